@@ -19,7 +19,7 @@ data: # paths count from this file's folder
 defaults: # what every run does unless a factor changes it
   bpe: {merges: 500}
   train:
-    toolkit: sockeye3
+    toolkit: sockeye3 # for a GPU, add 'device: cuda' and 'env: sockeye3-torch29'
     updates: 400
     checkpoint_interval: 200
     layers: 1

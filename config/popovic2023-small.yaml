@@ -10,7 +10,7 @@ data: # the paper's dev set, which has each source 8 times, stands in for EW-SEW
   train:
     source: catalogue:senisioi/NeuralTextSimplification/data/dev.en
     target: catalogue:senisioi/NeuralTextSimplification/data/dev.sen
-    lines: 1-8000
+    lines: 1-15600
   dev:
     source: catalogue:senisioi/NeuralTextSimplification/data/dev.en
     target: catalogue:senisioi/NeuralTextSimplification/data/dev.sen
@@ -34,56 +34,57 @@ factors:
       lstm:
         toolkit: opennmt
         layers: 1
-        size: 48
-        dropout: 0.1
+        size: 64
+        dropout: 0
         optimiser: adam # SGD would need more updates than this study has
-        learning_rate: 0.02
-        epochs: 2
+        learning_rate: 0.01
+        updates: 1200
+        checkpoint_interval: 300
         batch_sentences: 32
-        vocabulary: 300
-        max_length: 30
+        vocabulary: 500 # it copies the other words by attention
+        max_length: 40
+        # With the paper's attention and initialisation, so small a model is slow to learn where to attend.
+        options: {global_attention: mlp, param_init: 0, param_init_glorot: true}
       sockeye1:
         toolkit: sockeye1
-        updates: 400
-        checkpoint_interval: 200
+        updates: 2000
+        checkpoint_interval: 500
         layers: 1
-        size: 48
+        size: 64
         heads: 4
-        feed_forward: 96
+        feed_forward: 128
         dropout: 0
         label_smoothing: 0
-        learning_rate: 0.01
-        warmup: 50
-        batch_words: 512
-        max_length: 60
+        learning_rate: 0.005
+        warmup: 100
+        batch_words: 1024
         min_count: 20
       sockeye3:
         toolkit: sockeye3
-        updates: 400
-        checkpoint_interval: 200
+        updates: 2000
+        checkpoint_interval: 500
         layers: 1
-        size: 48
+        size: 64
         heads: 4
-        feed_forward: 96
+        feed_forward: 128
         dropout: 0
         label_smoothing: 0
-        learning_rate: 0.01
-        warmup: 50
-        batch_words: 512
-        max_length: 60
+        learning_rate: 0.005
+        warmup: 100
+        batch_words: 1024
         min_count: 20
   vectors:
     class: methodological
     stage: embed
     levels:
       none: {}
-      w2v: {pretrained: ../resources/popovic2023-small/stand-in-vectors.txt, size: 24, window: 3, epochs: 1}
+      w2v: {pretrained: ../resources/popovic2023-small/stand-in-vectors.txt, size: 40, window: 3, epochs: 1}
   subwords:
     class: methodological
     stage: bpe
     levels:
       words: {merges: 0}
-      bpe: {merges: 500}
+      bpe: {merges: 1000}
   text:
     class: methodological
     stage: tokenise

@@ -31,6 +31,7 @@ factors:
     levels:
       lstm: # OpenNMT-py in place of the Lua OpenNMT is ours
         toolkit: opennmt
+        env: opennmt2-torch29
         layers: 2
         size: 500
         dropout: 0.3
@@ -44,13 +45,14 @@ factors:
         max_length: 80
         options: {global_attention: general, input_feed: 1, max_grad_norm: 5, param_init: 0.1}
       sockeye1: # ours, with Sockeye 3's defaults for the rest
-        toolkit: sockeye1
+        toolkit: sockeye1 # MXNet runs on no GPU newer than a V100 or a T4; elsewhere add 'device: cpu'
         updates: 100000
         checkpoint_interval: 2000
         warmup: 4000
         options: {max-num-checkpoint-not-improved: 8}
       sockeye3: # ours, with Sockeye 3's defaults for the rest
         toolkit: sockeye3
+        env: sockeye3-torch29
         updates: 100000
         checkpoint_interval: 2000
         warmup: 4000

@@ -1,33 +1,26 @@
-"""A run's folder: its lock, its attempts and its record. The package reads folders with this same file,
+"""A run's folder: its files and its record. The package reads folders with this same file,
 which also runs on Python 2.7.
 """
 
-import contextlib
 import errno
-import fcntl
 import hashlib
 import io
 import json
 import os
-import subprocess
 import sys
-import threading
-import time
 import uuid
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, Iterable, Iterator, List, Optional  # noqa: F401
+    from typing import Any, Dict, Iterable, List, Optional  # noqa: F401
 
 DONE = "done.json"
 # Snakemake deletes a job's declared output when the job fails or is interrupted, even if another command
 # has just finished the run. This copy is what really says that a run is finished.
 SPARE = ".done.json"
-LOCK = ".lock"
 ATTEMPTS = "attempts.json"
 KEPT = ("job.json", "log.txt", "launch.log", ATTEMPTS)
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-HELD = []  # type: List[int]  # locks that a child process should share, so that they outlive a killed worker
 
 
 class JobError(Exception):
@@ -70,46 +63,6 @@ def tail(path, count):
         stream.seek(max(os.path.getsize(path) - 20000, 0))
         text = stream.read().decode("utf-8" if sys.version_info[0] > 2 else "ascii", "ignore")
     return "\n".join([line for line in text.splitlines() if line.strip()][-count:])
-
-
-def try_lock(descriptor, how=fcntl.LOCK_EX):
-    # type: (int, int) -> bool
-    """The kernel frees such a lock however its process ends, so none is ever stale."""
-    try:
-        fcntl.flock(descriptor, how | fcntl.LOCK_NB)
-    except EnvironmentError as error:
-        if error.errno in (errno.EAGAIN, errno.EACCES):
-            return False
-        sys.stderr.write("warning: this file system has no locks, so run one command at a time.\n")
-    return True
-
-
-@contextlib.contextmanager
-def holding(folder, name=LOCK):
-    # type: (str, str) -> Iterator[None]
-    descriptor = os.open(os.path.join(folder, name), os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        if not try_lock(descriptor):
-            sys.stderr.write("Waiting for another process, which is working on %s.\n" % folder)
-            sys.stderr.flush()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        HELD.append(descriptor)
-        yield
-    finally:
-        HELD[:] = [held for held in HELD if held != descriptor]
-        os.close(descriptor)
-
-
-def is_held(folder):
-    # type: (str) -> bool
-    try:
-        descriptor = os.open(os.path.join(folder, LOCK), os.O_RDONLY)
-    except EnvironmentError:
-        return False
-    try:
-        return not try_lock(descriptor, fcntl.LOCK_SH)
-    finally:
-        os.close(descriptor)
 
 
 def finished(folder):
@@ -207,71 +160,3 @@ def check_declared(states):
     for path, state in states.items():
         if file_state(path) != state:
             raise JobError("%s changed after the study was started. Run the study again." % path)
-
-
-def slurm_seconds(text):
-    # type: (str) -> Optional[int]
-    """A duration as Slurm prints it, [DAYS-][HOURS:]MINUTES:SECONDS. None for a word such as UNLIMITED."""
-    days, _, clock = text.rpartition("-")
-    try:
-        return int(days or 0) * 86400 + sum(int(x) * 60**i for i, x in enumerate(reversed(clock.split(":"))))
-    except ValueError:
-        return None
-
-
-def _seconds_left(slurm_job):
-    # type: (str) -> Optional[float]
-    try:
-        text = subprocess.check_output(["squeue", "-h", "-j", slurm_job, "-o", "%L"]).decode().strip()
-    except (EnvironmentError, ValueError, subprocess.CalledProcessError):
-        return None
-    return slurm_seconds(text)
-
-
-class Attempts(object):
-    """Each try at a run. One that has no `cause` is still going, or was killed without a word."""
-
-    def __init__(self, folder):
-        # type: (str) -> None
-        self.path, self.log = os.path.join(folder, ATTEMPTS), os.path.join(folder, "log.txt")
-        self.entries = read_json(self.path) if os.path.exists(self.path) else []  # type: List[Dict[str, Any]]
-
-    def save(self):
-        # type: () -> None
-        write_json(self.path, self.entries, indent=1)
-
-    def begin(self, watch_limit):
-        # type: (bool) -> None
-        if self.entries and "ended" not in self.entries[-1] and os.path.exists(self.log):
-            self.entries[-1]["ended"] = max(os.path.getmtime(self.log), self.entries[-1]["started"])
-        slurm_job = os.environ.get("SLURM_JOB_ID")
-        self.entries.append({"started": time.time(), "slurm_job": slurm_job})
-        self.save()
-        left = _seconds_left(slurm_job) if slurm_job and watch_limit else None
-        if left is not None:
-            # Noted just before the scheduler strikes, since the controller may not be there to see it.
-            timer = threading.Timer(max(left - 3, 0), self._note_limit)
-            timer.daemon = True
-            timer.start()
-
-    def _note_limit(self):
-        # type: () -> None
-        self.entries[-1].update(cause="time-limit", message="The job reached its time limit.")
-        self.save()
-
-    def fail(self, cause, message):
-        # type: (str, str) -> None
-        if self.entries[-1].get("cause") != "time-limit":
-            self.entries[-1].update(cause=cause, message=message)
-        self.entries[-1]["ended"] = time.time()
-        self.save()
-
-    def may_resume(self, policy):
-        # type: (str) -> bool
-        causes = [entry.get("cause") for entry in self.entries[:-1]]
-        # Once it has resumed, the result differs from an unbroken run's anyway, so progress is kept.
-        return bool(causes) and (policy == "always" or (policy == "time-limit" and "time-limit" in causes))
-
-    def earlier_seconds(self):
-        # type: () -> float
-        return sum(entry.get("ended", entry["started"]) - entry["started"] for entry in self.entries[:-1])

@@ -1,4 +1,4 @@
-"""The workers' side of the process boundary: `python WORKER ACTION job.json...`.
+"""The workers' side of the process boundary: `python work.py WORKER ACTION job.json...`.
 
 A job holds `protocol`, `inputs`, `outputs`, `settings` and `files`. `done.json` is written beside it, last,
 so that its presence means a finished run. This file also runs on Python 2.7.
@@ -12,8 +12,10 @@ import sys
 import time
 import traceback
 
+import _attempts
 import _folder
 import _gpu
+import _lock
 import _machine
 from _folder import JobError, read_json, write_bytes, write_json  # noqa: F401 (workers use these)
 
@@ -113,7 +115,7 @@ def _clear(job):
 
 
 def _perform(job, action, modules, attempts):
-    # type: (Job, Action, Sequence[str], _folder.Attempts) -> Dict[str, Any]
+    # type: (Job, Action, Sequence[str], _attempts.Attempts) -> Dict[str, Any]
     versions = _machine.installed_versions()
     _check_pins(job, versions)
     _folder.check_inputs(job["inputs"].values())
@@ -130,7 +132,8 @@ def _perform(job, action, modules, attempts):
         _clear(job)
     hardware = _machine.hardware()
     if job["settings"].get("device") == "cuda":
-        hardware["gpu"] = _gpu.claim()
+        hardware["gpu"] = _gpu.claim(job["environment"]["name"])
+        os.environ.update(_gpu.DETERMINISTIC if job["settings"].get("deterministic") else {})
     meter = _gpu.Meter(hardware["gpu"]) if "gpu" in hardware else None
     started = time.time()
     details = action(job) or {}
@@ -139,6 +142,7 @@ def _perform(job, action, modules, attempts):
     resumed = bool(details.pop("resumed", False))
     return {
         "format": RECORD_FORMAT,
+        "passes_false_options": True,  # a record without this may be of a run that dropped them
         "stage": job["stage"],
         "key": job["key"],
         "environment": job["environment"]["name"],
@@ -167,14 +171,20 @@ def execute(job, action, modules=()):
         sys.exit("error: this worker speaks protocol %d, not %r." % (PROTOCOL, job.get("protocol")))
     folder = job["folder"]
     log = os.path.join(folder, "log.txt")
-    with _folder.holding(folder):
+    with _lock.holding(folder) as claim:
         if _folder.finished(folder):
             return True
-        attempts = _folder.Attempts(folder)
-        attempts.begin(watch_limit=bool(job["allocation"]))
+        attempts = _attempts.Attempts(folder)
+        attempts.begin(watch_slurm=bool(job["allocation"]))
         with _logging_to(log):
             try:
-                _folder.finish(folder, _perform(job, action, modules, attempts))
+                record = _perform(job, action, modules, attempts)
+                if not os.path.exists(claim):
+                    raise JobError(
+                        "Another machine took this run over while this job was silent, and its file system's "
+                        "locks do not reach across machines. Run the study again."
+                    )
+                _folder.finish(folder, record)
                 return True
             except (Exception, SystemExit) as error:
                 explained = isinstance(error, JobError) or getattr(error, "errno", None) in _folder.DISK_FULL

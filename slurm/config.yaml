@@ -9,7 +9,6 @@ default-resources:
 
 jobs: 100 # in the queue at once
 local-cores: 2 # for the small steps, which run where the command was given
-retries: 3 # after a time limit, too little memory or a failed node; other failures are not submitted again
+retries: 3 # after a time limit, too little memory or a failed node; preemption uses none
 latency-wait: 60 # seconds for a shared file system to show a new file
-slurm-status-command: squeue # needs no accounting
-slurm-init-seconds-before-status-checks: 10
+slurm-init-seconds-before-status-checks: 10 # between two looks at the queue; up to 60 while nothing changes

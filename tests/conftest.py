@@ -19,6 +19,35 @@ if SHARED.is_dir():
 
 
 @pytest.fixture(scope="session")
+def write_nltk_data():
+    """An untrained Punkt model, which ends a sentence at every full stop, and two stop words."""
+
+    def write(folder):
+        tables = folder / "tokenizers/punkt_tab/english"
+        tables.mkdir(parents=True)
+        for name in ("abbrev_types.txt", "collocations.tab", "ortho_context.tab", "sent_starters.txt"):
+            (tables / name).touch()
+        (folder / "corpora/stopwords").mkdir(parents=True)
+        (folder / "corpora/stopwords/english").write_text("the\na\n")
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_downloads(write_nltk_data, tmp_path_factory):
+    """Every process finds NLTK's data, and this one's downloads go to a closed port of this machine."""
+    import nltk
+
+    from runspread import catalogue
+
+    catalogue._HOST = "http://127.0.0.1:9"
+    if not SHARED.is_dir():
+        os.environ["NLTK_DATA"] = str(write_nltk_data(tmp_path_factory.mktemp("nltk_data")))
+        nltk.data.path.insert(0, os.environ["NLTK_DATA"])
+
+
+@pytest.fixture(scope="session")
 def root():
     return ROOT
 

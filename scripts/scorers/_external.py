@@ -4,11 +4,9 @@ Each metric arrives as `NAME:option=value,...` with every option that the scorer
 statistics are laid out as runspread's own metric of that name lays them out, so either can be resampled.
 """
 
-import os
 import platform
 import sys
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _machine
 import _protocol
 
@@ -34,6 +32,7 @@ class Texts(object):
         self.outputs = _trimmed(outputs)
         self.references = [_trimmed(reference) for reference in references]
         self._sources = _trimmed(sources or [])
+        self.fetched = job.get("fetched", {})
 
     @property
     def sources(self):

@@ -4,10 +4,8 @@ It writes what builtin.py does, and `sources`, since its items are the questions
 """
 
 import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 from builtin import _scoring
 

@@ -17,15 +17,13 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-SCRIPTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-sys.path.insert(0, SCRIPTS)
-import _protocol  # noqa: E402
-import _steps  # noqa: E402
+import _protocol
+import _steps
 
 
 @functools.cache
 def _load_metrics() -> Any:
-    bundle = os.path.dirname(SCRIPTS)
+    bundle = os.path.dirname(os.path.dirname(os.path.abspath(_protocol.__file__)))
     in_wheel = os.path.basename(bundle) == "_bundle" and not os.path.isdir(os.path.join(bundle, "src"))
     package = os.path.dirname(bundle) if in_wheel else os.path.join(bundle, "src", "runspread")
     spec = importlib.util.spec_from_file_location("runspread", os.path.join(package, "__init__.py"))

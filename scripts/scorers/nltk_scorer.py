@@ -5,16 +5,12 @@ This file also runs on Python 2.7, where the script was first run.
 
 from __future__ import division
 
-import io
-import os
 import re
-import shutil
-import sys
-import uuid
 import warnings
 from collections import Counter
 
 import _external
+import _punkt
 
 MYPY = False
 if MYPY:
@@ -25,68 +21,18 @@ if MYPY:
 ORDERS = (1, 2, 3, 4)
 
 
-def _find_tables():
-    # type: () -> Optional[str]
-    """Not by nltk.data.find, which in old releases rewrites any path that starts with tokenizers/punkt."""
-    import nltk
+def _word_splitter(fetched):
+    # type: (Optional[str]) -> Callable[[str], List[str]]
+    """NLTK's own, given the one Punkt model that every environment uses."""
+    import nltk.tokenize
 
-    folders = (os.path.join(root, "tokenizers", "punkt_tab", "english") for root in nltk.data.path)
-    return next((folder for folder in folders if os.path.isdir(folder)), None)
-
-
-def _download_tables():
-    # type: () -> None
-    """To NLTK's usual place. Jobs run side by side, so each unpacks its own copy and then renames it."""
-    import nltk
-
-    sys.stderr.write("Downloading NLTK's 'punkt_tab', once.\n")
-    home = os.path.join(nltk.downloader.Downloader().default_download_dir(), "tokenizers")
-    scratch = os.path.join(home, "." + uuid.uuid4().hex)
-    try:
-        os.makedirs(scratch)
-        nltk.download("punkt_tab", download_dir=scratch, quiet=True)
-        os.rename(os.path.join(scratch, "tokenizers", "punkt_tab"), os.path.join(home, "punkt_tab"))
-    except OSError:
-        pass  # the download failed, which the caller reports, or another job was first
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _punkt_tables():
-    # type: () -> str
-    if not _find_tables():
-        _download_tables()
-    folder = _find_tables()
-    if not folder:
+    place = _punkt.locate(nltk.data.path, _punkt.PUNKT) or fetched
+    if not place:
         raise _external.JobError(
             "NLTK's 'punkt_tab' is not on this machine and could not be downloaded. With internet, run "
             "`python -m nltk.downloader -d FOLDER punkt_tab`; then set NLTK_DATA=FOLDER here."
         )
-    return folder
-
-
-def _word_splitter():
-    # type: () -> Callable[[str], List[str]]
-    """NLTK's own, given the one Punkt model that every environment uses.
-
-    Releases before 3.9 read that model only as a pickle, so it is loaded here from the plain tables.
-    """
-    import nltk.tokenize
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    folder = _punkt_tables()
-
-    def table(name):
-        # type: (str) -> List[List[str]]
-        with io.open(os.path.join(folder, name), encoding="utf-8") as stream:
-            return [line.split("\t") for line in stream.read().split("\n") if line]
-
-    model = PunktParameters()
-    model.abbrev_types = {row[0] for row in table("abbrev_types.txt")}
-    model.sent_starters = {row[0] for row in table("sent_starters.txt")}
-    model.collocations = {tuple(row) for row in table("collocations.tab")}
-    model.ortho_context.update((word, int(flags)) for word, flags in table("ortho_context.tab"))
-    punkt = PunktSentenceTokenizer(model)
+    punkt = _punkt.sentence_tokeniser(place)
     nltk.tokenize.sent_tokenize = lambda text, language="english": punkt.tokenize(text)
     return nltk.tokenize.word_tokenize
 
@@ -100,7 +46,7 @@ def bleu(texts, options):
     # type: (Texts, Dict[str, str]) -> Scores
     from nltk.translate import bleu_score
 
-    split = _word_splitter()
+    split = _word_splitter(texts.fetched.get(_punkt.PUNKT))
 
     def words(line):
         # type: (str) -> List[str]

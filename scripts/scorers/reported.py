@@ -1,11 +1,8 @@
 """Take the scores that a command wrote: a JSON object of numbers, or of lists with one for each item."""
 
 import math
-import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 
 

@@ -1,11 +1,8 @@
 """Learn one set of byte-pair merges for source and target, and apply it, with subword-nmt."""
 
 import io
-import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 
 

@@ -6,11 +6,9 @@ The output is a folder with `source.words` and `source.npy`, line for row, and t
 import gzip
 import os
 import re
-import sys
 import zlib
 from typing import Any, Iterator
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 
 _NUMBER = re.compile(rb"[-+.,\deE]+|[-+]?(?i:nan|inf)")

@@ -1,11 +1,8 @@
 """Write <unk> for each word of a named entity, as spaCy finds them."""
 
 import html
-import os
-import sys
 from typing import Any, Iterable
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 from _steps import UNKNOWN
 

@@ -4,14 +4,11 @@
 so memory goes to the counts alone.
 """
 
-import os
 import struct
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 
 Pairs = set[tuple[str, str]]

@@ -1,10 +1,7 @@
 """Apply the post-processing steps, in their order, to one output."""
 
-import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 import _steps
 

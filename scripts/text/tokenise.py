@@ -1,10 +1,7 @@
 """Tokenise every file of a corpus with Moses' rules."""
 
-import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 
 

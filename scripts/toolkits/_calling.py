@@ -1,7 +1,10 @@
 """What the workers share to call a toolkit: flags from settings, text it can read, and its device."""
 
+import argparse
+import re
 from typing import Any
 
+import _gpu
 import _protocol
 
 
@@ -11,16 +14,41 @@ def flag_values(settings: "dict[str, Any]", flags: "dict[str, list[str]]") -> "d
     return {**values, **settings.get("options", {})}
 
 
-def words(values: "dict[str, Any]", dashes: str = "--") -> "list[str]":
-    """True gives a bare flag, and False none."""
+def _spelled(action: argparse.Action, flag: str, value: bool) -> str:
+    """The text from which a flag that takes a value makes this truth value."""
+    convert = action.type if callable(action.type) else str
+    for text in (str(value).lower(), str(int(value)), ""):
+        try:
+            if convert(text) == value:
+                return text
+        except (ValueError, TypeError, argparse.ArgumentTypeError):
+            pass
+    raise _protocol.JobError(
+        "The toolkit's '%s' is no switch, so it cannot be %s. Give it a value under 'options', or remove it."
+        % (flag, str(value).lower())
+    )
+
+
+def words(values: "dict[str, Any]", parser: argparse.ArgumentParser, dashes: str = "--") -> "list[str]":
+    """The toolkit's parser says whether a truth value is the flag's presence, or its value."""
     found = []
     for flag, value in values.items():
-        if value is True:
-            found.append(dashes + flag)
-        elif isinstance(value, list):
-            found += [dashes + flag] + [str(item) for item in value]
-        elif value is not False:
+        # It takes the start of a flag too. A flag that it lacks is left for it to refuse.
+        known = parser._option_string_actions
+        near = {known[name] for name in known if name.startswith(dashes + flag)}
+        action = known.get(dashes + flag) or (near.pop() if len(near) == 1 else None)
+        if isinstance(value, list):
+            found += [dashes + flag] + [
+                str(item).lower() if isinstance(item, bool) else str(item) for item in value
+            ]
+        elif not isinstance(value, bool):
             found.append("%s%s=%s" % (dashes, flag, value))
+        elif action is None or (value and action.nargs in (0, "?")):
+            found.append(dashes + flag)
+        elif action.nargs != 0:
+            found.append("%s%s=%s" % (dashes, flag, _spelled(action, flag, value)))
+        elif action.const is True and action.default is True:
+            raise _protocol.JobError("The toolkit cannot switch '%s' off. Remove it from 'options'." % flag)
     return found
 
 
@@ -39,6 +67,19 @@ def pairs(job: "dict[str, Any]", split: str) -> "list[tuple[str, str]]":
     return found
 
 
+def _check_build(architectures: "list[str]", capability: str) -> None:
+    """For an environment or a driver that nothing is known of beforehand. The driver can compile PTX, which
+    torch lists as compute_86, for any later GPU."""
+    listed = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(architectures))
+    built = ["%s.%s" % (major, minor) for _, major, minor in listed]
+    portable = any(kind == "compute" and float(x + "." + y) <= float(capability) for kind, x, y in listed)
+    if built and not portable and not _gpu.runs_on(built, capability):
+        raise _protocol.JobError(
+            "This torch cannot use a GPU of compute capability %s: it is built for %s. Name another 'env'; "
+            "the bundled ones that end in -torch29 are for 7.0 to 12.0." % (capability, ", ".join(built))
+        )
+
+
 def prepare_torch(settings: "dict[str, Any]") -> None:
     import torch
 
@@ -46,6 +87,11 @@ def prepare_torch(settings: "dict[str, Any]") -> None:
         raise _protocol.JobError(
             "'device: cuda' is set, but torch finds no GPU. Use a CUDA environment that suits the driver."
         )
+    if settings["device"] == "cuda":
+        _check_build(torch.cuda.get_arch_list(), "%d.%d" % torch.cuda.get_device_capability())
+    if settings.get("deterministic"):
+        torch.backends.cudnn.benchmark = False
+        torch.use_deterministic_algorithms(True)  # an operation that has no such algorithm then fails
     torch.set_num_threads(settings["threads"])
 
 

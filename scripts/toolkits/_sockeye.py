@@ -52,9 +52,13 @@ def _copy(path: str, job: "dict[str, Any]", name: str) -> str:
 
 
 def _call(module: Any, values: "dict[str, Any]", settings: "dict[str, Any]") -> None:
+    from sockeye import arguments
     from sockeye.utils import SockeyeError
 
-    sys.argv = [module.__name__] + _calling.words({"use-cpu": settings["device"] == "cpu", **values})
+    parser = arguments.ConfigArgumentParser()
+    getattr(arguments, "add_%s_cli_args" % module.__name__.rpartition(".")[2])(parser)
+    values = {name: value for name, value in values.items() if value is not None}
+    sys.argv = [module.__name__] + _calling.words({"use-cpu": settings["device"] == "cpu", **values}, parser)
     try:
         module.main()
     except SockeyeError as error:

@@ -10,8 +10,8 @@ import signal
 import subprocess
 import sys
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _folder
+import _lock
 import _protocol
 
 MYPY = False
@@ -58,7 +58,7 @@ def _call(job, raw):
     environment = dict(os.environ, RUNSPREAD_RESUME="1" if job["resume"] else "0")
     # `python` then means something even where runspread's own environment was never activated.
     environment["PATH"] = os.environ.get("PATH", "") + os.pathsep + os.path.dirname(sys.executable)
-    shared = {"pass_fds": _folder.HELD} if sys.version_info[0] > 2 else {}  # type: Dict[str, Any]
+    shared = {"pass_fds": _lock.HELD} if sys.version_info[0] > 2 else {}  # type: Dict[str, Any]
     try:
         with io.open(os.devnull, "rb") as nothing:
             status = subprocess.call(words, cwd=job["base"], env=environment, stdin=nothing, **shared)

@@ -3,10 +3,8 @@
 import difflib
 import math
 import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _calling
 import _checkpoints
 import _protocol

@@ -11,10 +11,8 @@ import itertools
 import json
 import math
 import os
-import sys
 from typing import Any, Iterator
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _calling
 import _checkpoints
 import _protocol
@@ -34,6 +32,8 @@ TRAIN_FLAGS = {
 TRANSLATE_FLAGS = {"beam": ["beam_size"], "rank": ["n_best"], "replace_unknown": ["replace_unk"]}
 SIDES = {"src": "source", "tgt": "target"}
 _INITIAL, _EPOCH = 0, 1  # the streams of random numbers
+# From torch 2.6 on, it could not otherwise read its own checkpoints, which hold the vocabulary.
+os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
 
 
 @contextlib.contextmanager
@@ -85,7 +85,7 @@ def _options(values: "dict[str, Any]") -> Any:
     parser = ArgumentParser(prog="onmt_train")
     train_opts(parser)
     with _refusals():
-        opt = parser.parse_args(_calling.words(values, "-"))
+        opt = parser.parse_args(_calling.words(values, parser, "-"))
         ArgumentParser.validate_train_opts(opt)
         ArgumentParser.update_model_opts(opt)
         ArgumentParser.validate_model_opts(opt)
@@ -208,7 +208,7 @@ def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
     parser = ArgumentParser(prog="onmt_translate")
     translate_opts(parser)
     with _refusals():
-        opt = parser.parse_args(_calling.words(values, "-"))
+        opt = parser.parse_args(_calling.words(values, parser, "-"))
         translator = build_translator(opt, report_score=False, out_file=io.StringIO())
     lines = _calling.respaced(job["inputs"]["source"])
     text = [line.encode("utf-8") for line in lines if line]  # its encoder fails on an empty line

@@ -2,10 +2,8 @@
 
 import math
 import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _protocol
 import _vectors
 

@@ -1,11 +1,8 @@
 """Train and decode with Sockeye 1, on MXNet. This file runs on Python 3.7."""
 
-import os
-import sys
 from typing import Any
 from unittest import mock
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _checkpoints
 import _protocol
 import _sockeye
@@ -29,7 +26,7 @@ def _in_own_words(options: "dict[str, Any]") -> "dict[str, Any]":
     """Sockeye 3's way to switch off two of its defaults."""
     options = dict(options)
     if options.get("weight-tying-type") == "none":
-        options.update({"weight-tying": False, "weight-tying-type": False})
+        options.update({"weight-tying": False, "weight-tying-type": None})
     if options.pop("no-reload-on-learning-rate-reduce", False):
         options["learning-rate-decay-param-reset"] = False
         options["learning-rate-decay-optimizer-states-reset"] = "off"

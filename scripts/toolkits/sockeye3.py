@@ -1,10 +1,8 @@
 """Train and decode with Sockeye 3."""
 
 import os
-import sys
 from typing import Any
 
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 import _calling
 import _checkpoints
 import _protocol

@@ -16,7 +16,7 @@ from .errors import InputError, suggest
 from .locations import BUNDLE, cache_dir
 
 _HOST = "https://raw.githubusercontent.com"
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS = 15  # of silence; a slow download may take any time
 
 
 @dataclass(frozen=True)

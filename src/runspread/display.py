@@ -43,3 +43,10 @@ def _plain(value: Any) -> Any:
 def format_json(value: Any) -> str:
     """Unrounded. JSON has no NaN or infinity, so those become null."""
     return json.dumps(_plain(value), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def format_duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if minutes < 1:
+        return "under a minute"
+    return f"about {minutes} min" if minutes < 90 else f"about {minutes / 60:.1f} h"

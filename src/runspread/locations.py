@@ -1,7 +1,10 @@
 """Where the bundled workflow and the per-user cache are."""
 
+import importlib.util
 import os
+import sys
 from pathlib import Path
+from types import ModuleType
 
 _PACKAGE = Path(__file__).resolve().parent
 
@@ -20,3 +23,14 @@ def cache_dir() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("runspread")
+
+
+def worker_module(name: str, *its_imports: str) -> ModuleType:
+    """A module of scripts/, so that the package and the workers share one copy of it."""
+    for each in (*its_imports, name):
+        if each not in sys.modules:
+            spec = importlib.util.spec_from_file_location(each, BUNDLE / "scripts" / f"{each}.py")
+            assert spec and spec.loader
+            sys.modules[each] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[each])
+    return sys.modules[name]

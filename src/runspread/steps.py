@@ -1,17 +1,16 @@
 """The post-processing steps, loaded from the file that the pipeline's worker uses."""
 
-import runpy
 from collections.abc import Sequence
 
 from .errors import InputError, suggest
-from .locations import BUNDLE
+from .locations import worker_module
 
-_worker = runpy.run_path(str(BUNDLE / "scripts" / "_steps.py"))
-STEPS: tuple[str, ...] = tuple(_worker["STEPS"])
+_worker = worker_module("_steps")
+STEPS: tuple[str, ...] = tuple(_worker.STEPS)
 
 
 def apply_steps(lines: Sequence[str], steps: Sequence[str], language: str = "en") -> list[str]:
     for step in steps:
         if step not in STEPS:
             raise InputError(f"There is no post-processing step '{step}'. {suggest(step, STEPS)}")
-    return _worker["apply_steps"](lines, steps, language)
+    return _worker.apply_steps(lines, steps, language)

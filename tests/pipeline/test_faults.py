@@ -103,7 +103,7 @@ def test_a_write_that_finds_no_room_leaves_no_result(done, root, toy_reference):
     job = folder / "job.json"
     job.write_text(job.read_text().replace(str(toy_reference.folder), str(done.folder)))
     answer = subprocess.run(
-        [sys.executable, "-B", root / "scripts/scorers/builtin.py", "score", job],
+        [sys.executable, "-B", root / "scripts/work.py", root / "scripts/scorers/builtin.py", "score", job],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900)),
         capture_output=True,
         text=True,

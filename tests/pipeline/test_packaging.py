@@ -87,6 +87,6 @@ def test_examples_run_from_an_installed_wheel(installed, tmp_path, example):
         return answer.stdout
 
     call("init", "my study", "--example", example)
-    assert "copy the source" in call("run", "my study/study.yaml", "--cores", "2")
+    assert "Copying the source" in call("run", "my study/study.yaml", "--cores", "2")
     job = json.loads(next(Path(tmp_path).glob("results/evaluate/*/*/job.json")).read_text())
     assert "a venv/lib" in job["launch"]["command"]

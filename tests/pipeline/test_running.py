@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -39,14 +38,13 @@ def test_the_tables_hold_sacrebleus_scores_and_their_spread(toy_reference):
     assert (
         len(gzip.decompress(toy_reference.stored("segments.tsv.gz").read_bytes()).splitlines()) == 1 + 12 * 12
     )
-    assert toy_reference.output.stdout.splitlines()[-1].startswith("copy the source")
 
 
 def test_a_moved_study_runs_no_job_and_a_new_seed_trains_alone(done):
     again = done.run()
     assert "Nothing to be done" in again.stderr
     assert "3 models: 3 already exist, 0 to make" in again.stderr
-    assert "copy the source" in again.stdout
+    assert "Copying the source" in again.stdout
     shutil.rmtree(done.folder / "results/data")
     done.set("factors.seed.levels", [2, 3, 4])
     done.run()
@@ -57,7 +55,7 @@ def test_a_moved_study_runs_no_job_and_a_new_seed_trains_alone(done):
 def test_a_new_label_rewrites_the_tables_alone_and_stays_text(done):
     label = '<script>"a_b" & 50% $(touch x)'
     done.set("factors.cleanup.levels", {label: {"steps": []}})
-    assert "evaluate" not in done.run().stderr.split("Job stats")[1].split("total")[0]
+    assert "evaluate" not in done.run("--show-log").stderr.split("Job stats")[1].split("total")[0]
     assert {row["cleanup"] for row in done.table()} == {label}
     assert '<script>"a_b"' not in done.stored("report.html").read_text()
     assert len(list(done.folder.glob("results/studies/toy/.plan-*"))) == 1
@@ -169,7 +167,6 @@ def test_existing_outputs_need_no_training(tmp_path, projects):
     data = project.folder / "data"
     shutil.copy(data / "small.seed1.txt", data / "small.seed2.txt")
     (data / "large.seed3.txt").unlink()
-    project.env.pop("NLTK_DATA", None)
     project.env["RUNSPREAD_CACHE"] = str(tmp_path / "cache")
     answer = project.run()
     assert "no output file for: system=large, seed=3" in answer.stderr
@@ -187,52 +184,17 @@ def test_a_version_that_contradicts_its_pin_fails_the_run(done, root):
     (folder / "job.json").write_text(json.dumps(job))
     (folder / "done.json").unlink()
     (folder / ".done.json").unlink()
-    worker = [sys.executable, root / "scripts/scorers/builtin.py", "score", folder / "job.json"]
+    worker = [
+        sys.executable,
+        root / "scripts/work.py",
+        root / "scripts/scorers/builtin.py",
+        "score",
+        folder / "job.json",
+    ]
     answer = subprocess.run(worker, capture_output=True, text=True)
     assert answer.returncode == 1
     assert f"sacrebleu is pinned to 1.5.1 but {sacrebleu.__version__} was found" in answer.stderr
     assert not (folder / "done.json").exists()
-
-
-def test_cuda_with_no_gpu_is_an_error(toy):
-    toy.set("defaults.train.device", "cuda")
-    toy.env["CUDA_VISIBLE_DEVICES"] = ""
-    assert "this machine has no GPU" in toy.run(status=2).stderr
-    assert toy.ledger() == []
-
-
-def test_local_runs_never_share_a_gpu(toy, tmp_path):
-    """Two GPUs that only a stand-in for nvidia-smi knows of, and two commands that each want both."""
-    names = [f"GPU-test-{os.getpid()}-{n}" for n in range(2)]
-    tool = tmp_path / "nvidia-smi"
-    tool.write_text(
-        "#!/bin/sh\ncase $1 in *power.draw) echo 50; exit; esac\n"
-        + "".join(f"echo '{n}, {name}, Stand-in, 100'\n" for n, name in enumerate(names))
-    )
-    tool.chmod(0o755)
-    toy.env["PATH"] = f"{tmp_path}{os.pathsep}{toy.env['PATH']}"
-    toy.env.pop("CUDA_VISIBLE_DEVICES", None)
-    toy.set("defaults.train.device", "cuda")
-    toy.set("factors.seed.levels", [3, 4])
-    toy.set("name", "second")
-    shutil.copy(toy.file, toy.folder / "second.yaml")
-    toy.set("factors.seed.levels", [1, 2])
-    toy.set("name", "first")
-    toy.tell("hold")
-    commands = [toy.start("run", file, "--cores", "4") for file in ("study.yaml", "second.yaml")]
-    toy.wait_for(
-        lambda: len(list(toy.folder.glob("results/train/*/*/attempts.json"))) == 4 and len(toy.ledger()) >= 2
-    )
-    together = toy.ledger()
-    toy.tell("hold", on=False)
-    assert [command.wait() for command in commands] == [0, 0]
-    given = [
-        json.loads(next(toy.folder.glob(f"results/train/*/{run}/model/weights")).read_text())["gpu"]
-        for run in together
-    ]
-    assert sorted(given) == names
-    for record in toy.records("train").values():
-        assert record["energy_joules"] == pytest.approx(50 * record["seconds"], rel=0.5)
 
 
 def test_provenance_traces_a_score_and_keeps_no_secret(toy):

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,8 @@ pytestmark = pytest.mark.slurm
 
 
 class Cluster:
-    def __init__(self, folder):
-        self.folder, self.daemons = folder, []
+    def __init__(self, folder, settings):
+        self.folder, self.settings, self.daemons = folder, settings, []
         self.holder = subprocess.Popen(["unshare", "--net", "--mount", "sleep", "infinity"])
         self.prefix = ["nsenter", f"--target={self.holder.pid}", "--net", "--mount", "--wd=."]
 
@@ -42,7 +43,7 @@ class Cluster:
             "ClusterName": "test",
             "SlurmctldHost": f"{host}(127.0.0.1)",
             "SlurmUser": "root",
-            "AuthInfo": f"socket={folder}/munge.sock",
+            "AuthInfo": f"socket={folder}/munge.sock,cred_expire=10",  # a requeued job waits so long
             "StateSaveLocation": folder / "state",
             "SlurmdSpoolDir": folder / "spool",
             "SlurmctldPidFile": folder / "slurmctld.pid",
@@ -60,6 +61,7 @@ class Cluster:
             "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=3 RealMemory=8000 Gres=gpu:2",
             "PartitionName": "main Nodes=ALL Default=YES MaxTime=60 State=UP\nPartitionName=other Nodes=ALL",
         }
+        settings |= self.settings
         (folder / "etc/slurm.conf").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
         self.ask("mount", "--bind", folder / "etc", "/etc/slurm")
         self.ask("ip", "link", "set", "lo", "up")
@@ -90,6 +92,9 @@ class Cluster:
         ]
         return [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in mine]
 
+    def preempt_everything(self):
+        self.ask("sbatch", "--wait", "--cpus-per-task=3", "--mem=100", "--output=/dev/null", "--wrap=true")
+
     def attach(self, project):
         project.prefix = self.prefix
         return project
@@ -107,20 +112,40 @@ QUICK = (
 )
 
 
-@pytest.fixture(scope="module")
-def slurm(projects):
+@contextmanager
+def running_cluster(projects, **settings):
     tools = ("slurmctld", "slurmd", "sbatch", "munged", "ip", "nsenter", "unshare")
     if os.geteuid() or not all(map(shutil.which, tools)):
         pytest.skip("needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2")
     if subprocess.run(["unshare", "--net", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("needs the right to make network and mount namespaces")
     with tempfile.TemporaryDirectory(prefix="slurm-") as folder:
-        cluster = Cluster(Path(folder))
+        cluster = Cluster(Path(folder), settings)
         try:
             cluster.start(projects.wait_for)
             yield cluster
         finally:
             cluster.stop()
+
+
+@pytest.fixture(scope="module")
+def slurm(projects):
+    with running_cluster(projects) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def harsh(projects):
+    """It preempts, hides the partitions that it preempts from, caps memory, and forgets a job at once."""
+    partitions = [
+        "urgent Nodes=ALL Default=YES PriorityTier=9",
+        "cancel Nodes=ALL PreemptMode=CANCEL Hidden=YES",
+        "requeue Nodes=ALL PreemptMode=REQUEUE Hidden=YES",
+        "small Nodes=ALL MaxMemPerNode=1500",
+    ]
+    settings = {"PreemptType": "preempt/partition_prio", "PreemptMode": "REQUEUE", "MinJobAge": 2}
+    with running_cluster(projects, PartitionName="\nPartitionName=".join(partitions), **settings) as cluster:
+        yield cluster
 
 
 @pytest.mark.conda
@@ -166,11 +191,6 @@ def test_requests_reach_the_scheduler_and_a_restart_submits_no_duplicate(slurm, 
 
 def test_only_a_cause_that_can_pass_is_tried_again_and_with_more(slurm, toy):
     """Seed 1 runs into its time limit, seed 2 is killed as the kernel kills for memory, seed 3 has a bug."""
-    script = toy.folder / "toy.py"
-    killed_once = (
-        'if told("greedy"):\n        os.remove(f"greedy-{seed}")\n        os.kill(os.getpid(), 9)\n    '
-    )
-    script.write_text(script.read_text().replace('if told("fail")', killed_once + 'if told("fail")'))
     toy.set("defaults.train.time", "1m")
     for fault in ("hold-1", "greedy-2", "fail-3"):
         toy.tell(fault)
@@ -190,3 +210,47 @@ def test_only_a_cause_that_can_pass_is_tried_again_and_with_more(slurm, toy):
     }
     assert "failed: train for seed=3" in answer.stderr
     assert {row["seed"] for row in toy.table()} == {"1", "2"}
+
+
+def in_partition(name):
+    return (*QUICK, "--default-resources", f"slurm_partition={name}")
+
+
+@pytest.mark.xdist_group("harsh")
+@pytest.mark.parametrize("mode", ["cancel", "requeue"])
+def test_a_preempted_training_goes_on_from_its_checkpoint(harsh, toy, toy_reference, mode):
+    toy.tell("hold")
+    command = harsh.attach(toy).start(
+        *in_partition(mode), "--retries", "0", stderr=subprocess.PIPE, text=True
+    )
+    toy.wait_for(lambda: len(list(toy.folder.glob("results/train/*/*/model/checkpoint"))) == 3)
+    harsh.preempt_everything()
+    said = command.communicate(timeout=300)[1]
+    assert command.returncode == 0, said
+    assert [record["resumed"] for record in toy.records("train").values()] == [True] * 3
+    assert [row["score"] for row in toy.table()] == [row["score"] for row in toy_reference.table()]
+
+
+@pytest.mark.xdist_group("harsh")
+def test_memory_grows_up_to_the_limit_and_a_request_beyond_it_is_named(harsh, toy):
+    toy.set("factors.seed.levels", [1])
+    toy.set("defaults.translate.memory", "2GB")
+    toy.tell("greedy-1")
+    said = harsh.attach(toy).call(*in_partition("small"), status=1).stderr
+    assert len(toy.records("train")) == 1
+    assert "failed: translate" in said and "It asked for 2000 MB" in said
+    assert harsh.ask("squeue", "--noheader", "--all") == ""
+
+
+@pytest.mark.slow
+@pytest.mark.conda
+@pytest.mark.parametrize("mode", ["cancel", "requeue"])
+def test_the_demo_ends_with_every_score_though_it_is_preempted(harsh, demo, mode):
+    demo.call("prepare")
+    command = harsh.attach(demo).start(*in_partition(mode), stderr=subprocess.PIPE, text=True)
+    demo.wait_for(lambda: any(demo.folder.glob("results/train/*/*/model/training_state")), 600)
+    harsh.preempt_everything()
+    said = command.communicate(timeout=1500)[1]
+    assert command.returncode == 0, said
+    assert len([row for row in demo.table() if row["score"]]) == 96
+    assert any(record["resumed"] for record in demo.records("train").values())

@@ -21,6 +21,9 @@ def told(what):
 
 if action == "train":
     note("start")
+    if told("greedy"):
+        os.remove(f"greedy-{seed}")
+        os.kill(os.getpid(), 9)
     if told("fail"):
         sys.exit("the loss became NaN")
     if os.environ["RUNSPREAD_RESUME"] != "1":

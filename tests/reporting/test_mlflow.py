@@ -44,7 +44,7 @@ def test_exporting_twice_leaves_every_run_once(store, study, cli):
 
 def test_an_export_that_was_cut_off_or_relabelled_adds_no_run(store, copied, monkeypatch):
     options = {"mlflow": store.tracking_uri, "experiment": "again"}
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch, pytest.raises(runspread.InputError, match="division by zero"):
         patch.setattr(type(store), "log_artifact", lambda *_: 1 / 0)
         runspread.export(copied.folder, **options)
     assert [run.info.status for run in runs_of(store, "again")] == ["RUNNING"]
@@ -85,3 +85,19 @@ def test_without_mlflow_the_fix_is_named(study, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "mlflow", None)
     done = cli("export", study.folder, "--mlflow", "sqlite:///x.db")
     assert done.status == 2 and "runspread[mlflow]" in done.err
+
+
+def test_a_long_value_is_stored_whole(store, copied):
+    text = "".join(map(str, range(2500)))
+    for job in copied.root.glob("results/train/*/*/job.json"):
+        copied.edit(job, lambda content: content["settings"].update(prompt=text[:900], essay=text))
+    runspread.export(copied.folder, mlflow=store.tracking_uri, experiment="long")
+    params = runs_of(store, "long")[0].data.params
+    assert (params["train.prompt"], params["train.essay"] + params["train.essay/2"]) == (text[:900], text)
+
+
+def test_an_artifact_store_without_its_library_gets_a_message(store, study, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    store.create_experiment("far", artifact_location="s3://bucket/runs")
+    answer = cli("export", study.folder, "--mlflow", store.tracking_uri, "--experiment", "far")
+    assert answer.status == 2 and "s3://bucket/runs" in answer.err and "pip install boto3" in answer.err

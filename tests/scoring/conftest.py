@@ -18,13 +18,9 @@ def _clear_punkt():
 
 
 @pytest.fixture(autouse=True)
-def _own_cache_and_no_download(request, tmp_path, monkeypatch):
-    def refuse(*_arguments, **_keywords):
-        raise ValueError("offline")
-
+def _own_cache(request, tmp_path, monkeypatch):
     if not request.node.get_closest_marker("conda"):
         monkeypatch.setenv("RUNSPREAD_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("nltk.download", refuse)
 
 
 @pytest.fixture
@@ -33,22 +29,6 @@ def no_nltk_data(monkeypatch):
     _clear_punkt()
     yield
     _clear_punkt()
-
-
-@pytest.fixture
-def write_nltk_data():
-    """An untrained Punkt model, which ends a sentence at every full stop, and two stop words."""
-
-    def write(folder):
-        tables = folder / "tokenizers/punkt_tab/english"
-        tables.mkdir(parents=True)
-        for name in ("abbrev_types.txt", "collocations.tab", "ortho_context.tab", "sent_starters.txt"):
-            (tables / name).touch()
-        (folder / "corpora/stopwords").mkdir(parents=True)
-        (folder / "corpora/stopwords/english").write_text("the\na\n")
-        return folder
-
-    return write
 
 
 @pytest.fixture

@@ -1,12 +1,16 @@
 import hashlib
+import shutil
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from runspread import InputError, catalogue
+from runspread.metrics import nltk_data
 
 KEY, CONTENT = "owner/repository/data/a+b.txt", b"one\ntwo\n"
 
@@ -65,6 +69,35 @@ def test_the_mirror_comes_first_and_is_checked(server, tmp_path, monkeypatch):
     assert not server.requests
 
 
+def test_nltks_data_is_fetched_like_the_rest_and_through_a_proxy(
+    no_nltk_data, write_nltk_data, tmp_path, monkeypatch
+):
+    """The proxy is the only server, and the catalogue's host is a closed port."""
+    packed = shutil.make_archive(tmp_path / "p", "zip", write_nltk_data(tmp_path / "n") / "tokenizers")
+    data, asked = Path(packed).read_bytes(), []
+
+    class Proxy(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(data)
+
+    key = "nltk/nltk_data/packages/tokenizers/punkt_tab.zip"
+    entry = replace(catalogue.entry(key), sha256=hashlib.sha256(data).hexdigest(), size=len(data))
+    monkeypatch.setattr(catalogue, "_entries", lambda: {key: entry})
+    monkeypatch.setattr("urllib.request._opener", None)
+    with HTTPServer(("127.0.0.1", 0), Proxy) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{http.server_port}")
+        monkeypatch.setenv("no_proxy", "")
+        for _ in range(2):
+            nltk_data.sentence_splitter.cache_clear()
+            assert nltk_data.sentence_splitter()("It rained. We left.") == ["It rained.", "We left."]
+        http.shutdown()
+    assert asked == [entry.url]
+
+
 def test_names():
     assert catalogue.test_set("turkcorpus_test_legacy").name == "turkcorpus-legacy"
     assert catalogue.test_set("ASSET_valid").name == "asset-valid"
@@ -77,7 +110,7 @@ def test_names():
 
 
 def test_every_checksum_is_that_of_the_public_file(shared):
-    keys = catalogue.keys()
+    keys = [key for key in catalogue._entries() if not key.startswith("nltk/")]  # which it has converted
     assert keys
     for key in keys:
         assert hashlib.sha256((shared / "data" / key).read_bytes()).hexdigest() == catalogue.entry(key).sha256

@@ -149,7 +149,7 @@ def test_nts_bleu_is_nltks(corpus):
 def plain_sari(root):
     """The NLTK scorer's SARI, which counts with dictionaries and shares no code with the package."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "path", [str(root / "scripts/scorers"), *sys.path])
+        patch.setattr(sys, "path", [str(root / "scripts"), str(root / "scripts/scorers"), *sys.path])
         return runpy.run_path(str(root / "scripts/scorers/nltk_scorer.py"))["sari"]
 
 

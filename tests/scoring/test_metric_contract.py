@@ -165,23 +165,15 @@ def test_importing_and_scoring_need_no_library_but_numpy():
     assert {name for name in loaded.split() if not name.startswith(("_", "cython"))} == {"numpy", "runspread"}
 
 
-def test_missing_punkt_is_downloaded_once(no_nltk_data, write_nltk_data, monkeypatch, capsys):
-    from pathlib import Path
-
-    from runspread.metrics import nltk_data
-
-    with pytest.raises(InputError, match="NLTK_DATA=FOLDER"):
+def test_missing_punkt_names_both_ways_to_supply_it(no_nltk_data):
+    with pytest.raises(InputError, match=r"RUNSPREAD_DATA_MIRROR=FOLDER.*NLTK_DATA=FOLDER"):
         scored("sentence-splits")
-    calls = []
 
-    def download(package, download_dir, **_options):
-        calls.append(package)
-        write_nltk_data(Path(download_dir))
 
-    monkeypatch.setattr("nltk.download", download)
+def test_nltks_data_is_read_from_a_folder_that_a_group_can_write_to(tiny_nltk_data, tmp_path):
+    for path in [tmp_path, *tmp_path.rglob("*")]:
+        path.chmod(0o775)
     assert scored("sentence-splits").segments.tolist() == [1, 0.5, 0]
-    monkeypatch.setattr("nltk.data.path", [])
-    nltk_data.sentence_splitter.cache_clear()
-    assert scored("sentence-splits").score == 0.5
-    assert calls == ["punkt_tab"]
-    assert "Downloading NLTK's 'punkt_tab'" in capsys.readouterr().err
+    (tmp_path / "nltk_data/corpora/stopwords/english").write_bytes(b"\xff")
+    with pytest.raises(InputError, match="stopwords cannot be read"):
+        scored("lexical-complexity")

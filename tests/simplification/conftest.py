@@ -8,13 +8,8 @@ from runspread.text import read_lines
 
 
 @pytest.fixture(autouse=True)
-def _no_download(tmp_path, monkeypatch):
-    def refuse(*_arguments, **_keywords):
-        raise OSError("offline")
-
+def _own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("RUNSPREAD_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("nltk.download", refuse)
-    monkeypatch.setattr("urllib.request.urlopen", refuse)
 
 
 @pytest.fixture
@@ -26,12 +21,8 @@ def no_punkt(monkeypatch):
 
 
 @pytest.fixture
-def punkt(no_punkt, tmp_path, monkeypatch):
-    """An untrained model, which knows no abbreviation."""
-    tables = tmp_path / "nltk_data" / nltk_data.PUNKT
-    tables.mkdir(parents=True)
-    for name in ("abbrev_types.txt", "collocations.tab", "ortho_context.tab", "sent_starters.txt"):
-        (tables / name).touch()
+def punkt(no_punkt, write_nltk_data, tmp_path, monkeypatch):
+    write_nltk_data(tmp_path / "nltk_data")
     monkeypatch.setattr("nltk.data.path", [str(tmp_path / "nltk_data")])
     monkeypatch.setenv("NLTK_DATA", str(tmp_path / "nltk_data"))
 

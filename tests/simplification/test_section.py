@@ -4,7 +4,6 @@ import csv
 import re
 import subprocess
 import sys
-import threading
 from html.parser import HTMLParser
 
 import pytest
@@ -187,14 +186,9 @@ def test_a_small_report_loads_no_slow_library():
     assert "jinja2" in loaded.split() and not {"nltk", "scipy", "pandas", "wordfreq"} & set(loaded.split())
 
 
-def test_a_slow_or_failed_download_leaves_published_systems_out(monkeypatch):
+def test_a_failed_download_leaves_published_systems_out(monkeypatch):
     monkeypatch.delenv("RUNSPREAD_DATA_MIRROR", raising=False)
     assert "Could not download" in published.find(SOURCES, "pwkp").note
-    release = threading.Event()
-    monkeypatch.setattr(catalogue, "fetch", lambda key: release.wait(30) and "absent")
-    monkeypatch.setattr(published, "_SECONDS", 0.05)
-    assert "took more than 0.05 seconds" in published.find(SOURCES, "pwkp").note
-    release.set()
 
 
 def test_published_systems_come_by_text_or_by_a_name_that_fits(poster):

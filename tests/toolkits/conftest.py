@@ -10,6 +10,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 DEMO = ROOT / "resources" / "demo"
+WORK = ROOT / "scripts" / "work.py"
 T5 = {"model": "google-t5/t5-small", "revision": "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"}
 
 
@@ -57,7 +58,7 @@ class Study:
         shutil.rmtree(self.folder / name, ignore_errors=True)
         (self.folder / name).mkdir()
         (self.folder / name / "job.json").write_text(json.dumps(job))
-        command = [self.read(run)["interpreter"], str(ROOT / "scripts" / worker), action, f"{name}/job.json"]
+        command = [self.read(run)["interpreter"], WORK, WORK.parent / worker, action, f"{name}/job.json"]
         return self.folder / name, command
 
     def failure(self, *arguments, **settings):

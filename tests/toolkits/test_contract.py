@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import sacrebleu
+import yaml
 
 from runspread.pipeline.adapters import TOOLKITS
 
@@ -40,6 +41,7 @@ SYSTEMS = {
     "sockeye3-torch29": {**BPE, "train": {**TRANSFORMER, "toolkit": "sockeye3", "env": "sockeye3-torch29"}},
     "sockeye1": {**BPE, "train": {**TRANSFORMER, "toolkit": "sockeye1"}},
     "lstm": {"entities": {"tagger": "spacy"}, "train": LSTM},
+    "lstm-torch29": {"train": {**LSTM, "env": "opennmt2-torch29"}},
     "lstm-w2v": {
         "embed": {"pretrained": str(DEMO.parent / "popovic2023-small" / "stand-in-vectors.txt"), "size": 24},
         "train": LSTM,
@@ -225,9 +227,30 @@ def test_never_falls_back_to_the_cpu(system, monkeypatch):
     assert "GPU" in system.failure(model(system), system.toolkit.worker, "train", device="cuda")
 
 
-def test_names_an_option_that_it_does_not_have(system):
-    message = system.failure(model(system), system.toolkit.worker, "train", options={"zeal": 3})
+@pytest.mark.parametrize("value", [3, False])
+def test_names_an_option_that_it_does_not_have(system, value):
+    message = system.failure(model(system), system.toolkit.worker, "train", options={"zeal": value})
     assert "zeal" in message and "'options'" in message
+
+
+@pytest.mark.conda
+def test_a_false_option_reaches_sockeye_or_is_refused(finished):
+    system = finished("sockeye3-torch113")
+    arguments = model(system), system.toolkit.worker, "train"
+    folder, command = system.variant(*arguments, "false", updates=2, options={"tf32": False, "amp": False})
+    subprocess.run(command, cwd=system.folder, check=True)
+    usual, given = (yaml.safe_load((f / "model/args.yaml").read_text()) for f in (model(system), folder))
+    assert (usual["tf32"], given["tf32"], given["amp"]) == (True, False, False)
+    assert "'optimizer' is no switch" in system.failure(*arguments, options={"optimizer": False})
+
+
+def test_trains_with_deterministic_algorithms_alone(system):
+    """On the CPU, which shows only that the switch reaches the toolkit without harm."""
+    folder, command = system.variant(
+        model(system), system.toolkit.worker, "train", "exact", updates=2, deterministic=True
+    )
+    subprocess.run(command, cwd=system.folder, check=True)
+    assert system.read(folder)["details"]["checkpoints"]
 
 
 @pytest.mark.conda

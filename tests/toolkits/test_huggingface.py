@@ -27,7 +27,13 @@ def bart(t5, tmp_path_factory):
 @pytest.fixture(scope="module", params=["t5", "bart"])
 def fixed_batch(request, t5, bart, tmp_path_factory):
     saved = tmp_path_factory.mktemp("r3f") / "predictions.npz"
-    command = [t5[0], HERE / "r3f_batch.py", t5[1] if request.param == "t5" else bart, saved]
+    command = [
+        t5[0],
+        HERE.parents[1] / "scripts/work.py",
+        HERE / "r3f_batch.py",
+        t5[1] if request.param == "t5" else bart,
+        saved,
+    ]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout), np.load(saved)
 
 

@@ -106,6 +106,10 @@ def test_popovic2023_plans_as_many_models_as_the_paper_trained(shared, paper, tm
     ]
     assert Counter(kinds) == expected
     assert all(run.environment.name.endswith("-cuda") for run in trained)
+    assert {run.environment.name for run in trained if run.adapter != "sockeye1"} == {
+        "opennmt2-torch29-cuda",
+        "sockeye3-torch29-cuda",
+    }
 
 
 def test_shrunk_popovic2023_has_a_row_for_each_row_of_table_3(shared, paper, root):

@@ -5,7 +5,6 @@ import json
 import runpy
 import struct
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -26,7 +25,7 @@ def binary(end):
 
 @pytest.fixture
 def worker(root, monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.syspath_prepend(root / "scripts")
     return lambda name: runpy.run_path(str(root / "scripts" / "text" / f"{name}.py"))
 
 

@@ -22,7 +22,7 @@ def worker(root):
 
     def load(name):
         path, before = root / "scripts" / name, list(sys.path)
-        sys.path.insert(0, str(path.parent))
+        sys.path[:0] = [str(root / "scripts"), str(path.parent)]
         spec = importlib.util.spec_from_file_location(f"worker_{path.stem}", path)
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)

@@ -65,13 +65,13 @@ def test_frequent_words_are_dropped_as_in_gensim(corpus_class, gensim_data):
 
 
 @pytest.fixture(scope="module")
-def in_torch(trained):
+def in_torch(trained, root):
     """Runs a check in the environment that a study has built."""
     record = next(trained.glob("results/train/positional-*/*/done.json"))
     python = json.loads(record.read_text())["interpreter"]
 
     def call(check, given=None):
-        command = [python, Path(__file__).with_name("check_positional.py"), check]
+        command = [python, root / "scripts/work.py", Path(__file__).with_name("check_positional.py"), check]
         return json.loads(subprocess.check_output(command, input=json.dumps(given), text=True))
 
     return call

@@ -28,6 +28,7 @@ rule train:
     threads: pipeline.ask("train", "threads")
     resources:
         gpu=pipeline.ask("train", "gpus"),
+        local_gpu=pipeline.local_gpus("train"),
         mem_mb=pipeline.memory("train"),
         runtime=pipeline.time("train"),
     params:
@@ -49,6 +50,7 @@ rule translate:
     threads: pipeline.ask("translate", "threads")
     resources:
         gpu=pipeline.ask("translate", "gpus"),
+        local_gpu=pipeline.local_gpus("translate"),
         mem_mb=pipeline.memory("translate"),
         runtime=pipeline.time("translate"),
     params:

@@ -33,11 +33,11 @@ rule evaluate:
 
 
 rule aggregate:
-    """Gather the scores into the study's tables and report."""
+    """Gather the scores into the study's tables."""
     input:
         pipeline.targets,
     output:
-        pipeline.stamp,
+        pipeline.tables_stamp,
         report(
             pipeline.table("summary.tsv"),
             caption="../report/summary.rst",
@@ -50,6 +50,33 @@ rule aggregate:
             category="Tables",
             labels={"table": "scores"},
         ),
+        [
+            pipeline.table(name)
+            for name in (
+                "runs.tsv",
+                "factors.tsv",
+                "baselines.tsv",
+                "segments.tsv.gz",
+                "sources.tsv.gz",
+                "manifest.json",
+            )
+        ],
+    log:
+        pipeline.table("log.txt"),
+    retries: 0
+    localrule: True
+    run:
+        pipeline.aggregate(log[0])
+
+
+rule report:
+    """Analyse the tables, and write the report and the answer."""
+    input:
+        pipeline.tables_stamp,
+        pipeline.table("scores.tsv"),
+    output:
+        pipeline.stamp,
+        pipeline.table("answer.txt"),
         report(
             pipeline.table("comparisons.csv"),
             caption="../report/comparisons.rst",
@@ -69,19 +96,9 @@ rule aggregate:
             category="Tables",
             labels={"table": "report"},
         ),
-        [
-            pipeline.table(name)
-            for name in (
-                "runs.tsv",
-                "factors.tsv",
-                "baselines.tsv",
-                "segments.tsv.gz",
-                "sources.tsv.gz",
-                "manifest.json",
-            )
-        ],
     log:
-        pipeline.table("log.txt"),
+        pipeline.table("report.log"),
+    retries: 0
     localrule: True
     run:
-        pipeline.aggregate(log[0])
+        pipeline.report(log[0])

@@ -49,6 +49,7 @@ for stage in pipeline.text_stages(allocated=True):
         threads: pipeline.ask(stage, "threads")
         resources:
             gpu=pipeline.ask(stage, "gpus"),
+            local_gpu=pipeline.local_gpus(stage),
             mem_mb=pipeline.memory(stage),
             runtime=pipeline.time(stage),
         params:

@@ -2,10 +2,13 @@
 
 import argparse
 
+from ..pipeline.controller import SHOW_LOG
+
 _TAKES_YAML = ("--profile", "--workflow-profile", "--configfile", "--configfiles", "--report-metadata")
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(SHOW_LOG, action="store_true", help="show Snakemake's log in place of the progress")
     parser.usage = f"{parser.prog} [STUDY] [options] [Snakemake's flags]"
     parser.epilog = (
         "STUDY is study.yaml by default. Every other flag goes to Snakemake, such as --cores "
@@ -24,4 +27,5 @@ def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespa
         if not word.startswith("-") and (position == 0 or later):
             args.study, args.flags = word, flags[:position] + flags[position + 1 :]
             break
+    args.flags += [SHOW_LOG] * args.show_log
     return args

@@ -1,24 +1,13 @@
 import argparse
 
 from ..commands.status import status
-from ..display import format_json, format_table
+from ..display import format_duration, format_json, format_table
 from ..pipeline.layout import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", nargs="?", default="study.yaml", metavar="STUDY", help="default: study.yaml")
     parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def _duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    return (
-        "under a minute"
-        if minutes < 1
-        else f"about {minutes} min"
-        if minutes < 90
-        else f"about {minutes / 60:.1f} h"
-    )
 
 
 def main(args: argparse.Namespace) -> int:
@@ -45,5 +34,5 @@ def main(args: argparse.Namespace) -> int:
     elif found["seconds_left"] is None:
         print("Time left: unknown until a model has finished.")
     else:
-        print(f"Time left: {_duration(found['seconds_left'])}.")
+        print(f"Time left: {format_duration(found['seconds_left'])}.")
     return 0

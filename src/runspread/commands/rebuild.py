@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ..errors import InputError
-from ..pipeline.aggregate import aggregate
+from ..pipeline.aggregate import aggregate, write_report
 from ..pipeline.identity import RESULTS
 from ..pipeline.layout import read_layout
 
@@ -25,4 +25,5 @@ def rebuild(directory: str | os.PathLike[str] = ".") -> list[Path]:
         layout["name"] = path.parent.name
         with contextlib.chdir(directory):
             aggregate(layout)
+            write_report(Path(RESULTS, "studies", layout["name"]))
     return [path.parent for path in layouts]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..pipeline.controller import checked_plan, snakemake_words, start, value_of
-from ..reporting.terminal import print_summary
+from ..reporting.terminal import print_answer
 
 _OTHER_WORK = (
     "-n",
@@ -20,10 +20,11 @@ _OTHER_WORK = (
 
 
 def run(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: object) -> int:
-    """Run a study, print its summary, and return Snakemake's exit status.
+    """Run a study, print its answer, and return Snakemake's exit status.
 
     Results go under the working directory. Snakemake's flags can be given as text, as keywords, or
-    both: `run("study.yaml", "--dry-run", cores=2)`. An invalid study raises InputError.
+    both: `run("study.yaml", "--dry-run", cores=2)`. `show_log=True` shows its log in place of the progress.
+    An invalid study raises InputError.
     """
     plan, words = checked_plan(study), snakemake_words(flags, keywords)
     status = start(plan.study.path, words)
@@ -33,5 +34,5 @@ def run(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: o
         and not any(word.startswith(_OTHER_WORK) for word in words)
         and (root / plan.stamp).exists()
     ):
-        print_summary(root / plan.folder)
+        print_answer(root / plan.folder)
     return status

@@ -1,84 +1,54 @@
-"""NLTK's English sentence splitter and stop words, from its own data path or downloaded once."""
+"""NLTK's English sentence splitter and stop words, from its own data path or from the catalogue."""
 
-import contextlib
-import socket
-import sys
-import tempfile
-import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any
+from zipfile import BadZipFile
 
+from .. import catalogue
 from ..errors import InputError
-from ..locations import cache_dir
+from ..locations import cache_dir, worker_module
 from .base import installed_version
 
-PUNKT = "tokenizers/punkt_tab/english/"
-STOP_WORDS = "corpora/stopwords/english"
-_TIMEOUT_SECONDS = 30
-_NO_DOWNLOADS = threading.Event()
+_punkt = worker_module("_punkt")
+PUNKT: str = _punkt.PUNKT
+STOP_WORDS: str = _punkt.STOP_WORDS
 
 
 class MissingDataError(InputError):
     """NLTK's data is neither on this machine nor to be had."""
 
 
-@contextlib.contextmanager
-def without_downloads() -> Iterator[None]:
-    _NO_DOWNLOADS.set()
-    try:
-        yield
-    finally:
-        _NO_DOWNLOADS.clear()
-
-
-def _download(resource: str, folder: Path) -> None:
+def find(package: str) -> str:
+    """The package's folder or zip file."""
     import nltk
 
-    kind, package = resource.split("/")[:2]
-    print(f"Downloading NLTK's '{package}' to {folder}, once.", file=sys.stderr)
-    timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(_TIMEOUT_SECONDS)
+    if place := _punkt.locate([*nltk.data.path, cache_dir() / "nltk_data"], package):
+        return str(place)
     try:
-        (folder / kind).mkdir(parents=True, exist_ok=True)
-        # Unpacked aside and then renamed, so that another job never reads half of it.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            nltk.download(package, download_dir=scratch, quiet=True, raise_on_error=True)
-            with contextlib.suppress(OSError):  # another job was first
-                Path(scratch, kind, package).rename(folder / kind / package)
-    finally:
-        socket.setdefaulttimeout(timeout)
-
-
-def find(resource: str) -> Any:
-    """NLTK's pointer to the resource."""
-    import nltk
-
-    with contextlib.suppress(LookupError):
-        return nltk.data.find(resource)
-    folder, package = cache_dir() / "nltk_data", resource.split("/")[1]
-    if str(folder) not in nltk.data.path:
-        nltk.data.path.append(str(folder))
-    if _NO_DOWNLOADS.is_set() and not (folder / resource).exists():
-        raise MissingDataError(f"NLTK's '{package}' is not on this machine. `runspread report` downloads it.")
-    try:
-        if not (folder / resource).exists():
-            _download(resource, folder)
-        return nltk.data.find(resource)
-    except (LookupError, OSError, ValueError):
+        return str(catalogue.fetch(f"nltk/nltk_data/packages/{package}.zip"))
+    except InputError as error:
         raise MissingDataError(
-            f"NLTK's '{package}' is not on this machine and could not be downloaded. With internet, "
-            f"run `python -m nltk.downloader -d FOLDER {package}`; then set NLTK_DATA=FOLDER here."
+            f"NLTK's '{package.partition('/')[2]}' is not on this machine. {error} A folder that NLTK "
+            "filled will also do: set NLTK_DATA=FOLDER."
+        ) from None
+
+
+@contextmanager
+def _reading(package: str) -> Iterator[str]:
+    place = find(package)
+    try:
+        yield place
+    except (OSError, ValueError, KeyError, BadZipFile) as error:
+        raise MissingDataError(
+            f"{place} cannot be read ({error}). Delete it, and it will be downloaded again."
         ) from None
 
 
 @cache
 def sentence_splitter() -> Callable[[str], list[str]]:
-    from nltk.tokenize.punkt import PunktTokenizer
-
-    find(PUNKT)
-    return lru_cache(maxsize=2**14)(PunktTokenizer("english").tokenize)
+    with _reading(PUNKT) as place:
+        return lru_cache(maxsize=2**14)(_punkt.sentence_tokeniser(place).tokenize)
 
 
 def punkt_version() -> dict[str, str]:
@@ -86,5 +56,5 @@ def punkt_version() -> dict[str, str]:
 
 
 def stop_words() -> frozenset[str]:
-    with find(STOP_WORDS).open() as stream:
-        return frozenset(stream.read().decode("utf-8").split())
+    with _reading(STOP_WORDS) as place:
+        return frozenset(line.strip() for line in _punkt.read(place, "english"))

@@ -140,15 +140,27 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
     )
 
 
-def _write_report(folder: Path) -> None:
+def write_report(folder: Path, stamp: str | None = None) -> None:
+    """If the analysis fails, the page says so, nothing else of it is left, and so is no stamp."""
     from ..reporting.study_report import study_files  # Matplotlib is slow to load
 
-    files = study_files(folder)
-    (folder / "figures").mkdir(exist_ok=True)
-    for old in folder.glob("figures/*.svg"):
-        old.unlink(missing_ok=True)
-    for name, text in files.items():
-        write_bytes(folder / name, text.encode("utf-8", "replace"))
+    with holding(str(folder)):
+        files, failure = study_files(folder)
+        (folder / "figures").mkdir(exist_ok=True)
+        for name, text in files.items():
+            write_bytes(folder / name, text.encode("utf-8", "replace"))
+        for old in [*folder.glob("figures/*.svg"), folder / "comparisons.csv", folder / "answer.txt"]:
+            if str(old.relative_to(folder)) not in files:
+                old.unlink(missing_ok=True)
+        if failure:
+            for old in folder.glob(".plan-*"):
+                old.unlink(missing_ok=True)
+            raise InputError(
+                f"The analysis stopped: {failure}\nThe scores are safe in {folder}/scores.tsv, and the same "
+                "command tries again."
+            )
+        if stamp:
+            Path(stamp).touch()
 
 
 def aggregate(layout: Layout, stamp: str | None = None) -> list[dict[str, Any]]:
@@ -156,8 +168,9 @@ def aggregate(layout: Layout, stamp: str | None = None) -> list[dict[str, Any]]:
     folder = Path(RESULTS, "studies", layout["name"])
     folder.mkdir(parents=True, exist_ok=True)
     with holding(str(folder)):
-        for old in folder.glob(".plan-*"):
-            if str(old) != stamp:  # which another command on the same study may be about to look for
+        for old in [*folder.glob(".plan-*"), *folder.glob(".tables-*")]:
+            # Another command on the same study may be about to look for its own.
+            if not stamp or old.name.partition("-")[2] != stamp.rpartition("-")[2]:
                 old.unlink(missing_ok=True)
         write_json(folder / "layout.json", layout, indent=None)
         results = _Results(layout)
@@ -185,7 +198,6 @@ def aggregate(layout: Layout, stamp: str | None = None) -> list[dict[str, Any]]:
             "warnings": suspect_results(layout, results.warnings),
         }
         write_json(folder / "manifest.json", manifest)
-        _write_report(folder)
         if stamp and not missing:
             Path(stamp).touch()
     return missing

@@ -1,17 +1,23 @@
-"""Finds a conda that Snakemake can use, or installs one, once, in the user's cache."""
+"""Finds a conda that Snakemake can use, or installs one in the user's cache, and builds environments."""
 
 import asyncio
 import os
 import re
+import shlex
 import shutil
 import site
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from ..errors import InputError
-from ..locations import cache_dir
+from ..locations import BUNDLE, cache_dir
+from .conda_mirror import conda_forge, network_variables, user_settings, without_secrets
 from .records import holding
 
 MINIMUM = (24, 7, 1)  # Snakemake's
@@ -50,16 +56,17 @@ def _usable_on_path() -> bool:
     return version is not None and tuple(map(int, version.groups())) >= MINIMUM
 
 
-async def _install(prefix: Path) -> None:
+async def _install(prefix: Path, channel: str) -> None:
     import rattler
 
     platform = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=platform)
+    records = await rattler.solve([channel], PACKAGES, virtual_packages=platform)
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 
 def _install_once(prefix: Path, ready: Path) -> None:
     from concurrent.futures import ThreadPoolExecutor
+    from unittest.mock import patch
 
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with holding(str(prefix.parent), ".conda.lock"):
@@ -68,14 +75,18 @@ def _install_once(prefix: Path, ready: Path) -> None:
         minimum = ".".join(map(str, MINIMUM))
         print(f"No conda {minimum} or later was found. Installing one, once, in {prefix}.", file=sys.stderr)
         shutil.rmtree(prefix, ignore_errors=True)
+        settings = user_settings()
+        channel = conda_forge(settings)
         try:
-            with ThreadPoolExecutor(1) as pool:  # the caller may be inside an event loop already
-                pool.submit(asyncio.run, _install(prefix)).result()
+            # In a thread, since the caller may be inside an event loop already.
+            with patch.dict(os.environ, network_variables(settings)), ThreadPoolExecutor(1) as pool:
+                pool.submit(asyncio.run, _install(prefix, channel)).result()
         except Exception as error:
-            raise InputError(
-                f"Conda could not be installed in {prefix}: {error}\nCheck the connection to conda-forge, "
-                f"or put conda {minimum} or later on PATH."
-            ) from None
+            message = (
+                f"Conda could not be installed in {prefix}: {error}\nCheck the connection to {channel}, "
+                f"name a mirror in ~/.condarc, or put conda {minimum} or later on PATH."
+            )
+            raise InputError(without_secrets(message)) from None
         # Without bytecode, every job's activation takes five times as long.
         compile_all = [str(prefix / "bin/python"), "-m", "compileall", "-qq", "-j0", "-x", "/tests?/"]
         subprocess.run([*compile_all, *prefix.glob("lib/python3.??")], check=False, capture_output=True)
@@ -99,31 +110,74 @@ def _ensure_conda() -> None:
         os.environ["PYTHONNOUSERSITE"] = "1"
 
 
-def _one_builder_at_a_time(env_class: Any) -> None:
-    """Snakemake deletes an unfinished environment, also one that another command is still building."""
-    create = env_class.create
-
-    def locked(self: Any, dryrun: bool = False) -> Any:
-        address = Path(self.address)
-        if dryrun or address.with_suffix(".env_setup_done").exists():
-            return create(self, dryrun)
-        address.parent.mkdir(parents=True, exist_ok=True)
-        with holding(str(address.parent), f".{address.name}.lock"):
-            return create(self, dryrun)
-
-    env_class.create = locked
+def _is_built(environment: Any) -> bool:
+    return Path(environment.address).with_suffix(".env_setup_done").exists()
 
 
-def use_conda(workflow: Any, install: bool = True) -> None:
-    """A cluster job installs nothing: it inherits the controller's PATH."""
+def _build_bundled(environment: Any, file: Path) -> None:
+    """From conda-forge alone. Snakemake's `conda env create` adds the user's channels and pins to it."""
+    listed, prefix = yaml.safe_load(file.read_bytes())["dependencies"], environment.address
+    channel = conda_forge(user_settings())
+    create = ["conda", "create", "--yes", "--quiet", "--no-default-packages", "--no-pin", "--prefix", prefix]
+    create += ["--override-channels", "--channel", channel, *(s for s in listed if isinstance(s, str))]
+    inside = [
+        ["python", "-m", "pip", "install", "--no-user", "--prefix", prefix, *specs["pip"]]
+        for specs in listed
+        if isinstance(specs, dict)
+    ]
+    inside += [["bash", str(script)] for script in file.parent.glob(f"{file.stem}.post-deploy.sh")]
+    shutil.rmtree(prefix, ignore_errors=True)
+    variables = {
+        name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")
+    }
+    for command in [shlex.join(create), *(environment.conda.shellcmd(prefix, shlex.join(w)) for w in inside)]:
+        answer = subprocess.run(
+            ["bash", "-c", command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=variables,
+            check=False,
+        )
+        if answer.returncode:
+            said = "\n".join(answer.stdout.decode(errors="replace").strip().splitlines()[-15:])
+            message = (
+                f"The environment {file.stem} could not be built:\n{said}\nCheck the connection to "
+                f"{channel} and to pip's index, and give the same command again."
+            )
+            raise InputError(without_secrets(message))
+    Path(prefix).with_suffix(".env_setup_done").touch()
+
+
+def use_conda(workflow: Any, building: Callable[[str, int], AbstractContextManager[None]] | None) -> None:
+    """`building` surrounds the building of an environment, given its name and how many are left. A cluster
+    job has none, and installs nothing: it inherits the controller's PATH."""
     from snakemake.deployment.conda import Env
 
     # One place for all of a user's studies, whose path has no space and never moves.
     deployment = workflow.deployment_settings
     deployment.conda_prefix = deployment.conda_prefix or conda_home() / "envs"
-    if install:
-        _ensure_conda()
-        _one_builder_at_a_time(Env)
+    if building is None:
+        return
+    _ensure_conda()
+    create = Env.create
+
+    def create_alone(self: Any, dryrun: bool = False) -> Any:
+        """Snakemake deletes an unfinished environment, also one that another command is still building."""
+        if dryrun or _is_built(self):
+            return create(self, dryrun)
+        address, file = Path(self.address), Path(self.file.get_path_or_uri(secret_free=True))
+        address.parent.mkdir(parents=True, exist_ok=True)
+        left = {env.address for env in workflow.dag.conda_envs.values() if not _is_built(env)}
+        with building(file.stem, len(left)), holding(str(address.parent), f".{address.name}.lock"):
+            if (
+                file.parent.samefile(BUNDLE / "envs")
+                and not _is_built(self)
+                and not os.path.exists(self.archive_file)
+            ):
+                _build_bundled(self, file)
+            return create(self, dryrun)
+
+    Env.create = create_alone
 
 
 def do_without_conda(workflow: Any) -> None:

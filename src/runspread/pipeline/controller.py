@@ -11,9 +11,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import yaml
+
 from ..errors import InputWarning
 from ..locations import BUNDLE
 from .plan import Plan
+
+SHOW_LOG = "--show-log"
+_SHOWS_LOG = (SHOW_LOG, "--verbose", "--printshellcmds", "-p", "--debug", "--debug-dag")
 
 
 def checked_plan(study: str | os.PathLike[str]) -> Plan:
@@ -40,7 +45,9 @@ def _with_profile(words: list[str], study: Path) -> list[str]:
     """`--profile slurm` means the folder here, else the one beside the study, else the bundled one."""
     if value_of(words, "--profile") != "slurm":
         return words
-    folder = next(f for f in (Path("slurm"), study.parent / "slurm", BUNDLE / "slurm") if f.is_dir())
+    folder = next(
+        f for f in (Path("slurm"), study.parent / "slurm", BUNDLE / "slurm") if any(f.glob("*.yaml"))
+    )
     at = words.index("--profile") + 1
     return [*words[:at], str(folder.absolute()), *words[at + 1 :]]
 
@@ -60,17 +67,30 @@ def _wait(process: "subprocess.Popen[bytes]") -> None:
 
 def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> int:
     """`only` names run folders to make, in place of the study's tables. Returns the exit status."""
-    words = _with_profile(words, study)
+    shown = any(word in _SHOWS_LOG for word in words)
+    words = _with_profile([word for word in words if word != SHOW_LOG], study)
     if not any(
         word.startswith(("-c", "-j", "--cores", "--jobs", "--profile", "--executor")) for word in words
     ):
         words = [*words, "--cores", "all"]
     # Snakemake reads a value as YAML, so the path is quoted. Only the last --config counts.
-    config = [f"study={json.dumps(str(study.absolute()), ensure_ascii=False)}", "runspread_run=1"]
+    config = [
+        f"study={json.dumps(str(study.absolute()), ensure_ascii=False)}",
+        f"runspread_run={'log' if shown else 'progress'}",
+    ]
     config += [] if only is None else [f"runspread_only={json.dumps(only)}"]
     at = max((i + 1 for i, word in enumerate(words) if word in ("--config", "-C")), default=None)
     words = [*words, "--config", *config] if at is None else [*words[:at], *config, *words[at:]]
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(BUNDLE / "Snakefile"), *words]
+    # As flags, since Snakemake would take any ./default or ./profiles/default for our profile.
+    profile = yaml.safe_load((BUNDLE / "profiles/default/config.yaml").read_bytes())
+    ours = [
+        *snakemake_words([], profile),
+        "--workflow-profile",
+        "none",
+        "--snakefile",
+        str(BUNDLE / "Snakefile"),
+    ]
+    command = [sys.executable, "-m", "snakemake", *ours, *words]
     # With `only`, standard output is the calling command's.
     with subprocess.Popen(command, stdout=None if only is None else 2) as process:
         _wait(process)

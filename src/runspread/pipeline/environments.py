@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, suggest
-from ..locations import BUNDLE
+from ..locations import BUNDLE, worker_module
 from .document import read_document
 from .identity import digest
-from .records import worker_module
 
 INSTALLED = "installed"
 AMBIENT = "path"  # whatever PATH gives. Nothing is known of it, so nothing of it enters a key

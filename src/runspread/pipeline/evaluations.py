@@ -117,6 +117,9 @@ class Evaluations:
             "settings": {"metrics": specs},
             "contents": contents,
             "worker": scorer.worker,
+            "fetches": tuple(
+                {data for name, data in scorer.fetches.items() for s in specs if s.startswith(name)}
+            ),
         }
         return fields, {text: specs.index(canonical[spec]) for text, spec in full.items()}
 

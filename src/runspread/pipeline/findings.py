@@ -7,8 +7,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from ..locations import worker_module
 from .layout import Layout, RowEntry, describe, shared_levels, stage_of
-from .records import finished, read_json, read_record, worker_module
+from .records import finished, read_json, read_record
 
 
 def pinned_versions(folder: str, record: Mapping[str, Any]) -> dict[str, str]:
@@ -114,6 +115,23 @@ def _resumed(layout: Layout) -> list[str]:
     return [f"Resumed from a checkpoint, which changes the result: {_some(resumed)}."] if resumed else []
 
 
+def _dropped_options(layout: Layout) -> list[str]:
+    """The first release left a false option out of these toolkits' flags, and its runs keep their keys."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for folder in layout["parents"]:
+        record = read_record(folder) if stage_of(folder) in ("train", "translate") else None
+        if record and not record.get("passes_false_options") and os.path.exists(f"{folder}/job.json"):
+            settings = read_json(f"{folder}/job.json")["settings"]
+            for name, value in settings.get("options", {}).items():
+                if value is False and settings["toolkit"] in ("sockeye1", "sockeye3", "opennmt"):
+                    found[name].append(folder)
+    return [
+        f"An earlier release did not pass '{name}: false' to the toolkit. Unless that is its default, delete "
+        f"these runs and those made from them: {_some(folders)}."
+        for name, folders in found.items()
+    ]
+
+
 def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
     """One example of each kind, since hundreds of outputs share a few faults."""
     examples: dict[str, str] = {}
@@ -136,5 +154,6 @@ def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[s
         + _ignored_seeds(layout)
         + _incidental_effects(layout)
         + _resumed(layout)
+        + _dropped_options(layout)
         + _text_warnings(layout, warnings)
     )

@@ -47,6 +47,7 @@ class Run:
     prefix: str = ""  # the readable part of the folder's name, made from hashed settings alone
     files: Mapping[str, str] = field(default_factory=dict)  # where the declared files are
     allocation: Mapping[str, Any] = field(default_factory=dict)  # memory, time, when to resume
+    fetches: tuple[str, ...] = ()  # NLTK's packages, which the controller gets for the worker
     weights: tuple[str, ...] = ("*",)  # the outputs that doing the run again should repeat
 
     @cached_property

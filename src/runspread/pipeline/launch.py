@@ -6,12 +6,14 @@ import shlex
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
 from .. import __version__
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..locations import BUNDLE
+from ..metrics import nltk_data
 from .corpora import Corpus, digests, encode
 from .identity import Run
 from .records import RECORD_FORMAT, finish, write_bytes
@@ -59,7 +61,13 @@ def launch_of(runs: Sequence[Run]) -> Launch:
     run, environment = runs[-1], runs[-1].environment
     assert environment
     worker = str(BUNDLE / "scripts" / run.worker)
-    words = [environment.python, worker, run.action, *(f"{each.folder}/job.json" for each in runs)]
+    words = [
+        environment.python,
+        str(BUNDLE / "scripts/work.py"),
+        worker,
+        run.action,
+        *(f"{each.folder}/job.json" for each in runs),
+    ]
     return {
         "command": f"PYTHONHASHSEED=0 PYTHONUTF8=1 PYTHONUNBUFFERED=1 {shlex.join(words)}",
         "conda": str(environment.file) if environment.file else None,
@@ -83,12 +91,23 @@ def _git(folder: Path) -> dict[str, Any] | None:
         return None
 
 
+def _fetch(packages: tuple[str, ...]) -> dict[str, str]:
+    """Here, where there is a network. The worker's environment may have its own copy, so this can fail."""
+    try:
+        return {package: nltk_data.find(package) for package in packages}
+    except nltk_data.MissingDataError as error:
+        warn(str(error))
+        return {}
+
+
 def write_jobs(runs: Sequence[Run], study: Study) -> None:
     base = study.path.parent
     origin = {"study": study.name, "runspread": __version__, "git": _git(base)}
+    fetched = cache(_fetch)
     for run in runs:
         if run.environment:
             job = run.job() | {"base": str(base.absolute()), "origin": origin, "launch": launch_of([run])}
+            job["fetched"] = fetched(run.fetches)
             job["file_states"] = {path: study.file_states[path] for path in run.files.values()}
             # Written anew at every start, so thousands of them need not wait for the disk.
             partial = Path(f"{run.folder}/.job.{os.getpid()}")

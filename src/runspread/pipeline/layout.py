@@ -90,5 +90,23 @@ def shared_levels(layout: Layout, rows: Iterable[RowEntry]) -> dict[str, str]:
     return {factor["name"]: levels[0] for factor, levels in columns if len(set(levels)) == 1 and levels[0]}
 
 
+def levels_of(layout: Layout, folder: str) -> dict[str, str]:
+    return shared_levels(
+        layout, (row for row in layout["rows"] if folder in chain_of(layout, row["evaluation"]))
+    )
+
+
+def stages_in_order(layout: Layout) -> list[str]:
+    depths: dict[str, int] = {}
+
+    def depth(run: str) -> int:
+        if run not in depths:
+            depths[run] = 1 + max(map(depth, layout["parents"][run]), default=0)
+        return depths[run]
+
+    deepest = {stage_of(run): depth(run) for run in sorted(layout["parents"], key=depth)}
+    return sorted(deepest, key=deepest.__getitem__)
+
+
 def describe(levels: dict[str, str]) -> str:
     return ", ".join(f"{name}={level}" for name, level in levels.items()) or "all levels"

@@ -19,7 +19,7 @@ from .stages import Chain, Stages
 from .study import Study
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -1,41 +1,32 @@
 """Reads and writes run folders, with the code that workers use."""
 
-import importlib.util
 import json
 import os
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from ..errors import InputError
-from ..locations import BUNDLE
+from ..locations import worker_module
 
 RECORD_FORMAT = 1
 
 
-def worker_module(name: str) -> ModuleType:
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, BUNDLE / "scripts" / f"{name}.py")
-        assert spec and spec.loader
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
-    return sys.modules[name]
-
-
 _folder = worker_module("_folder")
+_lock, _attempts = worker_module("_lock"), worker_module("_attempts")
 finished: Callable[[str], bool] = _folder.finished
 finish: Callable[[str, dict[str, Any]], None] = _folder.finish
-is_held: Callable[[str], bool] = _folder.is_held
-holding: Callable[..., AbstractContextManager[None]] = _folder.holding
+is_held: Callable[[str], bool] = _lock.is_held
+holding: Callable[..., AbstractContextManager[str]] = _lock.holding
 changed_files: Callable[[str], list[str]] = _folder.changed_files
-slurm_seconds: Callable[[str], int | None] = _folder.slurm_seconds
+slurm_seconds: Callable[[str], int | None] = _attempts.slurm_seconds
+unfiltered: Callable[[], dict[str, str]] = _attempts.unfiltered
 tail: Callable[[str, int], str] = _folder.tail
 members: Callable[[str], list[str]] = _folder.members
 file_state: Callable[[str], list[list[int]]] = _folder.file_state
-Attempts = _folder.Attempts
+Attempts = _attempts.Attempts
+INTERRUPTIONS: dict[str, str] = _attempts.INTERRUPTIONS
 
 
 def write_bytes(path: str | Path, data: bytes) -> None:

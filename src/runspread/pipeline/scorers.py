@@ -1,12 +1,13 @@
 """The scorers that a study can name: for each, its worker, its environment and its metrics."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from .. import metrics
 from ..errors import InputError, suggest
+from ..metrics.nltk_data import PUNKT
 from ..metrics.options import format_value, join_spec
 
 
@@ -25,6 +26,7 @@ class Scorer:
     packages: tuple[str, ...]  # whose versions identify an environment that has no file
     request: Callable[[str], MetricRequest]  # raises InputError for a metric that it does not have
     implied_by: tuple[str, ...] = ()  # bundled environments that mean this scorer where none is named
+    fetches: Mapping[str, str] = field(default_factory=dict)  # the package of NLTK's data that a metric reads
 
 
 def _builtin(text: str) -> MetricRequest:
@@ -96,5 +98,6 @@ SCORERS = {
         packages=("nltk",),
         request=partial(_external, "nltk", _NLTK),
         implied_by=("nltk-py27", "nltk-381", "nltk-py311"),
+        fetches={"bleu-nts": PUNKT},
     ),
 }

@@ -102,10 +102,18 @@ class Train(Allocated):
     """Changes nothing but the run's identity: its levels train again with the same seed."""
     device: Literal["cpu", "cuda"] = "cpu"
     """'cuda' takes the environment's CUDA twin and asks for one GPU."""
+    deterministic: bool | None = None
+    """On a GPU, use only arithmetic that repeats its bytes, in decoding too. It is slower."""
     resume: Literal["time-limit", "always", "never"] = "time-limit"
-    """When an interrupted training goes on from its checkpoint. That changes the result, so otherwise
-    it restarts.
+    """When an interrupted training goes on from its checkpoint; 'time-limit' includes preemption. That
+    changes the result, so otherwise it restarts.
     """
+
+    def hashed(self) -> dict[str, Any]:
+        values = super().hashed()
+        if not (self.deterministic and self.device == "cuda"):  # it then changes nothing
+            values.pop("deterministic", None)
+        return values
 
     def needs(self) -> tuple[str, ...]:
         return PAIRS

@@ -220,12 +220,14 @@ class Stages:
         settings = self.study.settings("translate", cell, toolkit.translate, others)
         device = settings.device or trained.device
         reference = settings.env or trained.env or TOOLKITS[model.adapter].environment
+        inherited = {"toolkit": toolkit.name, "device": device, "seed": trained.seed}
+        inherited |= {"deterministic": True} if trained.deterministic and device == "cuda" else {}
         run = Run(
             stage="translate",
             adapter=toolkit.name,
             revision=toolkit.revision,
             environment=self.study.environment("translate", cell, reference, toolkit.packages, device),
-            settings=settings.hashed() | {"toolkit": toolkit.name, "device": device, "seed": trained.seed},
+            settings=settings.hashed() | inherited,
             inputs={"model": model.file("model"), **self._inputs(cell, settings.needs(), test_set)},
             outputs=_OUTPUTS[settings.product()],
             worker=toolkit.worker,

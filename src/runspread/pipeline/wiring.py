@@ -7,30 +7,35 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
 from snakemake_interface_common.exceptions import WorkflowError
 
 from ..errors import InputError, InputWarning
-from ..locations import BUNDLE
+from ..locations import BUNDLE, worker_module
 from .adapters import TEXT_STAGES
 from .conda import do_without_conda, use_conda
 from .identity import RESULTS, Run, digest
 from .launch import Launch, batches, launch_of, store_text, write_jobs
 from .plan import Plan
-from .records import Attempts, finished, read_json, worker_module, write_json
+from .progress import Progress
+from .records import finished, read_json, write_json
 from .settings import Allocated
+from .slurm_executor import clusters_in, use_for_slurm
 from .slurm_queue import partition_limits
+from .slurm_requests import grown
 
 ForJob = Callable[..., Any]
+_gpu = worker_module("_gpu")
 # Beyond this many, finished evaluations are left out of Snakemake's graph, but for one of each kind.
 _GRAPH_LIMIT = 200
 _ABOUT_ENVIRONMENTS = ("--report", "--conda", "--list-conda", "--containerize", "--archive")
 # Snakemake's advice on mixing channels, though the environments have one; and its note on each run that
 # shared another's job.
-_NOISE = ("strict channel priorities", "Missing metadata for file")
+_NOISE = ("strict channel priorities", "Missing metadata for file", "Assuming unrestricted")
 _CONFIG_KEYS = {"study", "runspread_run", "runspread_only"}
 
 
@@ -83,6 +88,7 @@ class Rules:
     """A cluster job needs no more than this. It reads its job.json, so the study can be edited meanwhile."""
 
     stamp = f"{RESULTS}/studies/.plan"
+    tables_stamp = f"{RESULTS}/studies/.tables"
     folder = f"{RESULTS}/studies"
 
     def __init__(self, workflow: Any) -> None:
@@ -116,29 +122,32 @@ class Rules:
     def _on_slurm(self) -> bool:
         return getattr(self.workflow.executor_plugin, "name", None) == "slurm"
 
-    def _growing(self, stage: str, what: str, cause: str) -> ForJob:
-        """Doubles for each attempt that ran out of it. A request beyond the partition's would wait for
-        ever.
-        """
-
+    def _growing(self, stage: str, what: str) -> ForJob:
         def answer(wildcards: Any, attempt: int) -> int | None:
             folder = _folder(stage, wildcards)
             asked = self.launch(folder)[what]
             if not (asked and self._on_slurm()):
                 return asked
-            times = sum(entry.get("cause") == cause for entry in Attempts(folder).entries)
-            given = dict(x.split("=", 1) for x in self.workflow.resource_settings.default_resources.args)
-            limit = partition_limits(given.get("slurm_partition", "").strip("'\""))[what]
-            # Too much memory is refused at once, with Slurm's own message, so it is passed on as it is.
-            return int(min(asked * 2 ** min(times, 4), limit if what == "time" else max(limit, asked)))
+            pairs = (text.split("=", 1) for text in self.workflow.resource_settings.default_resources.args)
+            given = {name: value.strip("'\"") for name, value in pairs}
+            named = next((given[key] for key in ("cluster", "clusters", "slurm_cluster") if key in given), "")
+            clusters = named or clusters_in(given.get("slurm_extra", ""))
+            return grown(
+                folder, what, asked, partition_limits(clusters, given.get("slurm_partition", ""))[what]
+            )
 
         return _for_job(answer)
 
+    def local_gpus(self, stage: str) -> ForJob:
+        """A resource of its own, since its limit is set before Snakemake says where the jobs will run."""
+        gpus = self.ask(stage, "gpus")
+        return _for_job(lambda wildcards: gpus(wildcards) if self.workflow.local_exec else 0)
+
     def memory(self, stage: str) -> ForJob:
-        return self._growing(stage, "memory", "memory")
+        return self._growing(stage, "memory")
 
     def time(self, stage: str) -> ForJob:
-        return self._growing(stage, "time", "time-limit")
+        return self._growing(stage, "time")
 
 
 class Pipeline(Rules):
@@ -152,6 +161,7 @@ class Pipeline(Rules):
             )
         self.plan = plan = Plan(str(config.get("study", BUNDLE / "config" / "demo.yaml")))
         self.stamp, self.folder = plan.stamp, plan.folder
+        self.tables_stamp = self.table(f".tables-{plan.stamp.rpartition('-')[2]}")
         only = config.get("runspread_only")  # `verify` and `prepare` ask for some runs, and no tables
         if only is not None:
             plan.aim_at(plan.runs[folder] for folder in only)
@@ -160,17 +170,24 @@ class Pipeline(Rules):
         self._launches: dict[str, Launch] = {}
         if only is None and workflow.is_main_process:
             print(plan.announcement(self._missing), file=sys.stderr)
+        self._progress = None
+        if config.get("runspread_run") == "progress" and not workflow.output_settings.dryrun:
+            folders = [run.folder for run in self._missing]
+            self._progress = Progress(
+                workflow, plan.layout, folders, lambda f: [run.folder for run in self._job(f)]
+            )
         if self._needs_conda():
-            use_conda(workflow)
+            use_conda(workflow, self._building)
         else:
             do_without_conda(workflow)
         self.targets = self._named(plan.targets)
-        tables = [self.stamp, *map(self.table, ("summary.tsv", "scores.tsv", "report.html"))]
+        tables = [self.stamp, *map(self.table, ("summary.tsv", "scores.tsv", "report.html", "answer.txt"))]
         self.goal = tables if only is None else self.targets
         self._tables = only is None
-        self._gpus = len(worker_module("_gpu").visible()) if self._gpu_runs() else 0
-        if self._gpus and "gpu" not in workflow.global_resources and not self._on_cluster():
-            workflow.register_resource("gpu", self._gpus)
+        self._analysis_failed = False
+        self._gpus = _gpu.visible() if self._gpu_environments() else []
+        if self._gpus:
+            workflow.register_resource("local_gpu", len(self._gpus))
 
     def _needs_conda(self) -> bool:
         """A dry run, or new tables from finished runs, installs nothing. Reports show the environments."""
@@ -179,11 +196,25 @@ class Pipeline(Rules):
         pinned = any(run.environment and run.environment.file for run in runs)
         return pinned and not self.workflow.output_settings.dryrun
 
-    def _gpu_runs(self) -> list[Run]:
-        return [run for run in self._missing if run.settings.get("device") == "cuda"]
+    def _gpu_environments(self) -> set[str]:
+        on_gpu = (run.environment for run in self._missing if run.settings.get("device") == "cuda")
+        return {environment.name for environment in on_gpu if environment}
 
-    def _on_cluster(self) -> bool:
-        return self.workflow.resource_settings.nodes is not None
+    def _check_gpus(self) -> None:
+        """On a cluster the GPU is known only inside the job, whose worker makes the same check first."""
+        here = self.workflow.executor_plugin and self.workflow.local_exec
+        for environment in sorted(self._gpu_environments()) if here else ():
+            try:
+                _gpu.usable(environment, self._gpus)
+            except worker_module("_folder").JobError as error:
+                raise InputError(f"{self.plan.study.path}: {error}") from None
+
+    @contextmanager
+    def _building(self, name: str, left: int) -> Iterator[None]:
+        with _plain_messages():
+            self._check_gpus()  # before gigabytes are downloaded for nothing
+            with self._progress.building(name, left) if self._progress else nullcontext():
+                yield
 
     def _named(self, runs: list[Run]) -> list[str]:
         """What to ask Snakemake for: the job of each missing run, and finished runs for its report."""
@@ -216,11 +247,7 @@ class Pipeline(Rules):
 
     def start(self) -> None:
         with _plain_messages():
-            if self._gpu_runs() and not self._gpus and self.workflow.local_exec:
-                raise InputError(
-                    f"{self.plan.study.path}: 'device: cuda' is set, but this machine has no GPU that "
-                    "nvidia-smi shows. Set 'device: cpu', or run on a cluster with '--profile slurm'."
-                )
+            self._check_gpus()
             if self._tables:
                 # One for each study file, so that two studies of one name both keep their runs from `clean`.
                 study_file = self.plan.layout["study_file"]
@@ -228,10 +255,6 @@ class Pipeline(Rules):
                 write_json(self.table(f".uses-{digest(study_file)[:12]}.json"), uses, indent=None)
             write_jobs(self._missing, self.plan.study)
         _keep_outputs_at_start()
-        if self._on_slurm():
-            from .slurm_guard import guard
-
-            guard(sys.modules["snakemake_executor_plugin_slurm"].Executor, self.workflow)
 
     def store_data(self, run_id: str, log: str) -> None:
         run = self.plan.runs[f"{RESULTS}/data/{run_id}"]
@@ -242,35 +265,51 @@ class Pipeline(Rules):
         from .aggregate import aggregate
 
         with _logged(log):
-            if aggregate(self.plan.layout, self.stamp):
+            if aggregate(self.plan.layout, self.tables_stamp):
                 raise InputError("Some runs are missing. Run the same command again.")
 
+    def report(self, log: str) -> None:
+        from .aggregate import write_report
+
+        self._analysis_failed = True
+        with _logged(log):
+            write_report(Path(self.folder), self.stamp)
+        self._analysis_failed = False
+
     def succeed(self) -> None:
-        """`runspread run` prints the summary also when there was nothing to do, so it is left to that."""
+        """`runspread run` prints the answer also when there was nothing to do, so it is left to that."""
         from ..reporting.terminal import print_summary
 
+        if self._progress:
+            self._progress.stop()
         if self._tables and "runspread_run" not in self.workflow.config and os.path.exists(self.stamp):
             print_summary(self.folder)
 
     def fail(self) -> None:
         """One failed run does not cost the study: the tables are made from what finished."""
-        from ..reporting.terminal import print_summary
-        from .aggregate import aggregate
+        from ..reporting.terminal import print_answer, print_summary
+        from .aggregate import aggregate, write_report
 
+        if self._progress:
+            self._progress.stop()
         if self._tables:
             try:
-                aggregate(self.plan.layout)
-                print_summary(self.folder)
+                if not self._analysis_failed:
+                    aggregate(self.plan.layout)
+                write_report(Path(self.folder))  # Snakemake has deleted a page that says why it failed
+                (print_answer if "runspread_run" in self.workflow.config else print_summary)(self.folder)
             except (InputError, OSError) as error:
-                print(f"error: the tables could not be written: {error}", file=sys.stderr)
+                if not (self._analysis_failed and self._progress):  # which has shown it
+                    print(f"error: {error}", file=sys.stderr)
 
 
 def load(workflow: Any) -> Rules:
     logging.getLogger("snakemake.logging").addFilter(lambda line: not any(x in str(line.msg) for x in _NOISE))
     if workflow.remote_exec:
         os.environ["RUNSPREAD_ALLOCATED"] = "1"
-        use_conda(workflow, install=False)
+        use_conda(workflow, None)
         return Rules(workflow)
+    use_for_slurm()
     gc.disable()  # a large plan is many small objects, none of them garbage
     try:
         with _plain_messages():

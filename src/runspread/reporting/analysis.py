@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,12 +15,14 @@ from ..errors import InputError, warn
 from ..metrics import Metric
 from ..stats.comparison import Options, Pair, compare_pair, warn_of_copies
 from ..stats.contrasts import Sample, contrast
+from ..stats.lead import Lead, lead
 from ..stats.variation import describe, without_nan
 from ..stats.verdicts import dependence_verdict, verdict
 from ..tables.load import never_pooled, split
 from ..tables.panels import Panel, panels
 from ..tables.roles import Roles, find_baseline, system_label
-from .design import Design, with_roles
+from ..tables.table import fold
+from .design import SYSTEM_NAMES, Design, with_roles
 from .survival import Cell, Survival, survivals
 
 POWER = 0.8
@@ -43,6 +45,9 @@ class Block:
     systems: dict[str, dict[str, Any]] = field(default_factory=dict)
     """What ``summarise`` gives for each system, with the ``ci`` of its mean and its ``expected_best``."""
     comparisons: list[dict[str, Any]] = field(default_factory=list)
+    lead: Lead | None = None
+    system_factor: str = ""
+    """The one factor whose levels name the systems, unless its own name says just that."""
     dependences: list[dict[str, Any]] = field(default_factory=list)
     plans: list[dict[str, Any]] = field(default_factory=list)
     ranking: list[dict[str, Any]] = field(default_factory=list)
@@ -92,6 +97,8 @@ def _block(panel: Panel, dev: dict[tuple[str, str], float] | None, design: Desig
         panel.samples(dev=dev),
         averaged_over=panel.averaged_over([]),
     )
+    if len(names := design.roles.system) == 1 and fold(names[0]) not in SYSTEM_NAMES:
+        block.system_factor = names[0]
     for name, sample in block.samples.items():
         warn_of_copies(sample)
         if len(sample.models) == 1 < len(sample.runs):
@@ -252,6 +259,9 @@ def analyse(design: Design) -> list[Block]:
     _add_dependences(blocks, by_property)
 
     with quietly():
+        for block in blocks.values():
+            with suppress(InputError):  # two systems that cannot be compared, which a warning has said
+                block.lead = lead(list(block.samples.values()), block.options)
         _add_ranking(design, blocks)
         _add_cells(design, blocks)
         fixed = design.roles.system[:1] if design.is_study else [*design.roles.system, *design.roles.run]

@@ -11,6 +11,7 @@ from ..stats.verdicts import decimals, show_p
 from ..text import count
 from . import listing, methods, results
 from .analysis import POWER, Block
+from .answer import sentences
 from .design import Design
 from .document import Document
 from .markup import Grid
@@ -165,6 +166,7 @@ def render(document: Document) -> str:
         dependences=_dependences,
         plans=_plans,
         alone=_alone,
+        answer=sentences,
         tone=_tone,
         count=count,
         show_p=show_p,

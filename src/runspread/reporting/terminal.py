@@ -28,7 +28,8 @@ def summary_blocks(folder: Path) -> dict[tuple[str, str], list[list[object]]]:
     return blocks
 
 
-def print_summary(folder: str | Path) -> None:
+def _print_faults(folder: str | Path) -> bool:
+    """Says whether runs are missing."""
     manifest = json.loads(Path(folder, "manifest.json").read_bytes())
     for run in manifest["missing"]:
         log = f" Log: {run['log']}" if run["log"] else ""
@@ -37,6 +38,18 @@ def print_summary(folder: str | Path) -> None:
         print("The tables hold the runs that finished. The same command does the rest.", file=sys.stderr)
     for message in manifest["warnings"]:
         print(f"warning: {message}", file=sys.stderr)
+    return bool(manifest["missing"])
+
+
+def print_answer(folder: str | Path) -> None:
+    partial = "From the runs that finished, so this can change:\n" * _print_faults(folder)
+    if answer := Path(folder, "answer.txt").read_text(encoding="utf-8"):
+        print(f"\n{partial}{answer}", end="")
+    print(f"\nThe report is {Path(folder, 'report.html')}, and the tables are beside it.", flush=True)
+
+
+def print_summary(folder: str | Path) -> None:
+    _print_faults(folder)
     print(f"\nTables and report.html are in {folder}. sd* is the corrected sd; CV* is in percent.")
     for (test_set, metric), rows in summary_blocks(Path(folder)).items():
         print(f"\n{metric} on {test_set}\n{format_table(SUMMARY_HEADER, rows)}", flush=True)

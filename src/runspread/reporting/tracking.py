@@ -16,7 +16,12 @@ from .records import Records
 
 KEY = "runspread.run"
 _BATCH = 100  # MLflow's limit on the parameters of one request
-_LONGEST_NAME, _LONGEST_VALUE = 240, 500  # what every release of its server accepts
+_LONGEST_NAME, _LONGEST_VALUE = 240, 6000  # what its server accepts from release 2.8 on
+_LIBRARIES = {"s3": "boto3", "gs": "google-cloud-storage", "wasbs": "azure-storage-blob", "sftp": "paramiko"}
+
+
+def _without_password(message: str) -> str:
+    return re.sub(r"://[^/@\s]*@", "://", message)
 
 
 @contextmanager
@@ -43,7 +48,7 @@ def connected(uri: str | None) -> Iterator[Any]:
         yield MlflowClient(tracking_uri=uri)
     except (MlflowException, SQLAlchemyError) as error:
         message = f"The MLflow store {uri} cannot be used. Check --mlflow. It said: {error}"
-        raise InputError(re.sub(r"://[^/@\s]*@", "://", message)) from None  # without a password
+        raise InputError(_without_password(message)) from None
 
 
 def all_runs(client: Any, experiment_id: str) -> Iterator[Any]:
@@ -64,6 +69,12 @@ def _names(typed: list[str]) -> dict[str, str]:
             plain += "_"
         names[name] = plain
     return names
+
+
+def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
+    """A longer value goes on in `NAME/2`, and so on. No other name has a slash."""
+    for number, start in enumerate(range(0, len(value) or 1, _LONGEST_VALUE), 1):
+        yield name + f"/{number}" * (number > 1), value[start : start + _LONGEST_VALUE]
 
 
 @dataclass(frozen=True)
@@ -110,11 +121,24 @@ def entries(records: Records, scores: list[dict[str, str]]) -> Iterator[Entry]:
         yield Entry(
             "/".join([records.layout["name"], *place, str(seen[place])]),
             ", ".join(f"{name}={level}" for name, level in levels.items())[:_LONGEST_NAME] or place[0],
-            {names[name]: value[:_LONGEST_VALUE] for name, value in params.items()},
+            {key: part for name, value in params.items() for key, part in _parts(names[name], value)},
             {name: value for name, value in numbers.items() if math.isfinite(value)},
             tags,
             [(path, place) for path, place in files if path.is_file()],
         )
+
+
+def _upload(client: Any, run: Any, path: Path, place: str | None) -> None:
+    try:
+        client.log_artifact(run.info.run_id, str(path), place)
+    except Exception as error:  # each kind of artifact store has its own library, with its own errors
+        scheme = run.info.artifact_uri.partition(":")[0]
+        if isinstance(error, ImportError):
+            fix = f"Install what MLflow needs for it: pip install {_LIBRARIES.get(scheme, error.name)}."
+        else:
+            fix = f"Check its address and your credentials. It said: {error}."
+        message = f"The artifact store {run.info.artifact_uri} cannot be used. {fix} Then export again."
+        raise InputError(_without_password(message)) from None
 
 
 def store(client: Any, experiment_id: str, entry: Entry, known: Any) -> bool:
@@ -133,6 +157,6 @@ def store(client: Any, experiment_id: str, entry: Entry, known: Any) -> bool:
         client.log_batch(run_id, *(items[start : start + _BATCH] for items in (metrics, params, tags)))
     if not finished:
         for path, place in entry.artifacts:
-            client.log_artifact(run_id, str(path), place)
+            _upload(client, run, path, place)
         client.set_terminated(run_id)
     return bool(not finished or params or metrics)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from ...metrics.base import Corpus, Prepared, mean_stats, ratio
 from ...metrics.syllables import count_syllables
 from ...metrics.tokenisers import Tokeniser
 from ...metrics.transformations import MAX_TOKENS
-from .waiting import attempt
 
 
 class Column(NamedTuple):
@@ -53,12 +51,19 @@ GROUPS = 5
 _QUICK = ("sari", "bleu:lowercase=true")  # fast enough for every run
 _LONGEST_ALIGNED = MAX_TOKENS  # characters, so that no line can have more tokens
 _FEWEST_FOR_WORD_LIST = 100  # sentences; on fewer, loading the list takes longer than all the rest
-_DOWNLOAD_SECONDS = 10
 _NORMALISE = Tokeniser("13a", lowercase=True)
 # Punkt always ends a sentence at a free-standing mark before a word, and never inside a number. Only a line
 # with some other mark needs NLTK, whose import takes a second.
 _CERTAIN = re.compile(r"""(?<= )[.!?](?= \w|(?: ["')])?$)|(?<=\d)\.(?=\d)""")
 _BOUNDARY = re.compile(r"(?<= [.!?]) (?=\w)")
+
+
+def _failure(load: Callable[[], object]) -> str:
+    try:
+        load()
+    except nltk_data.MissingDataError as error:
+        return str(error)
+    return ""
 
 
 def _words(tokens: Sequence[str]) -> list[str]:
@@ -98,7 +103,7 @@ class Measurer:
         specs = [spec for spec, *_ in FEATURES if spec not in ("sentence-splits", "lexical-complexity")]
         if len(sources) < _FEWEST_FOR_WORD_LIST:
             self.notes.append(f"Lexical complexity is shown from {_FEWEST_FOR_WORD_LIST} sentences on.")
-        elif failure := self._load(nltk_data.stop_words):
+        elif failure := _failure(nltk_data.stop_words):
             self.notes.append(f"Lexical complexity is left out for want of NLTK's stop words. {failure}")
         else:
             specs.append("lexical-complexity")
@@ -111,13 +116,9 @@ class Measurer:
             return [*specs, *_QUICK]
         return [*specs, *_QUICK, *(column.spec for column in TRANSFORMATIONS)]
 
-    def _load(self, resource: Callable[[], object]) -> str:
-        import_module("nltk")  # not to be counted as waiting
-        return attempt(resource, _DOWNLOAD_SECONDS)
-
     @cached_property
     def _punkt(self) -> Callable[[str], list[str]]:
-        if failure := self._load(nltk_data.sentence_splitter):
+        if failure := _failure(nltk_data.sentence_splitter):
             self.notes.append(
                 "Without Punkt, a sentence is taken to end at each full stop, ! or ? before a word, so FKGL "
                 f"and sentence splits may differ slightly from the metrics of those names. {failure}"

@@ -7,7 +7,6 @@ from hashlib import sha256
 from ... import catalogue
 from ...errors import InputError
 from ...text import read_lines
-from .waiting import attempt
 
 _EASSE = "feralvam/easse/easse/resources/data/system_outputs"
 _FOLDERS = {
@@ -18,7 +17,6 @@ _FOLDERS = {
     "nts": "senisioi/NeuralTextSimplification/predictions",
 }
 _NOT_SYSTEMS = ("Complex", "Reference")
-_SECONDS = 6
 
 
 @dataclass
@@ -60,17 +58,17 @@ def find(sources: list[str], test_set: str | None) -> Published:
         if folder == _FOLDERS[name] and (system := re.sub(r"\.tok(\.low)?$", "", file)) not in _NOT_SYSTEMS
     }
     arrived: dict[str, list[str]] = {}
-
-    def fetch() -> None:
+    failure = ""
+    try:
         if not certain:
             theirs = read_lines(catalogue.fetch(catalogue.test_set(name).source))
             if _letters(theirs) != _letters(sources):
                 raise InputError(f"The sources differ from those of '{name}' in the catalogue.")
         for system, key in files.items():
             arrived[system] = read_lines(catalogue.fetch(key))
-
-    failure = attempt(fetch, _SECONDS)
-    outputs = {system: lines for system, lines in arrived.copy().items() if len(lines) == len(sources)}
+    except InputError as error:
+        failure = str(error)
+    outputs = {system: lines for system, lines in arrived.items() if len(lines) == len(sources)}
     entry = catalogue.entry(next(iter(files.values())))
     notes = [
         f"Published outputs are scored here, against the same references. Credit: {entry.credit}. "

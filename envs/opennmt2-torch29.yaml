@@ -1,0 +1,37 @@
+# OpenNMT-py 2.2.0 on torch 2.9, for CPUs.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11.17
+  - pytorch=2.9.1=cpu_mkl*
+  - numpy=1.26.4
+  - pyyaml=6.0.3
+  - pip
+  - pip:
+      - OpenNMT-py==2.2.0
+      - torchtext==0.5.0
+      - absl-py==2.5.1
+      - blinker==1.9.0
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - click==8.5.1
+      - ConfigArgParse==1.10.2
+      - Flask==3.1.3
+      - grpcio==1.86.1
+      - idna==3.22
+      - itsdangerous==2.2.0
+      - Jinja2==3.1.6
+      - Markdown==3.10.3
+      - MarkupSafe==3.0.4
+      - pillow==12.3.0
+      - protobuf==7.37.1
+      - pyonmttok==1.38.1
+      - requests==2.34.2
+      - sentencepiece==0.2.3
+      - six==1.17.0
+      - tensorboard==2.22.0
+      - tensorboard-data-server==0.7.2
+      - tqdm==4.70.2
+      - urllib3==2.8.1
+      - waitress==3.0.2
+      - Werkzeug==3.1.9

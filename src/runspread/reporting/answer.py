@@ -1,0 +1,91 @@
+"""A study's answer in a few lines: which system is best, whether that is luck, and what moves the score."""
+
+from ..stats.lead import Lead
+from ..stats.verdicts import decimals, show_p
+from .analysis import Block
+from .results import digits, mean_and_sd, number
+from .texts import COPY
+
+_MOST_BLOCKS = 4
+_UNEXPLAINED = {
+    "(interactions)": "combinations of factors",
+    "(residual)": "differences that no factor explains",
+}
+
+
+def _name(block: Block, system: str) -> str:
+    """A level such as 120 says nothing without its factor."""
+    return f"{block.system_factor}={system}" if block.system_factor else system
+
+
+def _best(block: Block, lead: Lead) -> str:
+    runs = block.systems[lead.system]["n"]
+    score = f"{mean_and_sd(block, lead.system)} ({runs} run{'s' * (runs != 1)})"
+    if not lead.rivals:
+        return f"The only system scores {score}."
+    if block.known and not block.known.descriptive:
+        return f"Best: {_name(block, lead.system)}, with {score}."
+    # Of a score that a command reported, such as a loss, nothing says which end is good.
+    if block.options.higher_is_better:
+        lowest = lead.rivals[-1].system
+        low = f"Lowest: {_name(block, lowest)}, with {mean_and_sd(block, lowest)}."
+        return f"Highest: {_name(block, lead.system)}, with {score}. {low}"
+    return f"Lowest: {_name(block, lead.system)}, with {score}."
+
+
+def _is_it_real(block: Block, lead: Lead) -> str:
+    alpha = block.options.alpha
+    twins = [_name(block, rival.system) for rival in lead.rivals if rival.identical]
+    rivals = [rival for rival in lead.rivals if not rival.identical]
+    tie = (
+        f"It ties with {' and '.join(twins) if len(twins) < 3 else f'{len(twins)} others'}, score for score."
+    )
+    if not rivals:
+        return tie
+    beaten = [rival for rival in rivals if rival.p is not None and rival.p < alpha and rival.behind > 0]
+    # The nearest system that it cannot be told from, or else the nearest of all.
+    rival = next((rival for rival in rivals if rival not in beaten), rivals[0])
+    gap = f"lead of {number(rival.behind, decimals(rival.behind))} over {_name(block, rival.system)}"
+    evidence = f"p = {show_p(rival.p)}" + f", corrected for {lead.pairs} pairs" * (lead.pairs > 1)
+    if rival.p is None:
+        said = f"No verdict on its {gap}: that takes several runs of each, which differ."
+    else:
+        said = f"Its {gap} {'is real' if rival in beaten else 'could be luck'} ({evidence})."
+    if len(rivals) > 1:
+        count = "all" if len(beaten) == len(rivals) else f"{len(beaten) or 'none'} of the"
+        said += f" It is ahead of {count} {len(rivals)} others beyond luck."
+    return f"{tie} {said}" if twins else said
+
+
+def _what_moves_it(block: Block) -> str:
+    moving = [entry for entry in block.ranking if entry["variance"]]
+    if not moving:
+        return "No factor moves the score." if block.ranking else ""
+    top = moving[0]
+    if top["factor"] in _UNEXPLAINED:
+        said = f"The score moves most with {_UNEXPLAINED[top['factor']]}: {top['share']:.0%} of its variance."
+        single = next((entry for entry in moving if entry["factor"] not in _UNEXPLAINED), None)
+        return said + (
+            f" Of single factors, {single['factor']} has most, {single['share']:.0%}." if single else ""
+        )
+    kind = f" ({top['class']})" if top["class"] else ""
+    mixed = f" That is confounded with {', '.join(top['confounded_with'])}." * bool(top["confounded_with"])
+    return f"The score moves most with {top['factor']}{kind}: {top['share']:.0%} of its variance.{mixed}"
+
+
+def sentences(block: Block) -> list[str]:
+    if not (lead := block.lead):
+        return []
+    copying = block.landmarks.get(COPY)
+    first = _best(block, lead) + (
+        "" if copying is None else f" Copying the source scores {number(copying, digits(block))}."
+    )
+    real = _is_it_real(block, lead) if lead.rivals else ""
+    return [line for line in (first, real, _what_moves_it(block)) if line]
+
+
+def answer(blocks: list[Block]) -> str:
+    parts = ["\n  ".join([block.title, *sentences(block)]) for block in blocks[:_MOST_BLOCKS]]
+    if more := len(blocks[_MOST_BLOCKS:]):
+        parts.append(f"The report has {more} more metric{'s' * (more > 1)} or test set{'s' * (more > 1)}.")
+    return "".join(f"{part}\n" for part in parts)

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from runspread.stats.comparison import Options
+from runspread.stats.contrasts import Sample
+from runspread.stats.lead import lead
+
+
+def samples(rows):
+    return [
+        Sample(f"s{n}", list(map(str, range(len(row)))), np.array(row, float)) for n, row in enumerate(rows)
+    ]
+
+
+def answer(write, rows, metric="bleu"):
+    table = [
+        {"system": f"s{n}", "seed": seed, "metric": metric, "score": score}
+        for n, row in enumerate(rows)
+        for seed, score in enumerate(row)
+    ]
+    return write(table).text
+
+
+def test_the_leaders_p_is_welchs_corrected_over_all_pairs():
+    rows = [[1, 2, 3], [9, 10, 12], [4, 6, 5]]
+    ps = [stats.ttest_ind(rows[1], rows[n], equal_var=False).pvalue for n in (2, 0)]
+    found = lead(samples(rows), Options(new_items=False))
+    assert found.system == "s1"
+    assert [rival.p for rival in found.rivals] == pytest.approx(multipletests([*ps, 1], method="holm")[1][:2])
+
+
+def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
+    random = np.random.default_rng(0)
+    leads = [lead(samples(random.normal(size=(8, 5))), Options(new_items=False)) for _ in range(400)]
+    assert np.mean([any(rival.p < 0.05 for rival in found.rivals) for found in leads]) <= 0.06
+
+
+@pytest.mark.parametrize(
+    ("rows", "metric", "said"),
+    [
+        ([[30, 31, 30.5], [20, 21, 20.4]], "ter", "Best: s1"),
+        ([[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]], "bleu", "over s2 could be luck"),
+        ([[10], [30]], "bleu", "No verdict on its lead of 20.00 over s0"),
+        ([[1, 2, 4], [1, 2, 4]], "bleu", "It ties with s1, score for score."),
+    ],
+)
+def test_the_answer_claims_what_the_runs_show(write, rows, metric, said):
+    assert said in answer(write, rows, metric)
