@@ -48,7 +48,8 @@ rule aggregate:
     shell: "touch {{output}}"
 """
 TABLES = (
-    "summary.tsv scores.tsv report.html runs.tsv factors.tsv baselines.tsv segments.tsv.gz sources.tsv.gz"
+    "summary.tsv scores.tsv runs.tsv factors.tsv baselines.tsv segments.tsv.gz sources.tsv.gz "
+    "report.html answer.txt"
 )
 
 
@@ -70,7 +71,8 @@ def mark_finished(plan: Plan) -> None:
     for name in TABLES.split():
         Path(plan.folder, name).touch()
     Path(plan.folder, "manifest.json").write_text('{"missing": [], "warnings": []}')
-    Path(plan.stamp).touch()
+    for stamp in (plan.stamp.replace(".plan-", ".tables-"), plan.stamp):
+        Path(stamp).touch()
 
 
 def mark_bare_finished(folder: Path, models: int, variants: int, scorers: int) -> None:

@@ -51,9 +51,9 @@ def _is_it_real(block: Block, lead: Lead) -> str:
         said = f"No verdict on its {gap}: that takes several runs of each, which differ."
     else:
         said = f"Its {gap} {'is real' if rival in beaten else 'could be luck'} ({evidence})."
-    if len(rivals) > 1:
+    if len(rivals) > 1 and any(rival.p is not None for rival in rivals):
         count = "all" if len(beaten) == len(rivals) else f"{len(beaten) or 'none'} of the"
-        said += f" It is ahead of {count} {len(rivals)} others beyond luck."
+        said += f" It leads {count} {len(rivals)} others by more than luck."
     return f"{tie} {said}" if twins else said
 
 
@@ -63,14 +63,16 @@ def _what_moves_it(block: Block) -> str:
         return "No factor moves the score." if block.ranking else ""
     top = moving[0]
     if top["factor"] in _UNEXPLAINED:
-        said = f"The score moves most with {_UNEXPLAINED[top['factor']]}: {top['share']:.0%} of its variance."
+        said = f"The score moves most with {_UNEXPLAINED[top['factor']]}: about {top['share']:.0%} of its variance."
         single = next((entry for entry in moving if entry["factor"] not in _UNEXPLAINED), None)
         return said + (
             f" Of single factors, {single['factor']} has most, {single['share']:.0%}." if single else ""
         )
     kind = f" ({top['class']})" if top["class"] else ""
     mixed = f" That is confounded with {', '.join(top['confounded_with'])}." * bool(top["confounded_with"])
-    return f"The score moves most with {top['factor']}{kind}: {top['share']:.0%} of its variance.{mixed}"
+    return (
+        f"The score moves most with {top['factor']}{kind}: about {top['share']:.0%} of its variance.{mixed}"
+    )
 
 
 def sentences(block: Block) -> list[str]:
