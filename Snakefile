@@ -1,6 +1,6 @@
 # Runs one study: snakemake --cores 2 [--config study=config/turkcorpus.yaml]
 
-from runspread.pipeline.wiring import load
+from runspread.pipeline.engine.wiring import load
 
 pipeline = load(workflow)
 
@@ -19,9 +19,13 @@ rule all:
     localrule: True
 
 
+# tokenise → BPE → train → translate → postprocess → evaluate → aggregate → report
+# Outputs are marked update(), so that Snakemake never deletes what another command has just finished.
 include: "workflow/rules/text.smk"
+include: "workflow/rules/words.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/scores.smk"
+include: "workflow/rules/results.smk"
 
 
 onstart:

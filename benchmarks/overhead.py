@@ -21,8 +21,8 @@ import yaml
 
 import runspread
 from runspread.display import format_table
-from runspread.pipeline.launch import batches
-from runspread.pipeline.plan import Plan
+from runspread.pipeline.engine.launch import batches
+from runspread.pipeline.plan.planner import Plan
 
 BARE = """
 rule all:

@@ -2,6 +2,7 @@
 which also runs on Python 2.7.
 """
 
+import contextlib
 import errno
 import hashlib
 import io
@@ -12,11 +13,11 @@ import uuid
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, Iterable, List, Optional  # noqa: F401
+    from typing import Any, Dict, Iterable, Iterator, List, Optional  # noqa: F401
 
 DONE = "done.json"
-# Snakemake deletes a job's declared output when the job fails or is interrupted, even if another command
-# has just finished the run. This copy is what really says that a run is finished.
+# Without our profile, Snakemake deletes a job's declared output when the job fails or is interrupted, even if
+# another command has just finished the run. This copy is what really says that a run is finished.
 SPARE = ".done.json"
 ATTEMPTS = "attempts.json"
 KEPT = ("job.json", "log.txt", "launch.log", ATTEMPTS)
@@ -35,19 +36,27 @@ def read_json(path):
         return json.load(stream)
 
 
-def write_bytes(path, data):
-    # type: (str, bytes) -> None
-    """The file appears whole or not at all."""
+@contextlib.contextmanager
+def replacing(path, sync=True):
+    # type: (str, bool) -> Iterator[Any]
+    """A stream whose file appears whole or not at all. With `sync`, also after a power cut."""
     partial = os.path.join(os.path.dirname(path), ".%s.partial" % uuid.uuid4().hex)
     try:
         with io.open(partial, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
+            yield stream
+            if sync:
+                stream.flush()
+                os.fsync(stream.fileno())
         os.rename(partial, path)
     finally:
         if os.path.exists(partial):
             os.remove(partial)
+
+
+def write_bytes(path, data):
+    # type: (str, bytes) -> None
+    with replacing(path) as stream:
+        stream.write(data)
 
 
 def write_json(path, value, indent=None):

@@ -11,3 +11,5 @@ keep-going: true
 # list of unfinished jobs would only stand in the way after a crash, or of a second study.
 nolock: true
 ignore-incomplete: true
+# A failed job's output can only be there because another command has finished it.
+keep-incomplete: true

@@ -1,12 +1,14 @@
 """Learn how much of an NLP score is the method and how much is luck.
 
-The names in ``__all__`` are the public surface. Every submodule is private and may change.
+The names in ``__all__`` and in ``runspread.plugins`` are the public surface. Every other submodule is
+private and may change.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, InputWarning
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .commands.analogy import analogy
@@ -31,7 +33,6 @@ if TYPE_CHECKING:
     from .commands.summarise import summarise
     from .commands.verify import verify
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "InputWarning",

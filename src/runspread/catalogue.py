@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import sys
-import uuid
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -13,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from .errors import InputError, suggest
-from .locations import BUNDLE, cache_dir
+from .locations import BUNDLE, cache_dir, worker_module
 
 _HOST = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 15  # of silence; a slow download may take any time
@@ -105,15 +104,9 @@ def _download(wanted: Entry, target: Path) -> None:
         raise InputError(f"Could not download {wanted.url}: {reason}. Without internet, {offline}") from None
     if hashlib.sha256(data).hexdigest() != wanted.sha256:
         raise InputError(f"{wanted.url} arrived with the wrong checksum. Try again, or {offline}")
-    # Jobs on a cluster may fetch one file at once, so each writes its own and renames it.
-    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(data)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        worker_module("_folder").write_bytes(str(target), data)
     except OSError as error:
         raise InputError(
             f"{target}: cannot be written: {error.strerror}. Set RUNSPREAD_CACHE to another folder."

@@ -1,8 +1,12 @@
-"""Results as a terminal shows them: aligned tables and strict JSON."""
+"""Results as a terminal shows them: aligned tables, strict JSON and CSV."""
 
+import csv
+import io
 import json
 import math
+import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
@@ -50,3 +54,19 @@ def format_duration(seconds: float) -> str:
     if minutes < 1:
         return "under a minute"
     return f"about {minutes} min" if minutes < 90 else f"about {minutes / 60:.1f} h"
+
+
+def _as_text(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    is_formula = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
+    is_plain = is_formula and re.fullmatch(r"-|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?( [-+.\deE]+)*", cell)
+    return f"'{cell}" if is_formula and not is_plain else cell
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+    stream = io.StringIO()
+    cells = ([_as_text("" if cell is None else str(cell)) for cell in row] for row in chain([header], rows))
+    csv.writer(stream, delimiter=delimiter, lineterminator="\r\n" if delimiter == "," else "\n").writerows(
+        cells
+    )
+    return stream.getvalue()

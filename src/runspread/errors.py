@@ -1,7 +1,8 @@
 """What a user is told about bad or suspect input."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -14,6 +15,24 @@ class InputWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=2)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a further pass over the same input, whose warnings would repeat or concern a slice of it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+@contextmanager
+def noting(notes: list[str]) -> Iterator[None]:
+    """Keeps each warning about the input in `notes`, once, in place of showing it."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        yield
+    said = (str(warning.message) for warning in caught if issubclass(warning.category, InputWarning))
+    notes[:] = dict.fromkeys([*notes, *said])
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ BUNDLE = (
     if (_PACKAGE.parents[1] / "Snakefile").is_file() and _PACKAGE.parent.name == "src"
     else _PACKAGE / "_bundle"
 )
+SCRIPTS = BUNDLE / "scripts"
 
 
 def cache_dir() -> Path:
@@ -29,7 +30,7 @@ def worker_module(name: str, *its_imports: str) -> ModuleType:
     """A module of scripts/, so that the package and the workers share one copy of it."""
     for each in (*its_imports, name):
         if each not in sys.modules:
-            spec = importlib.util.spec_from_file_location(each, BUNDLE / "scripts" / f"{each}.py")
+            spec = importlib.util.spec_from_file_location(each, SCRIPTS / f"{each}.py")
             assert spec and spec.loader
             sys.modules[each] = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(sys.modules[each])

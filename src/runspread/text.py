@@ -196,14 +196,16 @@ def _split_columns(lines: list[str], name: str) -> list[list[str]]:
             f"{name}, line {number}: {width:,} tab-separated references, far more than the other lines. "
             "Remove its extra tabs."
         )
-    columns = [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
+    return _filled_columns([[row[i] if i < len(row) else "" for row in rows] for i in range(width)], name)
+
+
+def _filled_columns(columns: list[list[str]], name: str) -> list[list[str]]:
     filled = [i for i, column in enumerate(columns) if any(map(str.strip, column))]
     if len(filled) <= filled[-1]:
         warn(f"{name}: {count(filled[-1] + 1 - len(filled), 'empty column')} left out of the references.")
     columns = [columns[i] for i in filled]
-    if len(rows) > 2 and [cell.strip() for cell in columns[0][1:]] in (
-        [str(first + i) for i in range(len(rows) - 1)] for first in (0, 1, 2)
-    ):
+    starts = [cell.strip() for cell in columns[0][1:]]
+    if len(starts) > 1 and starts in ([str(first + i) for i in range(len(starts))] for first in (0, 1, 2)):
         raise InputError(f"{name}: the first column numbers the lines. Remove it, to leave references alone.")
     return columns
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import runspread
-from runspread.pipeline.plan import Plan
+from runspread.pipeline.plan.planner import Plan
 
 TOY = """
 name: toy

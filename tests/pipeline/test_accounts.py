@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from runspread.pipeline import conda_mirror
-from runspread.pipeline.records import holding, is_held
+from runspread.pipeline.engine import conda_mirror
+from runspread.store.runs import holding, is_held
 
 MIRROR = "http://127.0.0.1:9/conda"
 # Another machine, on a file system whose flock does not reach it.

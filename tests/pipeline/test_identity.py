@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runspread.pipeline.declared import content_digest, without_comments
+from runspread.locations import worker_module
 from runspread.pipeline.environments import bundled_names, resolve_environment
-from runspread.pipeline.records import worker_module
+from runspread.pipeline.study.declared import content_digest, without_comments
 
 HARMLESS = [
     ("# fully crossed", "# another comment"),
@@ -92,7 +92,7 @@ def test_decoding_choices_reuse_the_models(demo):
     plan = demo.plan()
     assert demo.keys("train") == before
     test_data = {folder for name, folder in plan.layout["data"].items() if ":" in name}
-    from runspread.pipeline.layout import chain_of
+    from runspread.store.layout import chain_of
 
     assert len(demo.keys("select")) == 6
     assert all(test_data.isdisjoint(chain_of(plan.layout, folder)) for folder in demo.keys("select"))

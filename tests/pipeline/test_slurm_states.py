@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from runspread.pipeline import slurm_requests
-from runspread.pipeline.slurm_executor import Watch, clusters_in
-from runspread.pipeline.slurm_states import ENDED, PATIENCE, Ending, may_pass, never_starts
+from runspread.pipeline.engine import slurm_requests
+from runspread.pipeline.engine.slurm_executor import Watch, clusters_in
+from runspread.pipeline.engine.slurm_states import ENDED, PATIENCE, Ending, may_pass, never_starts
 
 # From "Job State Codes" in the manual of Slurm 26.11: its states, and then its flags.
 MANUAL = """BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PENDING PREEMPTED RUNNING

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import runspread
 from runspread import InputError, InputWarning
-from runspread.pipeline.document import Plain
-from runspread.pipeline.json_schema import json_schema
+from runspread.pipeline.study.json_schema import json_schema
 from runspread.pipeline.validation import typed
+from runspread.pipeline.yaml_file import Plain
 
 FAULTS = [
     ("factors:", "factor:", ["factor: unknown key", "Did you mean 'factors'"]),
@@ -165,7 +165,7 @@ def test_training_on_a_test_sentence_is_pointed_out_and_can_be_prevented(toy):
 
 
 def test_turkcorpus_trains_on_no_source_of_dev_or_test(root, shared):
-    from runspread.pipeline.plan import Plan
+    from runspread.pipeline.plan.planner import Plan
 
     corpora = Plan(root / "config/turkcorpus.yaml").study.corpora.read()
     held_out = {*corpora["dev"]["source"], *corpora["source:turkcorpus"]["source"]}

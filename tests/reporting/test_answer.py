@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from runspread.analysis.lead import lead
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from runspread.stats.comparison import Options
 from runspread.stats.contrasts import Sample
-from runspread.stats.lead import lead
 
 
 def samples(rows):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runspread.reporting import document
+from runspread.reporting import contents as document
 from runspread.reporting.study_report import study_files
 
 pytestmark = pytest.mark.xdist_group("reporting")

@@ -8,7 +8,7 @@ import pytest
 
 from runspread.reporting import methods
 from runspread.reporting.emissions import Overrides, emissions
-from runspread.reporting.records import Run
+from runspread.store.study import RunRecord
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
@@ -76,7 +76,9 @@ def test_the_copy_buttons_hold_the_files(awkward):
 
 
 def footprint(*records, **given):
-    return {q.name: q for q in emissions([Run("train", {}, done) for done in records], Overrides(**given))}
+    return {
+        q.name: q for q in emissions([RunRecord("train", {}, done) for done in records], Overrides(**given))
+    }
 
 
 def test_100_hours_at_245_watts(write):

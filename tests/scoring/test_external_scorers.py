@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from runspread import InputError, metrics
-from runspread.pipeline.scorers import SCORERS
+from runspread.pipeline.adapters import SCORERS
 from runspread.text import read_lines
 
 # Runs a worker's action alone, without the pipeline's records around it.

@@ -11,10 +11,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from runspread import catalogue
-from runspread.reporting.simplification import Output, published, section, systems
+from runspread.analysis.simplification import published, systems
+from runspread.analysis.simplification.marking import mark
+from runspread.analysis.simplification.measures import FEATURES, Measurer
+from runspread.reporting.simplification import Output, section
 from runspread.reporting.simplification.charts import Bins
-from runspread.reporting.simplification.marking import mark
-from runspread.reporting.simplification.measures import FEATURES, Measurer
 from runspread.text import read_lines
 
 SOURCES = [

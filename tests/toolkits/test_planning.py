@@ -10,7 +10,7 @@ import yaml
 import runspread
 from runspread.errors import InputError
 from runspread.pipeline.environments import bundled_names, resolve_environment
-from runspread.pipeline.plan import Plan
+from runspread.pipeline.plan.planner import Plan
 
 TOOLKIT_ENVIRONMENTS = [
     name for name in bundled_names() if name.startswith(("sockeye", "opennmt", "huggingface"))

@@ -9,7 +9,7 @@ import yaml
 
 import runspread
 from runspread import InputError
-from runspread.pipeline.plan import Plan
+from runspread.pipeline.plan.planner import Plan
 
 
 @pytest.fixture

@@ -3,24 +3,26 @@ rule download:
     input:
         pipeline.parents("download"),
     output:
-        "results/download/{env}/{run}/done.json",
+        update("results/download/{env}/{run}/done.json"),
     log:
         "results/download/{env}/{run}/launch.log",
     localrule: True
     conda:
         pipeline.ask("download", "conda")
     params:
-        worker=pipeline.ask("download", "command"),
+        python=pipeline.ask("download", "python"),
+        script=pipeline.ask("download", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
+        jobs=pipeline.ask("download", "jobs"),
     shell:
-        "{params.worker} > {log:q} 2>&1"
+        "{params.python} {params.script:q} download {params.jobs:q} > {log:q} 2>&1"
 
 
 rule train:
-    """Train one model. Only done.json is declared, because a failure deletes what is declared."""
+    """Train one model. Only done.json is declared, so that Snakemake leaves its checkpoints alone."""
     input:
         pipeline.parents("train"),
     output:
-        "results/train/{env}/{run}/done.json",
+        update("results/train/{env}/{run}/done.json"),
     log:
         "results/train/{env}/{run}/launch.log",
     conda:
@@ -32,9 +34,11 @@ rule train:
         mem_mb=pipeline.memory("train"),
         runtime=pipeline.time("train"),
     params:
-        worker=pipeline.ask("train", "command"),
+        python=pipeline.ask("train", "python"),
+        script=pipeline.ask("train", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
+        jobs=pipeline.ask("train", "jobs"),
     shell:
-        "{params.worker} > {log:q} 2>&1"
+        "{params.python} {params.script:q} train {params.jobs:q} > {log:q} 2>&1"
 
 
 rule translate:
@@ -42,7 +46,7 @@ rule translate:
     input:
         pipeline.parents("translate"),
     output:
-        "results/translate/{env}/{run}/done.json",
+        update("results/translate/{env}/{run}/done.json"),
     log:
         "results/translate/{env}/{run}/launch.log",
     conda:
@@ -54,9 +58,11 @@ rule translate:
         mem_mb=pipeline.memory("translate"),
         runtime=pipeline.time("translate"),
     params:
-        worker=pipeline.ask("translate", "command"),
+        python=pipeline.ask("translate", "python"),
+        script=pipeline.ask("translate", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
+        jobs=pipeline.ask("translate", "jobs"),
     shell:
-        "{params.worker} > {log:q} 2>&1"
+        "{params.python} {params.script:q} predict {params.jobs:q} > {log:q} 2>&1"
 
 
 rule select:
@@ -64,13 +70,14 @@ rule select:
     input:
         pipeline.parents("select"),
     output:
-        "results/select/{env}/{run}/done.json",
+        update("results/select/{env}/{run}/done.json"),
     log:
         "results/select/{env}/{run}/launch.log",
     localrule: True
     conda:
         pipeline.ask("select", "conda")
     params:
-        worker=pipeline.ask("select", "command"),
+        python=pipeline.ask("select", "python"),
+        jobs=pipeline.ask("select", "jobs"),
     shell:
-        "{params.worker} > {log:q} 2>&1"
+        "{params.python} {pipeline.scripts:q}/scorers/builtin.py select {params.jobs:q} > {log:q} 2>&1"

@@ -1,7 +1,7 @@
 rule data:
     """Store the study's text under its digest."""
     output:
-        "results/data/{run}/done.json",
+        update("results/data/{run}/done.json"),
     log:
         "results/data/{run}/log.txt",
     localrule: True
@@ -9,52 +9,55 @@ rule data:
         pipeline.store_data(wildcards.run, log[0])
 
 
-# One rule for each stage before training: tokenise, learn_bpe, apply_bpe and the others that
-# runspread.pipeline.adapters lists. Small ones run beside the controller, and cost no allocation.
-for stage in pipeline.text_stages(allocated=False):
-
-    rule:
-        name:
-            stage
-        input:
-            pipeline.parents(stage),
-        output:
-            f"results/{stage}/{{env}}/{{run}}/done.json",
-        log:
-            f"results/{stage}/{{env}}/{{run}}/launch.log",
-        localrule: True
-        conda:
-            pipeline.ask(stage, "conda")
-        params:
-            worker=pipeline.ask(stage, "command"),
-        message:
-            pipeline.text_rules[stage].purpose
-        shell:
-            "{params.worker} > {log:q} 2>&1"
+rule tokenise:
+    """Tokenise with Moses' rules."""
+    input:
+        pipeline.parents("tokenise"),
+    output:
+        update("results/tokenise/{env}/{run}/done.json"),
+    log:
+        "results/tokenise/{env}/{run}/launch.log",
+    localrule: True
+    conda:
+        pipeline.ask("tokenise", "conda")
+    params:
+        python=pipeline.ask("tokenise", "python"),
+        jobs=pipeline.ask("tokenise", "jobs"),
+    shell:
+        "{params.python} {pipeline.scripts:q}/text/tokenise.py apply {params.jobs:q} > {log:q} 2>&1"
 
 
-for stage in pipeline.text_stages(allocated=True):
+rule learn_bpe:
+    """Learn byte-pair merges, on source and target together."""
+    input:
+        pipeline.parents("learn_bpe"),
+    output:
+        update("results/learn_bpe/{env}/{run}/done.json"),
+    log:
+        "results/learn_bpe/{env}/{run}/launch.log",
+    localrule: True
+    conda:
+        pipeline.ask("learn_bpe", "conda")
+    params:
+        python=pipeline.ask("learn_bpe", "python"),
+        jobs=pipeline.ask("learn_bpe", "jobs"),
+    shell:
+        "{params.python} {pipeline.scripts:q}/text/bpe.py learn {params.jobs:q} > {log:q} 2>&1"
 
-    rule:
-        name:
-            stage
-        input:
-            pipeline.parents(stage),
-        output:
-            f"results/{stage}/{{env}}/{{run}}/done.json",
-        log:
-            f"results/{stage}/{{env}}/{{run}}/launch.log",
-        conda:
-            pipeline.ask(stage, "conda")
-        threads: pipeline.ask(stage, "threads")
-        resources:
-            gpu=pipeline.ask(stage, "gpus"),
-            local_gpu=pipeline.local_gpus(stage),
-            mem_mb=pipeline.memory(stage),
-            runtime=pipeline.time(stage),
-        params:
-            worker=pipeline.ask(stage, "command"),
-        message:
-            pipeline.text_rules[stage].purpose
-        shell:
-            "{params.worker} > {log:q} 2>&1"
+
+rule apply_bpe:
+    """Split words into the learned pieces."""
+    input:
+        pipeline.parents("apply_bpe"),
+    output:
+        update("results/apply_bpe/{env}/{run}/done.json"),
+    log:
+        "results/apply_bpe/{env}/{run}/launch.log",
+    localrule: True
+    conda:
+        pipeline.ask("apply_bpe", "conda")
+    params:
+        python=pipeline.ask("apply_bpe", "python"),
+        jobs=pipeline.ask("apply_bpe", "jobs"),
+    shell:
+        "{params.python} {pipeline.scripts:q}/text/bpe.py apply {params.jobs:q} > {log:q} 2>&1"

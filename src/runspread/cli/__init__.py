@@ -12,8 +12,8 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from .. import __version__
 from ..errors import InputError, InputWarning
+from ..version import __version__
 
 COMMANDS = {
     "init": "write an example study to start from",

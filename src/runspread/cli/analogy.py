@@ -1,15 +1,13 @@
 """``runspread analogy``."""
 
 import argparse
-import csv
 import os
 import re
-import sys
 from typing import Any
 
-from ..display import format_json, format_table
+from ..display import format_json, format_table, to_csv
 from ..errors import InputError
-from ..vectors.case import CASES
+from ..metrics.case import CASES
 
 _COUNTS = ("accuracy", "correct", "answered", "skipped")
 _COLUMNS = ("limit", "case", "item", "section", "source", "answer", "score", "stats", "signature")
@@ -56,26 +54,21 @@ def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespac
     return parser.parse_intermixed_args(spelled)
 
 
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a word as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
-
-
 def _print_questions(records: list[dict[str, Any]]) -> None:
     """In the columns that `compare` reads. A file is a system, unless its pattern has a field for that."""
     fields = list(dict.fromkeys(field for record in records for field in record["levels"]))
     for field in set(fields) & set(_COLUMNS):
         raise InputError(f"The pattern's field {{{field}}} is also a column of the table. Rename it.")
-    writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-    writer.writerow([*(fields or ["system"]), *_COLUMNS])
+    rows = []
     for record in records:
         names = [record["levels"].get(field, "") for field in fields] or [record["vectors"]]
-        start = [*map(_as_text, names), record["settings"]["limit"], record["settings"]["case"]]
+        start = [*names, record["settings"]["limit"], record["settings"]["case"]]
         for item, question in enumerate(record["questions"], 1):
-            texts = [_as_text(question[key] or "") for key in ("section", "question", "answer")]
+            texts = [question[key] for key in ("section", "question", "answer")]
             # An empty score would mean a missing result. A skipped question has one: 0 right of 0.
             stats = f"{bool(question['score']):d} {question['score'] is not None:d}"
-            writer.writerow([*start, item, *texts, question["score"] or 0.0, stats, record["signature"]])
+            rows.append([*start, item, *texts, question["score"] or 0.0, stats, record["signature"]])
+    print(to_csv([*(fields or ["system"]), *_COLUMNS], rows, "\t"), end="")
 
 
 def _print_sections(record: dict[str, Any]) -> None:

@@ -8,74 +8,22 @@ from typing import Any
 from ..display import format_json
 from .score import add_test_set_arguments
 
-JSON_HELP = "print unrounded results as JSON"
 
-
-def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+def add_table_arguments(parser: argparse.ArgumentParser, function: Any) -> None:
+    """With a flag for each option that the command's function takes."""
     parser.add_argument(
         "table",
         metavar="TABLE",
         help="a table of scores (- is standard input), a finished study, or a pattern of output files "
         "such as 'out/{system}.seed{run}.txt'",
     )
-    parser.add_argument(
-        "--where", metavar="COL=LEVEL", action="append", help="use only these rows; may be repeated"
-    )
-    parser.add_argument(
-        "--wide",
-        metavar="PATTERN",
-        help="what the headers of several score columns stand for: system, or '{system}_{run}'",
-    )
-    parser.add_argument(
-        "--metric",
-        metavar="M",
-        action="append",
-        help="the metric to score files with, or to choose from a table; may be repeated",
-    )
+    for option in function.options:
+        if option.metadata:
+            parser.add_argument(
+                f"--{option.name.replace('_', '-')}", default=option.default, **option.metadata
+            )
     add_test_set_arguments(parser)
-    parser.add_argument("--json", action="store_true", help=JSON_HELP)
-
-
-def add_score_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--score", metavar="COL", help="the column of scores")
-
-
-def add_comparison_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--baseline", metavar="NAME", help="the system to compare against; a study has its own")
-    add("--system", metavar="COL", action="append", help="the column that names the system; may be repeated")
-    add(
-        "--run",
-        metavar="COL",
-        action="append",
-        help="the column that names an independent run; may be repeated",
-    )
-    add("--item", metavar="COL", help="the column that names the test sentence")
-    add_score_argument(parser)
-    add(
-        "--by",
-        metavar="COL",
-        action="append",
-        help="compare within each level of this column; may be repeated",
-    )
-    add(
-        "--claim",
-        choices=("new-items", "test-set"),
-        default="new-items",
-        help="whether the claim is about new sentences (the default), or only about this test set",
-    )
-    add(
-        "--paired",
-        action="store_true",
-        help="runs with the same label are one trained model, under both systems",
-    )
-    add("--dev", metavar="NAME", help="the test set, column or table that holds each run's dev score")
-    add(
-        "--lower-is-better",
-        action="store_true",
-        help="for error rates and losses; known for the built-in metrics",
-    )
-    add("--alpha", type=float, default=0.05, help="the accepted rate of false alarms (default: 0.05)")
+    parser.add_argument("--json", action="store_true", help="print unrounded results as JSON")
 
 
 def report(

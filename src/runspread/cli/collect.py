@@ -3,7 +3,7 @@
 import argparse
 
 from ..commands.collect import collect
-from ..reporting.markup import to_csv
+from ..display import to_csv
 from .export import add_store_argument
 
 

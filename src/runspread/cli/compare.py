@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ..commands.compare import CORRECTIONS, TESTS, compare
+from ..commands.compare import compare
 from ..display import format_table
 from ..stats.verdicts import decimals, show_interval, show_p
-from .analysis import add_comparison_arguments, add_table_arguments, report, sections
+from .analysis import add_table_arguments, report, sections
 
 _TESTS = {
     "runs-and-items": "t test over runs and sentences",
@@ -20,22 +20,7 @@ _TESTS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_comparison_arguments(parser)
-    parser.add_argument(
-        "--depends-on",
-        metavar="NAME",
-        action="append",
-        help="test whether the difference changes with length, rarity, flesch or a column; may be repeated",
-    )
-    parser.add_argument(
-        "--test",
-        choices=TESTS,
-        default="auto",
-        help="item-only is Hagmann et al.'s test, which ignores the runs",
-    )
-    parser.add_argument("--correction", choices=CORRECTIONS, default="holm", help="for several comparisons")
-    add_table_arguments(parser)
+add_arguments = partial(add_table_arguments, function=compare)
 
 
 def _details(result: dict[str, Any], digits: int) -> Iterator[str]:

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--item", metavar="TERM", help="the random term whose share is the reliability coefficient"
     )
-    add_table_arguments(parser)
+    add_table_arguments(parser, fit)
 
 
 def _show(model: dict[str, Any]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..pipeline.controller import SHOW_LOG
+from ..pipeline.engine.controller import SHOW_LOG
 
 _TAKES_YAML = ("--profile", "--workflow-profile", "--configfile", "--configfiles", "--report-metadata")
 

@@ -7,14 +7,14 @@ from typing import Any
 from ..commands.popovic2023 import popovic2023
 from ..display import format_table
 from ..stats.verdicts import show_p
-from .analysis import JSON_HELP, report
+from .analysis import report
 
 _CELLS = {"mean": "mean", "sd_c4": "sd*", "cv_star": "CV*"}
 _READINGS = {"rows": "Table 4's rows", "models": "one mean per model", "cv_in_percent": "CV in percent"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help=JSON_HELP)
+    parser.add_argument("--json", action="store_true", help="print unrounded results as JSON")
 
 
 def _printed(row: dict[str, Any], key: str) -> str:

@@ -2,26 +2,15 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..commands.power import power
 from ..display import format_table
 from ..stats.verdicts import decimals
-from .analysis import add_comparison_arguments, add_table_arguments, report, sections
+from .analysis import add_table_arguments, report, sections
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--difference",
-        type=float,
-        metavar="D",
-        help="the smallest difference worth finding (default: the pilot's)",
-    )
-    parser.add_argument(
-        "--power", type=float, default=0.8, help="the wanted chance of finding it (default: 0.8)"
-    )
-    add_comparison_arguments(parser)
-    add_table_arguments(parser)
+add_arguments = partial(add_table_arguments, function=power)
 
 
 def _show(plans: list[dict[str, Any]]) -> Iterator[str]:

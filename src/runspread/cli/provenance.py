@@ -4,7 +4,7 @@ from typing import Any
 
 from ..commands.provenance import provenance
 from ..display import format_json, format_table
-from ..pipeline.layout import describe
+from ..store.layout import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,24 +2,15 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..commands.rank import rank
 from ..display import format_table
 from ..stats.verdicts import decimals
-from .analysis import add_score_argument, add_table_arguments, report, sections
+from .analysis import add_table_arguments, report, sections
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--factor",
-        metavar="COL",
-        action="append",
-        help="a column to rank; may be repeated (default: all of a study's)",
-    )
-    add_score_argument(parser)
-    parser.add_argument("--item", metavar="COL", help="the column that names the test sentence")
-    add_table_arguments(parser)
+add_arguments = partial(add_table_arguments, function=rank)
 
 
 def _show(ranking: list[dict[str, Any]]) -> Iterator[str]:

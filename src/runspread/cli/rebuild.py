@@ -2,6 +2,7 @@ import argparse
 
 from ..commands.rebuild import rebuild
 from ..reporting.terminal import print_summary
+from ..store.study import StoredStudy
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,5 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     for folder in rebuild(args.directory):
-        print_summary(folder)
+        print_summary(StoredStudy(folder))
     return 0

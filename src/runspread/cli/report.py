@@ -4,7 +4,7 @@ import argparse
 
 from ..commands.report import report
 from ..display import format_json
-from .analysis import add_comparison_arguments, add_table_arguments
+from .analysis import add_table_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,19 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--paper", metavar="DIR", help="also write the tables, figures and texts for a paper into this folder"
     )
-    add_comparison_arguments(parser)
-    add("--factor", metavar="COL", action="append", help="a factor besides system and run; may be repeated")
-    add(
-        "--depends-on",
-        metavar="NAME",
-        action="append",
-        help="break the difference down by length (the default), rarity, flesch or a column; may be repeated",
-    )
-    add("--difference", type=float, metavar="D", help="the smallest difference worth finding, to plan seeds")
     add("--hours", type=float, metavar="H", help="the compute time, in place of the recorded one")
     add("--watts", type=float, metavar="W", help="the mean power, in place of the recorded one")
     add("--carbon-intensity", type=float, metavar="KG", help="of the electricity, in kg CO2e per kWh")
-    add_table_arguments(parser)
+    add_table_arguments(parser, report)
 
 
 def main(args: argparse.Namespace) -> int:

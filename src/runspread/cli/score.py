@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from ..display import format_json, format_table
+from ..display import format_json, format_table, to_csv
 from ..inputs import TypedPath
 
 
@@ -84,20 +84,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print unrounded scores as JSON")
 
 
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a file's name as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) and cell != "-" else cell
-
-
 def _print_sentences(rows: list[dict[str, Any]]) -> None:
-    import csv
-
-    writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-    writer.writerow(["output", "metric", "item", "score", "stats", "signature"])
-    for row in rows:
-        for item, (value, stats) in enumerate(zip(row["segments"], row["stats"], strict=True), 1):
-            names = _as_text(row["output"]), _as_text(row["metric"])
-            writer.writerow([*names, item, value, " ".join(map(str, stats)), row["signature"]])
+    cells = (
+        [row["output"], row["metric"], item, value, " ".join(map(str, stats)), row["signature"]]
+        for row in rows
+        for item, (value, stats) in enumerate(zip(row["segments"], row["stats"], strict=True), 1)
+    )
+    print(to_csv(["output", "metric", "item", "score", "stats", "signature"], cells, "\t"), end="")
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:

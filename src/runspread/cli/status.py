@@ -2,7 +2,7 @@ import argparse
 
 from ..commands.status import status
 from ..display import format_duration, format_json, format_table
-from ..pipeline.layout import describe
+from ..store.layout import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

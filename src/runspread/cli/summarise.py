@@ -2,21 +2,15 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..commands.summarise import summarise
 from ..display import format_table
 from ..stats.verdicts import decimals, show_interval, show_p
-from .analysis import add_score_argument, add_table_arguments, report
+from .analysis import add_table_arguments, report
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--by", metavar="COL", action="append", help="group by this column; may be repeated")
-    add_score_argument(parser)
-    parser.add_argument(
-        "--unit", metavar="COL", help="the column that names the trained model, whose rows count once"
-    )
-    add_table_arguments(parser)
+add_arguments = partial(add_table_arguments, function=summarise)
 
 
 def _show(result: dict[str, Any]) -> Iterator[str]:

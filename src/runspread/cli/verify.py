@@ -2,7 +2,7 @@ import argparse
 
 from ..commands.verify import verify
 from ..display import format_json, format_table
-from ..pipeline.layout import describe
+from ..store.layout import describe
 from . import forwarding
 
 parse = forwarding.parse

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..errors import InputError, warn
 from ..inputs import Text, one_text
+from ..metrics.analogy import Analogy
 from ..tables import patterns
 from ..text import StrPath, describe
-from ..vectors.metric import Analogy
 from ..vectors.questions import Question, parse_questions
 from ..vectors.scoring import Outcome, evaluate, warn_of_ties, why_none_known
 

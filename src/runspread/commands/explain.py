@@ -9,6 +9,7 @@ from ..explaining.gap import Side, split_gap
 from ..explaining.search import Published, search
 from ..inputs import Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
+from ..metrics.checks import Checker
 
 
 def explain(
@@ -41,7 +42,7 @@ def explain(
     texts = read_evaluation_set(source, references, test_set, named)
     lines = [texts.read_output(output) if chosen[0].reads_text else output.read() for output in named]
     if chosen[0].reads_text:
-        checker = metrics.checks.Checker(texts.sources, texts.references, texts.reference_names)
+        checker = Checker(texts.sources, texts.references, texts.reference_names)
         messages = list(checker.of_references())
         for output, text in zip(named, lines, strict=True):
             messages += [message for _, message in checker.of_output(output.name, text)]

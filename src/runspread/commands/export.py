@@ -4,9 +4,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..reporting import tracking
-from ..reporting.records import read_records
-from ..reporting.terminal import read_rows
-from ..tables.study import read_study, study_folder
+from ..store.study import StoredStudy, study_folder
+from ..tables.study import read_study
 from ..text import StrPath
 
 
@@ -23,8 +22,8 @@ def export(
     """
     if (folder := study_folder(study)) is None:
         raise InputError(f"{study}: not a study. Give its file, or its folder in results/studies.")
-    read_study(folder)  # refuses tables that are empty, damaged or of a later release
-    records = read_records(folder)
+    records = StoredStudy(folder)
+    read_study(records)  # refuses tables that are empty or damaged
     if not records.rows:
         raise InputError(f"{folder / 'layout.json'} is missing. Run the study again to write it anew.")
     name = experiment or records.layout["name"]
@@ -38,6 +37,6 @@ def export(
         known = {run.data.tags.get(tracking.KEY): run for run in tracking.all_runs(client, experiment_id)}
         written = [
             tracking.store(client, experiment_id, entry, known.get(entry.key))
-            for entry in tracking.entries(records, read_rows(folder / "scores.tsv"))
+            for entry in tracking.entries(records)
         ]
     return {"experiment": name, "written": sum(written), "already": len(written) - sum(written)}

@@ -6,27 +6,19 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, suggest, warn
-from ..inputs import Text, Texts
-from ..stats.design import build_design, coefficient_table, f_table, nested_test, reliability_label
 from ..stats.formula import Formula, parse_formula
 from ..stats.levels import Levels
-from ..tables.load import (
-    Names,
-    Where,
-    load,
-    never_pooled,
-    refuse_mixed_variants,
-    varies_within,
-    with_one_scorer,
-)
+from ..stats.matrices import build_matrices, coefficient_table, f_table, nested_test, reliability_label
+from ..tables.load import Selection, load, never_pooled, refuse_mixed_variants, varies_within, with_one_scorer
 from ..tables.model_frame import model_frame
 from ..tables.table import ROLES, Table, fold
+from .options import takes
 
 
-def _columns(
+def _variables(
     table: Table, formulas: list[Formula], categorical: list[str]
-) -> tuple[dict[str, np.ndarray], dict[str, Levels], int]:
-    """Each variable as numbers, as levels or as both, on the rows that have them all; and how many do not."""
+) -> tuple[dict[str, np.ndarray], dict[str, Levels]]:
+    """Each as numbers, as levels or as both."""
     variables = [variable for formula in formulas for variable in formula.variables]
     numeric = [formulas[0].response] + [
         v.column
@@ -38,7 +30,14 @@ def _columns(
     grouping = [v.column for v in variables if v.forced_category or v.column not in numeric]
     grouping += [column for formula in formulas for term in formula.random for column in term]
     numbers = {name: table.numbers(table.column(name)) for name in numeric}
-    levels = {name: table.levels(table.column(name)) for name in grouping}
+    return numbers, {name: table.levels(table.column(name)) for name in grouping}
+
+
+def _columns(
+    table: Table, formulas: list[Formula], categorical: list[str]
+) -> tuple[dict[str, np.ndarray], dict[str, Levels], int]:
+    """The variables on the rows that have them all, and how many rows do not."""
+    numbers, levels = _variables(table, formulas, categorical)
     gaps = {name: np.isnan(values) for name, values in numbers.items()}
     for name, own in levels.items():
         # In a study an empty level means that the factor does not apply, and that is a level like any other.
@@ -71,6 +70,7 @@ def _item_term(terms: list[str], item: str | None) -> str | None:
     return item
 
 
+@takes()
 def fit(
     table: Any,
     formula: str,
@@ -78,12 +78,7 @@ def fit(
     ml: bool = False,
     null: str | None = None,
     item: str | None = None,
-    where: Where = None,
-    wide: str | None = None,
-    metric: Names = None,
-    source: Text | None = None,
-    references: Texts | None = None,
-    test_set: str | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """``loglik``, ``variances`` and their ``shares``, the ``fixed`` effects with Satterthwaite's t tests,
     type II ``f_tests``, the ``reliability`` coefficient, and whether the fit is ``singular``.
@@ -99,17 +94,8 @@ def fit(
     if formulas[0].response != formulas[-1].response:
         raise InputError("The formula and the null model must have the same response.")
     names = [name for own in formulas for name in own.columns]
-    found = load(
-        table,
-        metric=metric,
-        source=source,
-        references=references,
-        test_set=test_set,
-        where=where,
-        wide_columns=wide,
-        labels=names,
-    )
-    used = list(filter(None, map(found.table.find, names)))
+    found = load(table, Selection(**options), names)
+    used = found.table.found(names)
     found = with_one_scorer(found, used)
     for column in never_pooled(found.table, used):
         if varies_within(found.table, column, []):
@@ -122,7 +108,7 @@ def fit(
     refuse_mixed_variants(found.table, used)
     found = replace(found, table=model_frame(found, names))
     numbers, levels, missing = _columns(found.table, formulas, found.factor_names)
-    design, *smaller = (build_design(own, numbers, levels) for own in formulas)
+    design, *smaller = (build_matrices(own, numbers, levels) for own in formulas)
     item = _item_term(list(design.groups), item)
 
     model = design.fit(reml=not ml)

@@ -1,11 +1,13 @@
 """Write an example study to start from."""
 
+import json
 import os
 import re
 from pathlib import Path
 
 from ..errors import InputError, suggest
 from ..locations import BUNDLE
+from ..pipeline.study.json_schema import json_schema
 
 
 def examples() -> list[str]:
@@ -20,7 +22,7 @@ def init(directory: str | os.PathLike[str], example: str = "demo") -> Path:
     if example not in examples():
         raise InputError(f"There is no example '{example}'. {suggest(example, examples())}")
     text = (BUNDLE / "config" / f"{example}.yaml").read_text(encoding="utf-8")
-    files = {"study.schema.json": (BUNDLE / "config" / "study.schema.json").read_bytes()}
+    files = {"study.schema.json": (json.dumps(json_schema(), indent=1) + "\n").encode()}
     # In the checkout an example's files are in resources/; in the new folder they are in data/.
     for name in sorted(set(re.findall(r"\.\./resources/([\w-]+)/", text))):
         folder = BUNDLE / "resources" / name

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from ..pipeline.controller import checked_plan
-from ..pipeline.layout import Layout, read_layout, stage_of
+from ..pipeline.engine.controller import checked_plan
+from ..store.files import replacing
+from ..store.layout import Layout, stage_of
+from ..store.study import StoredStudy
 
 _RECORDS = ("job.json", "done.json", "attempts.json", "log.txt")
 _RESULTS = ("output.txt", "scores.json", "selection.json")
@@ -38,14 +40,12 @@ def pack(study: str | os.PathLike[str] = "study.yaml", output: str | os.PathLike
     target = Path(output or f"{name}.tar.gz")
     if not target.name.endswith((".tar.gz", ".tgz")) or not target.parent.is_dir():
         raise InputError(f"Cannot write {target}. Name a .tar.gz file in a folder that exists.")
-    partial = target.with_name(f".{target.name}.partial")
-    try:
-        with tarfile.open(partial, "w:gz", compresslevel=6, dereference=True) as archive:
-            archive.add(plan.study.path, f"{name}/study.yaml", filter=_anonymous)
-            for path in dict.fromkeys([*tables, *_files(read_layout(folder / "layout.json"))]):
-                if path.is_file():
-                    archive.add(path, f"{name}/{path}", filter=_anonymous)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    files = dict.fromkeys([*tables, *_files(StoredStudy(folder).layout)])
+    with (
+        replacing(str(target)) as stream,
+        tarfile.open(target, "w:gz", stream, compresslevel=6, dereference=True) as archive,
+    ):
+        archive.add(plan.study.path, f"{name}/study.yaml", filter=_anonymous)
+        for path in filter(Path.is_file, files):
+            archive.add(path, f"{name}/{path}", filter=_anonymous)
     return target

@@ -2,7 +2,7 @@
 
 import os
 
-from ..pipeline.controller import checked_plan, snakemake_words, start
+from ..pipeline.engine.controller import checked_plan, snakemake_words, start
 
 
 def prepare(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: object) -> int:

@@ -1,27 +1,26 @@
 """Show the chain of runs behind a score, or what differs between two chains."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..pipeline.findings import pinned_versions
-from ..pipeline.identity import RESULTS
-from ..pipeline.layout import Layout, chain_of, read_layout, run_id, shared_levels, stage_of
-from ..pipeline.records import read_json, read_record
+from ..stats.classes import CLASSES
+from ..store.files import RESULTS
+from ..store.layout import Layout, chain_of, levels_of, run_id, stage_of
+from ..store.runs import read_job, read_record, read_scores
+from ..store.study import stored_studies
+from ..store.suspects import pinned_versions
 
-CLASSES = ("methodological", "arbitrary", "incidental")
 _INCIDENTAL_SETTINGS = ("threads", "device", "repeat")
 
 
 def _find(wanted: str) -> tuple[Layout, str]:
     name = run_id(wanted.rstrip("/"))
-    for path in sorted(Path(RESULTS, "studies").glob("*/layout.json"), key=os.path.getmtime, reverse=True):
-        layout = read_layout(path)
-        for folder in layout["parents"]:
+    for study in stored_studies():
+        for folder in study.layout["parents"]:
             if run_id(folder) == name:
-                return layout, folder
+                return study.layout, folder
     raise InputError(
         f"No study under {Path(RESULTS).absolute()} has a run '{wanted}'. Give an eval_id, "
         "output_id or model_id "
@@ -45,7 +44,7 @@ def _describe(layout: Layout, folder: str) -> dict[str, Any]:
             "details": record["details"],
         }
     elif record:
-        identity = read_json(f"{folder}/job.json")["identity"]
+        identity = read_job(folder)["identity"]
         entry |= {key: identity[key] for key in ("adapter", "revision", "settings", "contents")}
         entry |= {key: value for key, value in record.items() if key not in ("format", "stage")}
         entry["pinned"] = pinned_versions(folder, record)
@@ -53,17 +52,16 @@ def _describe(layout: Layout, folder: str) -> dict[str, Any]:
 
 
 def _chain(layout: Layout, folder: str) -> dict[str, Any]:
-    rows = [row for row in layout["rows"] if folder in chain_of(layout, row["evaluation"])]
     runs = [_describe(layout, each) for each in chain_of(layout, folder)]
     scores = []
     if runs[-1]["stage"] == "evaluate" and runs[-1]["finished"]:
-        results = read_json(f"{folder}/scores.json")["results"]
+        results = read_scores(folder)["results"]
         scores = [{"score": result["score"], "signature": result["signature"]} for result in results]
     runs.sort(key=lambda run: run["stage"] != "data")
     return {
         "id": run_id(folder),
         "study": layout["name"],
-        "levels": shared_levels(layout, rows),
+        "levels": levels_of(layout, folder),
         "scores": scores,
         "runs": runs,
     }

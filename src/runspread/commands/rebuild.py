@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from ..errors import InputError
-from ..pipeline.aggregate import aggregate, write_report
-from ..pipeline.identity import RESULTS
-from ..pipeline.layout import read_layout
+from ..pipeline.engine.aggregate import aggregate, write_report
+from ..store.files import RESULTS, STUDIES
+from ..store.study import StoredStudy, stored_studies
 
 
 def rebuild(directory: str | os.PathLike[str] = ".") -> list[Path]:
@@ -15,15 +15,15 @@ def rebuild(directory: str | os.PathLike[str] = ".") -> list[Path]:
 
     It needs no study file, data, model or conda.
     """
-    layouts = sorted(Path(directory, RESULTS, "studies").glob("*/layout.json"))
-    if not layouts:
+    folders = sorted(study.path("") for study in stored_studies(directory))
+    if not folders:
         raise InputError(
-            f"{directory} has no {RESULTS}/studies/NAME/layout.json. Name the folder that holds {RESULTS}/."
+            f"{directory} has no {STUDIES}/NAME/layout.json. Name the folder that holds {RESULTS}/."
         )
-    for path in layouts:
-        layout = read_layout(path)
-        layout["name"] = path.parent.name
+    for folder in folders:
+        layout = StoredStudy(folder).layout
+        layout["name"] = folder.name
         with contextlib.chdir(directory):
             aggregate(layout)
-            write_report(Path(RESULTS, "studies", layout["name"]))
-    return [path.parent for path in layouts]
+            write_report(Path(STUDIES, folder.name))
+    return folders

@@ -1,24 +1,23 @@
 """Turn scores into one HTML page, and into the pieces of a paper."""
 
-import math
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, warn
-from ..inputs import Text, Texts, read_evaluation_set
-from ..reporting import texts
-from ..reporting.design import Request
-from ..reporting.document import Document
+from ..analysis.request import COMPARING, Request
+from ..analysis.texts import SetTexts
+from ..errors import InputError, noting, warn
+from ..inputs import read_evaluation_set
+from ..reporting.contents import Report
 from ..reporting.emissions import Overrides
 from ..reporting.page import render
 from ..reporting.paper import paper_files
-from ..reporting.study_report import has_scores, study_document
+from ..store.study import StoredStudy, study_folder
 from ..tables import patterns
-from ..tables.load import Names, Where, as_list, load
-from ..tables.study import study_folder
+from ..tables.read import read_by_plugin
 from ..text import StrPath
-from .compare import CLAIMS, check_choice, check_share
+from .options import takes
 
 
 def _check_targets(table: Any, output: Path, paper: StrPath | None) -> None:
@@ -53,100 +52,49 @@ def _write(path: Path, data: bytes) -> None:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
 
 
+def _pattern_texts(pattern: Any, request: Request) -> tuple[SetTexts, Request]:
+    """Read once, since one of them may be a pipe."""
+    given = read_evaluation_set(request.source, request.references, request.test_set)
+    names = given.reference_names
+    if len(set(names)) < len(names):
+        names = [f"{name} (reference {n})" for n, name in enumerate(names, 1)]
+    files = [match.path for match in patterns.match(pattern) for _ in request.metric or ()]
+    texts = SetTexts(given.sources, given.references, dict(enumerate(files)), request.test_set)
+    references = dict(zip(names, given.references, strict=True)) or None
+    return texts, replace(request, source=given.sources, references=references, test_set=None)
+
+
+@takes(f"{COMPARING} factor depends_on difference")
 def report(
     table: Any,
     *,
     output: StrPath = "report.html",
     paper: StrPath | None = None,
-    baseline: str | None = None,
-    system: Names = None,
-    run: Names = None,
-    item: str | None = None,
-    score: str | None = None,
-    by: Names = None,
-    factor: Names = None,
-    depends_on: Names = None,
-    claim: str = "new-items",
-    paired: bool = False,
-    dev: Any = None,
-    lower_is_better: bool = False,
-    alpha: float = 0.05,
-    difference: float | None = None,
     hours: float | None = None,
     watts: float | None = None,
     carbon_intensity: float | None = None,
-    where: Where = None,
-    wide: str | None = None,
-    metric: Names = None,
-    source: Text | None = None,
-    references: Texts | None = None,
-    test_set: str | None = None,
+    **options: Any,
 ) -> Path:
-    """Write one self-contained HTML file, and return its path.
+    """Write one self-contained HTML file, and return its path. The options are those of ``compare``.
 
     Args:
-        table: a study, a pattern of output files, or a table: a path, a DataFrame or a list of dicts.
         paper: a folder for the tables, figures, methods paragraph, checklist and appendix, as files.
-        factor: the columns that are factors, besides the system and the run. By default they are found.
-        difference: the smallest difference worth finding, for the number of seeds needed.
         hours, watts, carbon_intensity: for the emissions, in place of what the runs recorded. The intensity
-            is in kg CO2e per kWh. The other arguments are those of ``compare``.
+            is in kg CO2e per kWh.
     """
-    check_choice("--claim", claim, CLAIMS)
-    check_share("--alpha", alpha)
-    if difference is not None and not 0 < abs(difference) < math.inf:
-        raise InputError(f"--difference must be a number other than 0, not {difference}.")
+    request, is_pattern = Request(**options), patterns.is_pattern(table)
     _check_targets(table, Path(output), paper)
-    request = Request(
-        None if baseline is None else str(baseline),
-        as_list(system),
-        as_list(run),
-        item,
-        score,
-        as_list(by),
-        as_list(factor),
-        as_list(depends_on),
-        claim,
-        paired,
-        dev,
-        lower_is_better,
-        alpha,
-        difference,
-    )
-    is_pattern = patterns.is_pattern(table)
-    folder = None if is_pattern else study_folder(table)
-    document = study_document(folder) if folder else Document(_title(table))
-    document.overrides = Overrides(hours, watts, carbon_intensity)
-
-    if folder is None or has_scores(folder):
-        with document.noting():
-            if is_pattern:  # read once, since one of them may be a pipe
-                given = read_evaluation_set(source, references, test_set)
-                names = given.reference_names
-                if len(set(names)) < len(names):
-                    names = [f"{name} (reference {n})" for n, name in enumerate(names, 1)]
-                references = dict(zip(names, given.references, strict=True)) or None
-                files = [match.path for match in patterns.match(table) for _ in as_list(metric)]
-                document.texts[""] = texts.Texts(
-                    given.sources, given.references, dict(enumerate(files)), test_set
-                )
-                source, test_set = given.sources, None
-            kept = [dev] if isinstance(dev, str) else []
-            found = load(
-                table,
-                metric=metric,
-                source=source,
-                references=references,
-                test_set=test_set,
-                where=where,
-                wide_columns=wide,
-                labels=[*request.system, *request.run, *as_list(item), *request.by, *request.factor, *kept],
-                keep_test_set=dev if kept else "dev",
-            )
-        document.fill(found, request, folder, with_pdf=paper is not None)
-    for note in document.notes:
+    study = StoredStudy(None if is_pattern or read_by_plugin(table) else study_folder(table))
+    page = Report(study, _title(table), Overrides(hours, watts, carbon_intensity))
+    if study.folder is None or study.has_scores():
+        with noting(page.notes):
+            if is_pattern:
+                page.texts[""], request = _pattern_texts(table, request)
+            scores = request.scores(table)
+        page.fill(scores, request, with_pdf=paper is not None)
+    for note in page.notes:
         warn(note)
-    _write(Path(output), render(document).encode("utf-8", "replace"))
-    for name, data in paper_files(document).items() if paper is not None else ():
+    _write(Path(output), render(page).encode("utf-8", "replace"))
+    for name, data in paper_files(page).items() if paper is not None else ():
         _write(Path(paper or ".", name), data)
     return Path(output)

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from ..pipeline.controller import checked_plan, snakemake_words, start, value_of
+from ..pipeline.engine.controller import checked_plan, snakemake_words, start, value_of
 from ..reporting.terminal import print_answer
+from ..store.study import StoredStudy
 
 _OTHER_WORK = (
     "-n",
@@ -34,5 +35,5 @@ def run(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: o
         and not any(word.startswith(_OTHER_WORK) for word in words)
         and (root / plan.stamp).exists()
     ):
-        print_answer(root / plan.folder)
+        print_answer(StoredStudy(root / plan.folder))
     return status

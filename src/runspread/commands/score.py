@@ -8,6 +8,7 @@ from .. import metrics
 from ..errors import InputError, warn
 from ..inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
+from ..metrics.checks import Checker
 from ..metrics.options import split_spec
 from ..text import count
 
@@ -19,7 +20,7 @@ class _Warnings:
     """Checks each output. With hundreds of them, a kind of warning is given in full for the first few."""
 
     def __init__(self, texts: EvaluationSet) -> None:
-        self._checker = metrics.checks.Checker(texts.sources, texts.references, texts.reference_names)
+        self._checker = Checker(texts.sources, texts.references, texts.reference_names)
         self._times: Counter[str] = Counter()
         self._first_with: dict[int, str] = {}
         for message in self._checker.of_references():

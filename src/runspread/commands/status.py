@@ -4,9 +4,9 @@ import os
 from collections import Counter, defaultdict
 from typing import Any
 
-from ..pipeline.layout import RowEntry, run_id, shared_levels, stage_of, stages_in_order
-from ..pipeline.plan import Plan
-from ..pipeline.states import Durations, unfinished_runs
+from ..pipeline.engine.states import Durations, unfinished_runs
+from ..pipeline.plan.planner import Plan
+from ..store.layout import RowEntry, run_id, shared_levels, stage_of, stages_in_order
 
 
 def status(study: str | os.PathLike[str] = "study.yaml") -> dict[str, Any]:

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..pipeline.controller import checked_plan, snakemake_words, start
-from ..pipeline.findings import lines_apart
-from ..pipeline.identity import RESULTS, Run
-from ..pipeline.layout import chain_of, shared_levels
-from ..pipeline.records import changed_files, finished, read_json, read_record
+from ..pipeline.engine.controller import checked_plan, snakemake_words, start
+from ..pipeline.plan.identity import StageRun
+from ..pipeline.plan.planner import Plan
+from ..store.files import RESULTS
+from ..store.layout import RowEntry, chain_of, shared_levels
+from ..store.runs import changed_files, finished, read_record, read_scores
+from ..store.suspects import lines_apart
 
 
-def _compare(run: Run, again: Path, intact: bool) -> dict[str, Any]:
+def _compare(run: StageRun, again: Path, intact: bool) -> dict[str, Any]:
     """By the checksums that the stored run recorded, so a file changed since does not pass for the result."""
     stored, redone = read_record(run.folder), read_record(str(again))
     found: dict[str, Any] = {"stage": run.stage, "id": run.id, "same": None, "lines": None, "points": {}}
@@ -26,13 +28,42 @@ def _compare(run: Run, again: Path, intact: bool) -> dict[str, Any]:
     compared = sorted(name for name in names if any(fnmatchcase(name, pattern) for pattern in run.weights))
     differing = [name for name in compared if stored["checksums"].get(name) != redone["checksums"].get(name)]
     found |= {"same": not differing, "note": "the stored run was resumed" if stored.get("resumed") else ""}
-    if texts := [name for name in differing if intact and name.endswith(".txt") and "/" not in name]:
-        found["lines"] = sum(lines_apart(Path(run.folder, name), again / name) for name in texts)
-    if differing and intact and run.stage == "evaluate":
-        before, after = (read_json(Path(folder, "scores.json"))["results"] for folder in (run.folder, again))
+    return found | (_how_far(run, again, differing) if differing and intact else {})
+
+
+def _how_far(run: StageRun, again: Path, differing: list[str]) -> dict[str, Any]:
+    if run.stage == "evaluate":
+        before, after = (read_scores(folder)["results"] for folder in (run.folder, str(again)))
         pairs = zip(run.settings["metrics"], before, after, strict=True)
-        found["points"] = {metric: new["score"] - old["score"] for metric, old, new in pairs}
-    return found
+        return {"points": {metric: new["score"] - old["score"] for metric, old, new in pairs}}
+    texts = [name for name in differing if name.endswith(".txt") and "/" not in name]
+    return (
+        {"lines": sum(lines_apart(Path(run.folder, name), again / name) for name in texts)} if texts else {}
+    )
+
+
+def _redo(
+    plan: Plan, rows: list[RowEntry], words: list[str], changed: dict[str, list[str]]
+) -> tuple[list[dict[str, Any]], str | None]:
+    """Each row's chain, and the folder of the redone runs if that is kept because something differs."""
+    scratch = Path(
+        tempfile.mkdtemp(prefix="verify-", dir=RESULTS)
+    ).absolute()  # which a cluster's nodes can see
+    for run in plan.runs.values():
+        if run.stage == "download" and finished(run.folder):
+            shutil.copytree(run.folder, scratch / run.folder, copy_function=os.link)
+    status = start(
+        plan.study.path, [*words, "--directory", str(scratch)], [row["evaluation"] for row in rows]
+    )
+    chains = []
+    for row in rows:
+        runs = [plan.runs[folder] for folder in chain_of(plan.layout, row["evaluation"])]
+        stages = [_compare(run, scratch / run.folder, not changed.get(run.folder)) for run in runs]
+        status = status or any(stage["same"] is False for stage in stages)
+        chains.append({"levels": shared_levels(plan.layout, [row]), "stages": stages})
+    if not status:
+        shutil.rmtree(scratch)
+    return chains, os.path.relpath(scratch) if status else None
 
 
 def verify(
@@ -61,29 +92,10 @@ def verify(
     changed = {folder: changed_files(folder) for folder in plan.runs if finished(folder)}
     rng.shuffle(rows)
     chosen = list({row["model_id"]: row for row in rows}.values())[:sample]
-    chains: list[dict[str, Any]] = []
-    status = 0
-    if chosen:
-        # Inside the results folder, which a cluster's nodes can see.
-        scratch = Path(tempfile.mkdtemp(prefix="verify-", dir=RESULTS)).absolute()
-        for run in plan.runs.values():
-            if run.stage == "download" and finished(run.folder):
-                shutil.copytree(run.folder, scratch / run.folder, copy_function=os.link)
-        words = [*snakemake_words(flags, keywords), "--directory", str(scratch)]
-        status = start(plan.study.path, words, [row["evaluation"] for row in chosen])
-        for row in chosen:
-            runs = [plan.runs[folder] for folder in chain_of(layout, row["evaluation"])]
-            stages = [_compare(run, scratch / run.folder, not changed.get(run.folder)) for run in runs]
-            chains.append({"levels": shared_levels(layout, [row]), "stages": stages})
-    repeated = status == 0 and all(
-        stage["same"] is not False for chain in chains for stage in chain["stages"]
-    )
-    if chosen and repeated:
-        shutil.rmtree(scratch)
+    chains, kept = _redo(plan, chosen, snakemake_words(flags, keywords), changed) if chosen else ([], None)
     files = [file for files in changed.values() for file in files]
-    kept = None if repeated else os.path.relpath(scratch)
     return {
-        "same": repeated and not files,
+        "same": not (kept or files),
         "checked_runs": len(changed),
         "changed": files,
         "chains": chains,

@@ -6,12 +6,12 @@ its other libraries when it is prepared.
 
 from importlib import import_module
 
+from ..entry_points import load_plugin, plugin_names, plugin_package
 from ..errors import InputError, suggest
-from . import checks
 from .base import Metric, Prepared, Result
 from .options import split_spec
 
-__all__ = ["NAMES", "Metric", "Prepared", "Result", "checks", "parse", "variants"]
+__all__ = ["NAMES", "Metric", "Prepared", "Result", "parse", "variants"]
 
 _CLASSES = {
     "sari": "sari.Sari",
@@ -51,15 +51,16 @@ _BY_SPELLING = {name.lower(): name for name in NAMES}
 def parse(spec: str) -> Metric:
     """The metric that ``NAME``, ``NAME:option=value,...`` or a signature stands for. Reads no file."""
     typed, given = split_spec(spec)
-    if typed == "analogy":  # not among NAMES, which score text
-        from ..vectors.metric import Analogy
-
-        return Analogy(typed, given)
-    if typed not in _BY_SPELLING:
-        raise InputError(f"There is no metric '{spec.partition(':')[0]}'. {suggest(typed, NAMES)}")
-    name = _BY_SPELLING[typed]
-    module, _, kind = _CLASSES[name].partition(".")
-    return getattr(import_module(f"{__name__}.{module}"), kind)(name, given)
+    name = _BY_SPELLING.get(typed, typed)
+    if name in _CLASSES or name == "analogy":  # which is not among NAMES, since it scores no text
+        module, kind = _CLASSES.get(name, "analogy.Analogy").split(".")
+        return getattr(import_module(f".{module}", __name__), kind)(name, given)
+    added = {name.lower(): name for name in plugin_names("metrics")}
+    if typed not in added:
+        raise InputError(f"There is no metric '{spec.partition(':')[0]}'. {suggest(typed, [*NAMES, *added])}")
+    metric = load_plugin("metrics", added[typed], Metric)(typed, given)
+    metric.package = plugin_package("metrics", added[typed])
+    return metric
 
 
 def variants(name: str) -> list[str]:

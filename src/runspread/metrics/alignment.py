@@ -1,13 +1,11 @@
 """Word alignment between a sentence and its rewriting."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-Tokens = tuple[str, ...]
-Links = tuple[tuple[int, int], ...]  # (position in the source, position in the rewriting), sorted
-Aligner = Callable[[Tokens, Tokens], Links]
+from .embedding_alignment import Aligner, Links, Tokens, load
 
 _FUNCTION_WORDS = frozenset(
     re.findall(
@@ -125,7 +123,5 @@ def _stem(word: str) -> str:
 
 def aligner(name: str) -> Aligner:
     if name == "mbert":
-        from .embedding_alignment import load
-
         return load()
     return match_sequences if name == "sequence" else _match_stems

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from .. import __version__
 from ..errors import InputError, suggest, warn
+from ..version import __version__
 from .ngrams import Words
 from .options import Option, choice, format_value, join_spec, pattern, read_steps
 
@@ -42,7 +42,7 @@ _TOOLS = (
     "spacy",
     "parser",
 )
-_RECORD = ("refs", "runspread", "revision", "scorer", "python", "easse", *_TOOLS)
+_RECORD = ("refs", "runspread", "revision", "scorer", "python", "easse", "package", *_TOOLS)
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> np.ndarray:
@@ -180,6 +180,7 @@ class Metric(ABC):
     is_percentage = True  # scores run from 0 to 100
     descriptive = False  # neither direction is better
     reads_text = True  # false where the "output" holds scores
+    package = ""  # with its version, for a metric that another package adds
 
     def __init__(self, name: str, given: Mapping[str, str]) -> None:
         self.name = name
@@ -237,7 +238,7 @@ class Metric(ABC):
 
     def signature(self, corpus: Corpus) -> str:
         record = {"refs": str(len(corpus.references))} if self.needs_references else {}
-        record |= self.tools(corpus.native)
+        record |= self.tools(corpus.native) | ({"package": self.package} if self.package else {})
         self._warn_of_differences(record | {"revision": str(self.revision)})
         if self.revision > 1:
             record["revision"] = str(self.revision)

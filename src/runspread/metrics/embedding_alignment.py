@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from .alignment import Aligner, Links, Tokens
 from .optional import require
+
+Tokens = tuple[str, ...]
+Links = tuple[tuple[int, int], ...]  # (position in the source, position in the rewriting), sorted
+Aligner = Callable[[Tokens, Tokens], Links]
 
 MODEL = "google-bert/bert-base-multilingual-cased"
 LAYER = 8  # SimAlign's choice

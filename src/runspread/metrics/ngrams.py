@@ -102,7 +102,7 @@ class Encoder:
         return text
 
 
-class Table(NamedTuple):
+class NgramCounts(NamedTuple):
     """The distinct n-grams of one order in the indexed texts, sorted, and so grouped by sentence."""
 
     keys: np.ndarray
@@ -147,7 +147,7 @@ def _blocks(texts: Sequence[Encoded]) -> Iterator[tuple[int, list[Encoded]]]:
         yield first, [Encoded(text.ids[at[first] : at[last]], text.lengths[first:last]) for text, at in pairs]
 
 
-def _tabulate(texts: Sequence[Encoded], first: int, numbered: Sequence[int]) -> Iterator[Table]:
+def _tabulate(texts: Sequence[Encoded], first: int, numbered: Sequence[int]) -> Iterator[NgramCounts]:
     """One block's part of each order's table, whose earlier parts have ``numbered`` rows."""
     lengths = np.stack([text.lengths for text in texts])
     ids = np.concatenate([text.ids for text in texts])
@@ -161,7 +161,7 @@ def _tabulate(texts: Sequence[Encoded], first: int, numbered: Sequence[int]) -> 
         counts = np.empty((len(texts), len(keys)), np.min_scalar_type(lengths.max()))
         for row, own in zip(counts, np.split(number, start.searchsorted(ends)), strict=True):
             row[:] = np.bincount(own, minlength=len(keys))
-        yield Table(keys, sentence[start[place]].astype(np.int32), counts)
+        yield NgramCounts(keys, sentence[start[place]].astype(np.int32), counts)
         prefix = earlier + number
 
 
@@ -197,14 +197,14 @@ class Index:
     def __init__(self, texts: Sequence[Encoded], max_order: int) -> None:
         self.lengths = np.stack([text.lengths for text in texts])
         self.size = self.lengths.shape[1]
-        parts: list[list[Table]] = [[] for _ in range(max_order)]
+        parts: list[list[NgramCounts]] = [[] for _ in range(max_order)]
         numbered = [0] * max_order
         for first, block in _blocks(texts):
             for order, part in enumerate(_tabulate(block, first, tuple(numbered))):
                 parts[order].append(part)
                 numbered[order] += len(part.keys)
         self.tables = [
-            Table(np.concatenate([*keys, [_END]]), np.concatenate(sentence), np.hstack(counts))
+            NgramCounts(np.concatenate([*keys, [_END]]), np.concatenate(sentence), np.hstack(counts))
             for keys, sentence, counts in (zip(*of_order, strict=True) for of_order in parts)
         ]
         self._lookups = [_lookup(table.keys) for table in self.tables]

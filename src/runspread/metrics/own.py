@@ -2,8 +2,6 @@
 
 import csv
 import json
-import math
-import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -14,12 +12,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..errors import InputError, suggest
+from ..numerals import SUMMARY, parse_numbers
 from .base import Corpus, Metric, Statistics, digest, mean_stats
 from .options import Option, flag
-
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?")
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")  # 1,234 is a thousand to some and one to others
-_SUMMARY = re.compile(r"(?i)(?:mean|average|avg|total|sum|median|min|max|minimum|maximum|std|sd)\W*")
 
 
 class _OwnMetric(Metric):
@@ -29,22 +24,6 @@ class _OwnMetric(Metric):
     def __init__(self, name: str, given: Mapping[str, str]) -> None:
         super().__init__(name, given)
         self.higher_is_better = self.settings["higher-is-better"]
-
-
-def _number(cell: object, line: int) -> float:
-    text = str(cell).strip()
-    if _GROUPED.fullmatch(text):
-        raise InputError(f"Line {line}: '{text}' can be read in two ways. Write it with a decimal point.")
-    try:
-        value = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text.replace("−", "-"))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(
-            f"Line {line}: {text[:40]!r} is not a number. Every sentence needs a score; "
-            "in a table, name their column with column:name=COLUMN."
-        )
-    return value
 
 
 def _json_cells(lines: list[str], name: str) -> Iterator[tuple[object, int]]:
@@ -73,7 +52,7 @@ def _table_cells(lines: list[str], name: str) -> Iterator[tuple[object, int]]:
                     f"Line {rows.line_num} has {len(row)} cells, but the header has {len(header)}. "
                     "Give each sentence one full row."
                 )
-            if _SUMMARY.fullmatch(row[0].strip()):
+            if SUMMARY.fullmatch(row[0].strip().rstrip(":. ")):
                 raise InputError(f"Line {rows.line_num}: '{row[0]}' looks like a summary row. Remove it.")
             yield row[column].strip('"'), rows.line_num
     except csv.Error as error:
@@ -93,15 +72,14 @@ class Column(_OwnMetric):
         while lines and not lines[-1].strip():
             lines = lines[:-1]
         name = self.settings["name"]
-        if not name or not lines:
-            cells = zip(lines, range(1, len(lines) + 1), strict=True)
-            scores = [_number(*cell) for cell in cells]
-        else:
-            read = _json_cells if lines[0].lstrip().startswith("{") else _table_cells
-            scores = [_number(*cell) for cell in read(lines, name)]
-        if not scores:
+        cells: list[tuple[object, int]] = [(line, number) for number, line in enumerate(lines, 1)]
+        if name and lines:
+            cells = list((_json_cells if lines[0].lstrip().startswith("{") else _table_cells)(lines, name))
+        if not cells:
             raise InputError("It holds no scores. Give one for each sentence.")
-        return mean_stats(scores)
+        fix = "Every sentence needs a score; in a table, name their column with column:name=COLUMN."
+        texts = [str(cell).strip() for cell, _ in cells]
+        return mean_stats(parse_numbers(texts, False, lambda i: f"Line {cells[i][1]}", fix))
 
     def statistics(self, corpus: Corpus) -> Statistics:
         return self._read

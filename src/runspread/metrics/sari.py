@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from .base import Corpus, Statistics, f1, mean_stats, ratio
-from .ngrams import Encoder, Found, Index, Table
+from .ngrams import Encoder, Found, Index, NgramCounts
 from .options import Option, choice
 from .tokenisers import COMMONLY_USED, TokenMetric, text_options
 
@@ -35,7 +35,7 @@ class _Order(NamedTuple):
     wanted_total: np.ndarray
 
 
-def _summarise(index: Index, table: Table, n_references: np.ndarray) -> _Order:
+def _summarise(index: Index, table: NgramCounts, n_references: np.ndarray) -> _Order:
     source, in_references = table.counts[0].astype(np.int32), table.counts[1:].sum(axis=0, dtype=np.int32)
     weight = n_references.astype(np.int32)[table.sentence]
     wanted = np.minimum(weight * source, in_references)

@@ -1,4 +1,7 @@
-"""English syllables by Greg Fast's heuristic, in the form behind the field's published FKGL scores."""
+"""English syllables by Greg Fast's heuristic, in the form behind the field's published FKGL scores.
+
+The exceptions are those of nltk_contrib's readability package, under the Apache License 2.0: see NOTICE.
+"""
 
 import re
 from functools import lru_cache

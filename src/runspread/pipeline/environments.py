@@ -12,8 +12,8 @@ from typing import Any
 
 from ..errors import InputError, suggest
 from ..locations import BUNDLE, worker_module
-from .document import read_document
-from .identity import digest
+from ..store.files import digest
+from .yaml_file import read_document
 
 INSTALLED = "installed"
 AMBIENT = "path"  # whatever PATH gives. Nothing is known of it, so nothing of it enters a key

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from ..errors import InputError, suggest
-from .document import Document, Key, Plain
+from .yaml_file import Key, Plain, YamlFile
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -96,7 +96,7 @@ def _finding(model: type[BaseModel], found: Any) -> tuple[Key, str]:
 
 
 def validate(
-    model: type[M], value: Any, document: Document, locate: Callable[[Key], Key] = lambda key: key
+    model: type[M], value: Any, document: YamlFile, locate: Callable[[Key], Key] = lambda key: key
 ) -> M:
     """`locate` turns a key within `value` into the key where the user wrote it."""
     try:
@@ -109,7 +109,7 @@ def validate(
         raise InputError("\n".join(messages)) from None
 
 
-def _as_written(document: Document, key: Key) -> Key:
+def _as_written(document: YamlFile, key: Key) -> Key:
     """Without the index of a list that was written as its only item."""
     written: Key = ()
     for part in key:

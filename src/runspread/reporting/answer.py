@@ -1,10 +1,11 @@
 """A study's answer in a few lines: which system is best, whether that is luck, and what moves the score."""
 
-from ..stats.lead import Lead
+from ..analysis.results import Block, Lead
+from ..stats.results import Comparison
 from ..stats.verdicts import decimals, show_p
-from .analysis import Block
-from .results import digits, mean_and_sd, number
-from .texts import COPY
+from ..store.tables import COPY_SOURCE
+from ..tables.table import SYSTEM_NAMES, fold
+from .grids import digits, mean_and_sd, number
 
 _MOST_BLOCKS = 4
 _UNEXPLAINED = {
@@ -15,11 +16,12 @@ _UNEXPLAINED = {
 
 def _name(block: Block, system: str) -> str:
     """A level such as 120 says nothing without its factor."""
-    return f"{block.system_factor}={system}" if block.system_factor else system
+    factor, *more = block.panel.roles.system
+    return system if more or fold(factor) in SYSTEM_NAMES else f"{factor}={system}"
 
 
 def _best(block: Block, lead: Lead) -> str:
-    runs = block.systems[lead.system]["n"]
+    runs = block.systems[lead.system].n
     score = f"{mean_and_sd(block, lead.system)} ({runs} run{'s' * (runs != 1)})"
     if not lead.rivals:
         return f"The only system scores {score}."
@@ -27,26 +29,22 @@ def _best(block: Block, lead: Lead) -> str:
         return f"Best: {_name(block, lead.system)}, with {score}."
     # Of a score that a command reported, such as a loss, nothing says which end is good.
     if block.options.higher_is_better:
-        lowest = lead.rivals[-1].system
+        lowest = lead.rivals[-1].baseline
         low = f"Lowest: {_name(block, lowest)}, with {mean_and_sd(block, lowest)}."
         return f"Highest: {_name(block, lead.system)}, with {score}. {low}"
     return f"Lowest: {_name(block, lead.system)}, with {score}."
 
 
-def _is_it_real(block: Block, lead: Lead) -> str:
-    alpha = block.options.alpha
-    twins = [_name(block, rival.system) for rival in lead.rivals if rival.identical]
-    rivals = [rival for rival in lead.rivals if not rival.identical]
-    tie = (
-        f"It ties with {' and '.join(twins) if len(twins) < 3 else f'{len(twins)} others'}, score for score."
-    )
-    if not rivals:
-        return tie
-    beaten = [rival for rival in rivals if rival.p is not None and rival.p < alpha and rival.behind > 0]
-    # The nearest system that it cannot be told from, or else the nearest of all.
+def _lead_over(block: Block, rivals: list[Comparison]) -> str:
+    """The rival that is named is the nearest that it cannot be told from, or else the nearest of all."""
+    ahead = [r for r in rivals if (r.difference > 0) == r.higher_is_better]
+    beaten = [rival for rival in ahead if rival.p is not None and rival.p < block.options.alpha]
     rival = next((rival for rival in rivals if rival not in beaten), rivals[0])
-    gap = f"lead of {number(rival.behind, decimals(rival.behind))} over {_name(block, rival.system)}"
-    evidence = f"p = {show_p(rival.p)}" + f", corrected for {lead.pairs} pairs" * (lead.pairs > 1)
+    points = rival.difference if rival.higher_is_better else -rival.difference
+    gap = f"lead of {number(points, decimals(points))} over {_name(block, rival.baseline)}"
+    evidence = f"p = {show_p(rival.p)}" + f", corrected for {rival.comparisons} pairs" * (
+        rival.comparisons > 1
+    )
     if rival.p is None:
         said = f"No verdict on its {gap}: that takes several runs of each, which differ."
     else:
@@ -54,35 +52,41 @@ def _is_it_real(block: Block, lead: Lead) -> str:
     if len(rivals) > 1 and any(rival.p is not None for rival in rivals):
         count = "all" if len(beaten) == len(rivals) else f"{len(beaten) or 'none'} of the"
         said += f" It leads {count} {len(rivals)} others by more than luck."
-    return f"{tie} {said}" if twins else said
+    return said
+
+
+def _is_it_real(block: Block, lead: Lead) -> str:
+    twins = [_name(block, rival.baseline) for rival in lead.rivals if rival.identical]
+    rivals = [rival for rival in lead.rivals if not rival.identical]
+    tie = (
+        f"It ties with {' and '.join(twins) if len(twins) < 3 else f'{len(twins)} others'}, score for score."
+    )
+    return " ".join([tie] * bool(twins) + ([_lead_over(block, rivals)] if rivals else []))
 
 
 def _what_moves_it(block: Block) -> str:
-    moving = [entry for entry in block.ranking if entry["variance"]]
+    moving = [entry for entry in block.ranking if entry.variance]
     if not moving:
         return "No factor moves the score." if block.ranking else ""
     top = moving[0]
-    if top["factor"] in _UNEXPLAINED:
-        said = f"The score moves most with {_UNEXPLAINED[top['factor']]}: about {top['share']:.0%} of its variance."
-        single = next((entry for entry in moving if entry["factor"] not in _UNEXPLAINED), None)
-        return said + (
-            f" Of single factors, {single['factor']} has most, {single['share']:.0%}." if single else ""
-        )
-    kind = f" ({top['class']})" if top["class"] else ""
-    mixed = f" That is confounded with {', '.join(top['confounded_with'])}." * bool(top["confounded_with"])
-    return (
-        f"The score moves most with {top['factor']}{kind}: about {top['share']:.0%} of its variance.{mixed}"
-    )
+    share = f"about {top.share:.0%} of its variance."
+    if top.factor in _UNEXPLAINED:
+        said = f"The score moves most with {_UNEXPLAINED[top.factor]}: {share}"
+        single = next((entry for entry in moving if entry.factor not in _UNEXPLAINED), None)
+        return said + (f" Of single factors, {single.factor} has most, {single.share:.0%}." if single else "")
+    kind = f" ({top.kind})" if top.kind else ""
+    mixed = f" That is confounded with {', '.join(top.confounded_with)}." * bool(top.confounded_with)
+    return f"The score moves most with {top.factor}{kind}: {share}{mixed}"
 
 
 def sentences(block: Block) -> list[str]:
     if not (lead := block.lead):
         return []
-    copying = block.landmarks.get(COPY)
+    copying = block.landmarks.get(COPY_SOURCE)
     first = _best(block, lead) + (
         "" if copying is None else f" Copying the source scores {number(copying, digits(block))}."
     )
-    real = _is_it_real(block, lead) if lead.rivals else ""
+    real = _is_it_real(block, lead)
     return [line for line in (first, real, _what_moves_it(block)) if line]
 
 

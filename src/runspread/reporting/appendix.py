@@ -3,14 +3,14 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from ..analysis.design import Design
+from ..analysis.results import Block
+from ..store.study import RunRecord, StoredStudy
 from ..tables.roles import system_label
 from ..text import count
-from .analysis import Block
-from .design import Design
 from .emissions import Quantity
 from .markup import Grid
 from .methods import runs_per_system, some
-from .records import Records, Run
 
 _TEXT_STAGES = ("tokenise", "entities", "phrase", "bpe", "postprocess")
 _TEXT_OPTIONS = ("tokeniser", "lowercase", "steps", "case", "stem")
@@ -31,14 +31,14 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
 
 
-def _stage(run: Run) -> str:
+def _stage(run: RunRecord) -> str:
     """Learning and applying BPE are one stage to a reader."""
     return run.stage.removeprefix("learn_").removeprefix("apply_")
 
 
-def _settings(records: Records) -> dict[tuple[str, str], list[str]]:
+def _settings(records: StoredStudy) -> dict[tuple[str, str], list[str]]:
     """The values that each stage's settings took."""
-    values: dict[str, list[Run]] = defaultdict(list)
+    values: dict[str, list[RunRecord]] = defaultdict(list)
     for run in records.runs.values():
         values[run.stage].append(run)
     found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
@@ -66,7 +66,7 @@ def _tokenisation(settings: dict[tuple[str, str], list[str]], blocks: list[Block
     return rows
 
 
-def _model_sizes(records: Records) -> list[list[str]]:
+def _model_sizes(records: StoredStudy) -> list[list[str]]:
     factors = records.layout.get("factors", [])
     names = [f["name"] for f in factors if f["kind"] == "methodological"]
     rows_of: dict[str, list[dict[str, str]]] = defaultdict(list)
@@ -85,7 +85,7 @@ def _model_sizes(records: Records) -> list[list[str]]:
     return [[system, str(len(found)), span(found)] for system, found in sizes.items()]
 
 
-def _tools(records: Records) -> list[list[str]]:
+def _tools(records: StoredStudy) -> list[list[str]]:
     stages: dict[str, dict[str, None]] = defaultdict(dict)
     for found in records.manifest.get("environments", []):
         stages[", ".join(f"{name} {version}" for name, version in found["versions"].items())][
@@ -94,7 +94,7 @@ def _tools(records: Records) -> list[list[str]]:
     return [[", ".join(own), versions] for versions, own in stages.items() if versions]
 
 
-def _compute(records: Records) -> list[list[str]]:
+def _compute(records: StoredStudy) -> list[list[str]]:
     times: dict[tuple[str, str], list[float]] = defaultdict(list)
     for run in records.runs.values():
         times[run.stage, run.hardware].append(run.seconds)
@@ -102,7 +102,7 @@ def _compute(records: Records) -> list[list[str]]:
 
 
 def tables(
-    design: Design | None, blocks: list[Block], records: Records, footprint: list[Quantity]
+    design: Design | None, blocks: list[Block], records: StoredStudy, footprint: list[Quantity]
 ) -> list[Grid]:
     settings, factors = _settings(records), []
     for name in design.factors if design else []:
@@ -138,7 +138,7 @@ def tables(
     return [grid for grid in grids if grid.rows]
 
 
-def _budget(records: Records, footprint: list[Quantity]) -> str:
+def _budget(records: StoredStudy, footprint: list[Quantity]) -> str:
     sizes, runs = _model_sizes(records), records.runs.values()
     known = "; ".join(f"{size} ({system})" for system, _, size in sizes if size != "unknown")
     parts = [f"Parameters: {known}."] if known else []
@@ -160,7 +160,7 @@ def _budget(records: Records, footprint: list[Quantity]) -> str:
 
 
 def checklist(
-    design: Design, blocks: list[Block], records: Records, footprint: list[Quantity]
+    design: Design, blocks: list[Block], records: StoredStudy, footprint: list[Quantity]
 ) -> list[Answer]:
     """Part C of the ACL's Responsible NLP checklist. The questions are in our words."""
     varied = [
@@ -174,9 +174,9 @@ def checklist(
     )
     setup += _for_author("say how the settings were chosen, and on which data.")
     spread = "Each score is that of a single run, so no spread can be given."
-    if any(found["n"] > 1 for block in blocks for found in block.systems.values()):
+    if any(found.n > 1 for block in blocks for found in block.systems.values()):
         spread = f"The tables give the mean and standard deviation of {runs_per_system(blocks)} per system."
-        if tested := sum(result["p"] is not None for block in blocks for result in block.comparisons):
+        if tested := sum(result.p is not None for block in blocks for result in block.comparisons):
             spread += f" There is an interval and a p-value for {count(tested, 'difference')}."
     signatures = list(dict.fromkeys(block.signature for block in blocks if block.signature))
     packages = [f"Metric signatures: {'; '.join(signatures)}."] if signatures else []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, warn
-from .records import Run
+from ..store.study import RunRecord
 
 _MEASURED = "energy measured by the hardware"
 _LIMIT = "the GPU's power limit, which bounds the GPU and leaves out its host"
@@ -48,14 +48,14 @@ def _positive(value: Any) -> float | None:
         return None
 
 
-def _power(run: Run) -> tuple[float, str] | None:
+def _power(run: RunRecord) -> tuple[float, str] | None:
     if (joules := _positive(run.done.get("energy_joules"))) and run.done.get("seconds"):
         return joules / run.done["seconds"], _MEASURED
     limit = _positive(run.gpu.get("power_limit_watts"))
     return (limit, _LIMIT) if limit else None
 
 
-def emissions(runs: Iterable[Run], given: Overrides) -> list[Quantity]:
+def emissions(runs: Iterable[RunRecord], given: Overrides) -> list[Quantity]:
     """Time, power, energy, carbon intensity and emissions, in that order. Where only some runs have a power,
     the total is unknown, and those runs' energy and emissions follow."""
     total = joules = 0.0

@@ -9,15 +9,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..analysis.design import Design
+from ..analysis.results import Block
+from ..analysis.survival import GONE
+from ..analysis.texts import HELD_OUT
 from ..stats.verdicts import decimals, show_p
 from ..tables.roles import system_label
 from . import charts
-from .analysis import Block
 from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Rows
-from .design import Design
-from .results import confidence, digits, number
-from .survival import GONE
-from .texts import HELD_OUT
+from .grids import confidence, digits, number
 
 _MAX_ROWS = 60
 _MAX_LABELLED = 16
@@ -54,6 +54,23 @@ def _shown(count: int, total: int, what: str) -> str:
     return f" It shows {count} of {total} {what}." if count < total else ""
 
 
+def _scale(chart: Rows, block: Block, scores: list[float]) -> None:
+    """Draws the landmarks. A far one, or the interval of two runs, must not squeeze the runs together."""
+    span = np.ptp(scores) or abs(scores[0]) or 1.0
+    ends = [end for found in block.systems.values() for end in found.ci if end is not None]
+    low, high = min(scores) - 1.5 * span, max(scores) + 1.5 * span
+    near = [*scores, *np.clip(ends, low, high), *(x for x in block.landmarks.values() if low <= x <= high)]
+    margin = 0.06 * (np.ptp(near) or span)
+    low, high = min(near) - margin, max(near) + margin
+    chart.axes.set_xlim(low, high)
+    for score, y in zip(block.landmarks.values(), chart.y[len(block.systems) :], strict=True):
+        x = float(np.clip(score, low + margin / 3, high - margin / 3))
+        chart.points([(x, y)], None, marker="<" if score < low else ">" if score > high else "P", color=GREY)
+        text = number(score, digits(block)) + ", off the scale" * (not low <= score <= high)
+        side = 1 if x < (low + high) / 2 else -1
+        chart.axes.text(x + side * margin / 2.5, y, text, va="center", ha="left" if side > 0 else "right")
+
+
 def _runs(block: Block, design: Design) -> Drawn:
     names = [
         f"{name}{' (baseline)' * (name == design.baseline and len(block.systems) > 1)}"
@@ -74,25 +91,15 @@ def _runs(block: Block, design: Design) -> Drawn:
     end, pick = ("maximum", max) if block.options.higher_is_better else ("minimum", min)
     best = [pick(_spread(block.samples[name].scores, y - 0.05, 0.11)) for name, y in rows.items()]
     chart.points(best, f"best run ({end})", marker="D", color=RED, markerfacecolor="none", markersize=7)
-    chart.intervals([(block.systems[name]["ci"], y + 0.08) for name, y in rows.items()])
-    means = [(block.systems[name]["mean"], y + 0.08) for name, y in rows.items()]
+    chart.intervals([(block.systems[name].ci, y + 0.08) for name, y in rows.items()])
+    means = [(block.systems[name].mean, y + 0.08) for name, y in rows.items()]
     chart.points(means, f"mean, {confidence(block)} interval", marker="s", color=INK, markersize=4.5)
 
-    # A far landmark, or the interval of two runs, must not squeeze the runs into one spot.
-    scores = [x for x, _ in runs + behind]
-    span = np.ptp(scores) or abs(scores[0]) or 1.0
-    ends = [end for found in block.systems.values() for end in found["ci"] if end is not None]
-    low, high = min(scores) - 1.5 * span, max(scores) + 1.5 * span
-    near = [*scores, *np.clip(ends, low, high), *(x for x in block.landmarks.values() if low <= x <= high)]
-    margin = 0.06 * (np.ptp(near) or span)
-    low, high = min(near) - margin, max(near) + margin
-    chart.axes.set_xlim(low, high)
-    for score, y in zip(block.landmarks.values(), chart.y[len(names) :], strict=True):
-        x = float(np.clip(score, low + margin / 3, high - margin / 3))
-        chart.points([(x, y)], None, marker="<" if score < low else ">" if score > high else "P", color=GREY)
-        text = number(score, digits(block)) + ", off the scale" * (not low <= score <= high)
-        side = 1 if x < (low + high) / 2 else -1
-        chart.axes.text(x + side * margin / 2.5, y, text, va="center", ha="left" if side > 0 else "right")
+    _scale(chart, block, [x for x, _ in runs + behind])
+    return chart.finish(), _runs_caption(block, design, bool(behind))
+
+
+def _runs_caption(block: Block, design: Design, behind: bool) -> str:
     caption = (
         f"{block.title}: every run, with each system's mean and its {confidence(block)} interval over runs."
     )
@@ -106,30 +113,26 @@ def _runs(block: Block, design: Design) -> Drawn:
         )
     if HELD_OUT in block.landmarks:
         caption += " The held-out reference is the first, scored against the others."
-    return chart.finish(), caption
+    return caption
 
 
 def _variance(block: Block, design: Design) -> Drawn:
-    if not any(entry["variance"] for entry in block.ranking):
+    if not any(entry.variance for entry in block.ranking):
         return None
-    labels = [entry["factor"] + " ‡" * bool(entry["confounded_with"]) for entry in block.ranking]
+    labels = [entry.factor + " ‡" * bool(entry.confounded_with) for entry in block.ranking]
     chart = Rows(labels, f"standard deviation, in points of {block.metric}", height=0.3)
     for kind, (colour, hatch) in _CLASSES.items():
-        if own := [
-            (y, e["sd"])
-            for y, e in zip(chart.y, block.ranking, strict=True)
-            if e["class"] == kind and e["sd"]
-        ]:
+        if own := [(y, e.sd) for y, e in zip(chart.y, block.ranking, strict=True) if e.kind == kind and e.sd]:
             heights, widths = zip(*own, strict=True)
             chart.axes.barh(heights, widths, 0.2, color=colour, hatch=hatch, label=kind or "no class")
-    gaps = sorted(abs(result["difference"]) for result in block.comparisons if result["difference"])
-    places = decimals(*(entry["sd"] for entry in block.ranking))
-    right = max(1.45 * block.ranking[0]["sd"], 1.05 * max(gaps, default=0))
+    gaps = sorted(abs(result.difference) for result in block.comparisons if result.difference)
+    places = decimals(*(entry.sd for entry in block.ranking))
+    right = max(1.45 * block.ranking[0].sd, 1.05 * max(gaps, default=0))
     for y, entry in zip(chart.y, block.ranking, strict=True):
-        share = "under 1%" if 0 < entry["share"] < 0.005 else f"{entry['share']:.0%}"
+        share = "under 1%" if 0 < (entry.share or 0) < 0.005 else f"{entry.share:.0%}"
         backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
-        text = f"{entry['sd']:.{places}f} ({share})"
-        chart.axes.text(entry["sd"] + right / 80, y, text, va="center", bbox=backing)
+        text = f"{entry.sd:.{places}f} ({share})"
+        chart.axes.text(entry.sd + right / 80, y, text, va="center", bbox=backing)
     caption = f"{block.title}: the spread that each factor causes, with its share of the variance."
     if gaps:
         chart.axes.axvline(
@@ -141,7 +144,7 @@ def _variance(block: Block, design: Design) -> Drawn:
             chart.axes.axvline(gaps[0], color=INK, linestyle=":", linewidth=1.1)
             caption += f", and the dotted line the smallest, {gaps[0]:.{places}f}"
         caption += "."
-    if any(entry["confounded_with"] for entry in block.ranking):
+    if any(entry.confounded_with for entry in block.ranking):
         caption += " ‡: confounded with another factor, so the split between them is uncertain."
     chart.axes.set_xlim(0, right)
     return chart.finish(), caption
@@ -187,30 +190,28 @@ def _depends(block: Block, design: Design) -> Drawn:
     labels: list[str] = []
     headings: list[int] = []
     placed = []
-    tested = sorted((entry for entry in block.dependences if entry["p"] is not None), key=lambda e: e["p"])
+    tested = sorted((entry for entry in block.dependences if entry.p is not None), key=lambda e: e.p or 0)
     for entry in tested:
         if len(headings) == 5:
             break
         headings.append(len(labels))
-        labels.append(
-            f"{entry['system']} minus {entry['baseline']}, by {entry['name']} (p = {show_p(entry['p'])})"
-        )
-        placed += [(len(labels) + i, level) for i, level in enumerate(entry["levels"])]
-        labels += [level["level"] for level in entry["levels"]]
+        labels.append(f"{entry.system} minus {entry.baseline}, by {entry.name} (p = {show_p(entry.p)})")
+        placed += [(len(labels) + i, level) for i, level in enumerate(entry.levels)]
+        labels += [level.level for level in entry.levels]
     if not placed:
         return None
     chart = Rows(labels, f"difference in {block.metric}", headings=headings, height=0.22)
     chart.guides([row for row in range(len(labels)) if row not in headings])
     chart.axes.axvline(0, color=INK, linewidth=0.9)
-    chart.intervals([(level["ci"], chart.y[row]) for row, level in placed], GREY)
-    points = [(level["difference"], chart.y[row]) for row, level in placed]
+    chart.intervals([(level.ci, chart.y[row]) for row, level in placed], GREY)
+    points = [(level.difference, chart.y[row]) for row, level in placed]
     chart.points(points, f"difference, {confidence(block)} interval", marker="o", color=BLUE, markersize=5.5)
     caption = f"{block.title}: the difference within each third of the inputs, or at each level of a setting."
     return chart.finish(), caption + _shown(len(headings), len(tested), "tests, those with the smallest p")
 
 
 def _best(block: Block, design: Design) -> Drawn:
-    curves = {name: found for name, found in block.systems.items() if found["n"] > 1}
+    curves = {name: found for name, found in block.systems.items() if found.n > 1}
     if not curves:
         return None
     figure = Figure(figsize=(charts.WIDTH, 2.7))
@@ -218,9 +219,9 @@ def _best(block: Block, design: Design) -> Drawn:
     looks = zip(itertools.cycle((BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK, GREY)), "osD^vPX*", strict=False)
     lines, labels = [], []
     for (name, found), (colour, marker) in zip(curves.items(), looks, strict=False):
-        counts, every = range(1, found["n"] + 1), max(1, found["n"] // 12)
+        counts, every = range(1, found.n + 1), max(1, found.n // 12)
         lines += axes.plot(
-            counts, found["expected_best"], color=colour, marker=marker, markersize=4.5, markevery=every
+            counts, found.expected_best, color=colour, marker=marker, markersize=4.5, markevery=every
         )
         labels.append("\n".join(charts.wrap(name, 36)[:2]))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -231,7 +232,7 @@ def _best(block: Block, design: Design) -> Drawn:
     axes.set_title("", y=1)
     axes.grid(axis="y")
     figure.legend(lines, labels, loc="upper left", bbox_to_anchor=(0.63, 0.98), fontsize=8.5)
-    chosen = " or ".join(dict.fromkeys(found["best_chosen_on"] for found in curves.values()))
+    chosen = " or ".join(dict.fromkeys(found.best_chosen_on for found in curves.values()))
     caption = f"{block.title}: the expected score of the best of n runs, chosen on {chosen} data."
     return figure, caption + _shown(len(lines), len(curves), "systems")
 

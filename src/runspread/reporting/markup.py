@@ -1,10 +1,7 @@
 """Tables and text as LaTeX, Markdown and CSV. A user's text stays text in each."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _ROWS_PER_FLOAT = 32
@@ -70,20 +67,6 @@ def latex(text: str) -> str:
 def markdown(text: str) -> str:
     escaped = re.sub(r"([\\`*_\[\]|~$#])", r"\\\1", one_line(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def spreadsheet_text(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text)
-    is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r"))
-    return f"'{text}" if is_formula and not is_number else text
-
-
-def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    stream = io.StringIO()
-    cells = ([spreadsheet_text("" if cell is None else str(cell)) for cell in row] for row in (header, *rows))
-    csv.writer(stream, lineterminator="\r\n").writerows(cells)
-    return stream.getvalue()
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import __version__
+from ..analysis.design import Design
+from ..analysis.results import Block
 from ..stats.verdicts import show_p
+from ..store.study import StoredStudy
 from ..text import count
+from ..version import __version__
 from . import markup
-from .analysis import Block
-from .design import Design
-from .records import Records
-from .results import confidence, digits, interval, mean_and_sd, number
+from .grids import confidence, digits, interval, mean_and_sd, number
 
 _MAX_STATED = 3
 
@@ -66,11 +66,11 @@ def _joined(parts: Sequence[Prose], word: str = "and") -> Prose:
 
 
 def runs_per_system(blocks: list[Block]) -> str:
-    counts = [found["n"] for block in blocks for found in block.systems.values()]
+    counts = [found.n for block in blocks for found in block.systems.values()]
     return count(counts[0], "run") if min(counts) == max(counts) else f"{min(counts)} to {max(counts)} runs"
 
 
-def _varied(design: Design, blocks: list[Block], records: Records) -> Iterator[Prose]:
+def _varied(design: Design, blocks: list[Block], records: StoredStudy) -> Iterator[Prose]:
     varied = [name for name in [*design.factors, *design.roles.by] if len(design.levels(name)) > 1]
     if varied:
         yield ["We varied ", *_joined([[f"{name} ({some(design.levels(name))})"] for name in varied]), "."]
@@ -78,7 +78,7 @@ def _varied(design: Design, blocks: list[Block], records: Records) -> Iterator[P
         yield [f"The main results hold {' and '.join(f'{name} at {level}' for name, level in held.items())}."]
     if averaged := list(dict.fromkeys(name for block in blocks for name in block.averaged_over)):
         yield [f"A run's score is its average over {', '.join(averaged)}."]
-    if any(found["n"] > 1 for block in blocks for found in block.systems.values()):
+    if any(found.n > 1 for block in blocks for found in block.systems.values()):
         report = f"We report the mean and standard deviation of {runs_per_system(blocks)} per system"
         yield [report, ", not the best run", _VARIATION, "."]
     else:
@@ -88,12 +88,12 @@ def _varied(design: Design, blocks: list[Block], records: Records) -> Iterator[P
 
 
 def _tests(blocks: list[Block]) -> Iterator[Prose]:
-    tested = [result for block in blocks for result in block.comparisons if result["p"] is not None]
+    tested = [result for block in blocks for result in block.comparisons if result.p is not None]
     if tested:
-        tests = [_TESTS[name] for name in dict.fromkeys(result["test"] for result in tested)]
-        sentence: Prose = [f"Each system is compared with {tested[0]['baseline']} by ", *_joined(tests, "or")]
+        tests = [_TESTS[name] for name in dict.fromkeys(result.test for result in tested)]
+        sentence: Prose = [f"Each system is compared with {tested[0].baseline} by ", *_joined(tests, "or")]
         sentence.append(f", two-sided at the {blocks[0].options.alpha:g} level")
-        if any(result["comparisons"] > 1 for result in tested):
+        if any(result.comparisons > 1 for result in tested):
             sentence += [", with Holm's correction", _HOLM, " within each metric and test set"]
         yield [*sentence, "."]
     if any(block.ranking for block in blocks):
@@ -115,7 +115,7 @@ def _scoring(blocks: list[Block]) -> Iterator[Prose]:
         yield ["[AUTHOR: name the scorer, its version and its settings.]"]
 
 
-def _tools(records: Records) -> Iterator[Prose]:
+def _tools(records: StoredStudy) -> Iterator[Prose]:
     found: dict[str, Prose] = {}
     for run in records.runs.values():
         for package, start, name, cite in _TOOLS:
@@ -139,20 +139,20 @@ def _findings(blocks: list[Block]) -> Iterator[Prose]:
         return
     for block in blocks:
         for result in block.comparisons:
-            system, baseline, places = result["system"], result["baseline"], digits(block)
+            system, baseline, places = result.system, result.baseline, digits(block)
             text = (
                 f"On {block.title}, {system} scores {mean_and_sd(block, system)} against "
                 f"{mean_and_sd(block, baseline)} for {baseline}, a difference of "
-                f"{number(result['difference'], places, '+')}"
+                f"{number(result.difference, places, '+')}"
             )
-            if result["p"] is None or result["ci"][0] is None:
+            if result.p is None or result.ci[0] is None:
                 yield [f"{text}, which these runs cannot test."]
             else:
-                ci = f"{confidence(block)} interval {interval(result['ci'], places)}"
-                yield [f"{text} ({ci}, p = {show_p(result['p'])}).".replace("p = <", "p < ")]
+                ci = f"{confidence(block)} interval {interval(result.ci, places)}"
+                yield [f"{text} ({ci}, p = {show_p(result.p)}).".replace("p = <", "p < ")]
 
 
-def paragraph(design: Design, blocks: list[Block], records: Records) -> Prose:
+def paragraph(design: Design, blocks: list[Block], records: StoredStudy) -> Prose:
     sentences = [
         *_varied(design, blocks, records),
         *_scoring(blocks),

@@ -1,14 +1,14 @@
 """Hands the compared runs' text to the section that shows what systems do to it."""
 
+from ..analysis.design import Design
+from ..analysis.texts import SetTexts
 from ..errors import InputError
 from ..tables.load import split
 from ..tables.roles import system_label
 from ..text import read_lines
-from .design import Design
-from .texts import Texts
 
 
-def outputs_section(design: Design, texts: dict[str, Texts]) -> tuple[str, str]:
+def outputs_section(design: Design, texts: dict[str, SetTexts]) -> tuple[str, str]:
     """The first test set other than dev that has sources and output files, and its section as HTML."""
     table, roles = design.compared.table, design.roles
     for test_set, own in sorted(texts.items(), key=lambda entry: entry[0] == "dev"):

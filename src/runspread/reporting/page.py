@@ -2,20 +2,23 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from .. import __version__
+from ..analysis import listing
+from ..analysis.design import Design
+from ..analysis.planning import TWIN
+from ..analysis.request import Request
+from ..analysis.results import Block
+from ..stats.results import Comparison
 from ..stats.verdicts import decimals, show_p
 from ..text import count
-from . import listing, methods, results
-from .analysis import POWER, Block
+from ..version import __version__
+from . import grids, methods
 from .answer import sentences
-from .design import Design
-from .document import Document
+from .contents import Report
+from .grids import digits, interval, number
 from .markup import Grid
-from .results import digits, interval, number
 
 
 def _summary(block: Block) -> Grid:
@@ -23,28 +26,28 @@ def _summary(block: Block) -> Grid:
     rows = [
         [
             name,
-            str(found["n"]),
-            *(number(found[key], places) for key in ("mean", "sd")),
-            interval(found["ci"], places),
-            number(found["cv_star"], 2),
-            *(number(found[key], places) for key in ("min", "max")),
+            str(found.n),
+            *(number(getattr(found, key), places) for key in ("mean", "sd")),
+            interval(found.ci, places),
+            number(found.cv_star, 2),
+            *(number(getattr(found, key), places) for key in ("min", "max")),
         ]
         for name, found in block.systems.items()
     ]
-    header = ["System", "n", "Mean", "sd", f"{results.confidence(block)} interval", "CV* %", "Min", "Max"]
+    header = ["System", "n", "Mean", "sd", f"{grids.confidence(block)} interval", "CV* %", "Min", "Max"]
     caption = f"{block.title}. CV* is the coefficient of variation, corrected for small samples."
     return Grid(caption, header, rows, "prrrrrrr")
 
 
 def _shares(block: Block) -> Grid:
-    places = decimals(*(entry["sd"] for entry in block.ranking))
+    places = decimals(*(entry.sd for entry in block.ranking))
     rows = [
         [
-            entry["factor"],
-            entry["class"] or "",
-            number(entry["sd"], places),
-            "" if entry["share"] is None else f"{entry['share']:.1%}",
-            ", ".join(entry["confounded_with"]),
+            entry.factor,
+            entry.kind or "",
+            number(entry.sd, places),
+            "" if entry.share is None else f"{entry.share:.1%}",
+            ", ".join(entry.confounded_with),
         ]
         for entry in block.ranking
     ]
@@ -58,31 +61,32 @@ def _conditions(block: Block) -> Grid:
         for survival in block.survivals
         for c in survival.conditions
     ]
-    header = ["Pair", "Condition", "Difference", f"{results.confidence(block)} interval", "Lead"]
+    header = ["Pair", "Condition", "Difference", f"{grids.confidence(block)} interval", "Lead"]
     return Grid(block.title, header, rows[: listing.MAX_ROWS // 10], "pprrl")
 
 
 def _dependences(block: Block) -> Grid:
-    rows = [[d["system"], d["baseline"], d["verdict"]] for d in block.dependences]
+    rows = [[d.system, d.baseline, d.verdict] for d in block.dependences]
     return Grid(block.title, ["System", "Against", "Verdict"], rows, "ppp")
 
 
 def _plans(block: Block) -> Grid:
-    plans = [plan for plan in block.plans if plan["detectable"] is not None]
-    places = max(digits(block), decimals(*(plan["detectable"] for plan in plans)))
+    plans = [plan for plan in block.plans if plan.detectable is not None]
+    places = max(digits(block), decimals(*(plan.detectable for plan in plans)))
     rows = [
         [
-            plan["system"],
-            plan["against"],
-            str(block.systems[plan["system"]]["n"]),
-            number(plan["detectable"], places),
-            number(plan["difference"], places),
-            "" if plan["difference"] is None else str(plan["runs_needed"] or "out of reach"),
+            plan.system,
+            plan.baseline or TWIN,
+            str(block.systems[plan.system].n),
+            number(plan.detectable, places),
+            number(plan.difference, places),
+            "" if plan.difference is None else str(plan.runs_needed or "out of reach"),
         ]
         for plan in plans
     ]
     caption = (
-        f"{block.title}: the smallest difference that the present runs find with {POWER:.0%} power, and "
+        f"{block.title}: the smallest difference that the present runs find with "
+        f"{Request.power:.0%} power, and "
         "the runs of each system that a target difference needs. A few runs give a rough plan."
     )
     if any(row[-1] == "out of reach" for row in rows):
@@ -95,14 +99,14 @@ def _alone(block: Block) -> list[str]:
     sentences = []
     for name, found in block.systems.items():
         who = "The system" if name == "all" else name
-        if found["n"] == 1:
+        if found.n == 1:
             sentences.append(
-                f"{who} scores {results.mean_and_sd(block, name)} in one run, so its spread is unknown."
+                f"{who} scores {grids.mean_and_sd(block, name)} in one run, so its spread is unknown."
             )
         else:
-            span = interval([found["min"], found["max"]], digits(block))
+            span = interval([found.min, found.max], digits(block))
             sentences.append(
-                f"{who} scores {results.mean_and_sd(block, name)} over {found['n']} runs, from {span}."
+                f"{who} scores {grids.mean_and_sd(block, name)} over {found.n} runs, from {span}."
             )
     if block.averaged_over and block.cells and len(block.systems) == 1:
         single = [float(score) for cell in block.cells for score in cell.sample.scores]
@@ -111,21 +115,21 @@ def _alone(block: Block) -> list[str]:
             f"Those runs are averages over {', '.join(block.averaged_over)}. The {len(single):,} single "
             f"results go from {span}."
         )
-    if block.ranking and block.ranking[0]["variance"] and len(block.ranking) > 1:
+    if block.ranking and block.ranking[0].variance and len(block.ranking) > 1:
         top = block.ranking[0]
-        sentences.append(f"The largest share of the variance, {top['share']:.0%}, goes to {top['factor']}.")
+        sentences.append(f"The largest share of the variance, {top.share:.0%}, goes to {top.factor}.")
     return sentences
 
 
-def _tone(block: Block, result: dict[str, Any]) -> str:
-    p = result["p"]
-    if result["identical"]:
+def _tone(block: Block, result: Comparison) -> str:
+    p = result.p
+    if result.identical:
         return "identical"
     return "no verdict" if p is None else "significant" if p < block.options.alpha else "may be luck"
 
 
-def _by_weight(block: Block) -> list[dict[str, Any]]:
-    return sorted(block.comparisons, key=lambda r: (_tone(block, r) != "significant", -abs(r["difference"])))
+def _by_weight(block: Block) -> list[Comparison]:
+    return sorted(block.comparisons, key=lambda r: (_tone(block, r) != "significant", -abs(r.difference)))
 
 
 def _roles(design: Design, blocks: list[Block]) -> list[tuple[str, str]]:
@@ -140,7 +144,7 @@ def _roles(design: Design, blocks: list[Block]) -> list[tuple[str, str]]:
     return [(role, columns) for role, columns in found if columns]
 
 
-def render(document: Document) -> str:
+def render(document: Report) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -151,7 +155,7 @@ def render(document: Document) -> str:
     scores = [score for _, score, _, _ in document.listing.rows if not math.isnan(score)]
     return templates.get_template("page.html").render(
         document=document,
-        manifest=document.records.manifest,
+        manifest=document.study.manifest,
         blocks=document.blocks,
         roles=_roles(document.design, document.blocks) if document.design else [],
         paper=document.paper(),
@@ -159,7 +163,7 @@ def render(document: Document) -> str:
         places=max([decimals(*scores), *map(digits, document.blocks)]),
         max_rows=listing.MAX_ROWS,
         version=__version__,
-        results=results,
+        results=grids,
         summary=_summary,
         shares=_shares,
         conditions=_conditions,

@@ -1,6 +1,6 @@
 """The folder of files for a paper."""
 
-from .document import Document
+from .contents import Report
 from .markup import latex
 
 _PREAMBLE = r"""% A preview. Your own paper needs booktabs, graphicx and natbib.
@@ -12,7 +12,7 @@ _PREAMBLE = r"""% A preview. Your own paper needs booktabs, graphicx and natbib.
 """
 
 
-def paper_files(document: Document) -> dict[str, bytes]:
+def paper_files(document: Report) -> dict[str, bytes]:
     texts, figures = document.paper(), []
     files: dict[str, bytes] = {}
     for picture in document.all_pictures():

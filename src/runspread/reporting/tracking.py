@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .records import Records
+from ..store.layout import RowEntry, run_id
+from ..store.study import StoredStudy
 
 KEY = "runspread.run"
 _BATCH = 100  # MLflow's limit on the parameters of one request
@@ -78,7 +79,7 @@ def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TrackedRun:
     """One evaluation, as MLflow will hold it."""
 
     key: str
@@ -89,43 +90,45 @@ class Entry:
     artifacts: list[tuple[Path, str | None]]
 
 
-def entries(records: Records, scores: list[dict[str, str]]) -> Iterator[Entry]:
-    """One for each finished row of the study. ``scores`` are the rows of its scores.tsv."""
-    found: dict[tuple[str, str], dict[str, dict[str, str]]] = {}
-    for score in scores:
-        found.setdefault((score["eval_id"], score["test_set"]), {})[score["metric"]] = score
-    metrics, seen = (
-        _names(list(dict.fromkeys(score["metric"] for score in scores))),
-        Counter[tuple[str, str]](),
+def _artifacts(study: StoredStudy, row: RowEntry) -> list[tuple[Path, str | None]]:
+    files: list[tuple[Path, str | None]] = [(study.root / row["evaluation"] / "scores.json", None)]
+    if Path(row["output"]).name == "output.txt" or not row["model"]:  # not a model's vectors
+        files.append((study.root / row["output"], None))
+    for stage, folder in (("train", row["model"]), ("evaluate", row["evaluation"])):
+        files += [(study.root / folder / name, stage) for name in ("job.json", "done.json") if folder]
+    return [(path, place) for path, place in files if path.is_file()]
+
+
+def _entry(study: StoredStudy, row: RowEntry, key: str, scores: dict[str, dict[str, str]]) -> TrackedRun:
+    levels = {name: level for name, level in study.levels(row).items() if level}
+    params, eval_id = levels | {"test_set": row["test_set"]}, run_id(row["evaluation"])
+    tags = {"runspread.study": study.layout["name"], "eval_id": eval_id, "model_id": row["model_id"]}
+    for run in study.chain(row["evaluation"]):
+        params |= {f"{run.stage}.{name}": value for name, value in run.settings.items()}
+        tags[f"environment.{run.stage}"] = run.done.get("environment", "")
+    numbers = {name: float(score["score"] or "nan") for name, score in scores.items()}
+    names = _names(list(params))
+    return TrackedRun(
+        key,
+        ", ".join(f"{name}={level}" for name, level in levels.items())[:_LONGEST_NAME] or eval_id,
+        {key: part for name, value in params.items() for key, part in _parts(names[name], value)},
+        {name: value for name, value in numbers.items() if math.isfinite(value)},
+        tags | {f"signature.{name}": score["signature"] for name, score in scores.items()},
+        _artifacts(study, row),
     )
-    for row in records.rows:
-        place = (row["evaluation"].rpartition("/")[2], row["test_set"])
-        if place not in found:
-            continue
-        seen[place] += 1  # two labels may stand for one evaluation
-        levels = {name: level for name, level in records.levels(row).items() if level}
-        params = levels | {"test_set": row["test_set"]}
-        tags = {"runspread.study": records.layout["name"], "eval_id": place[0], "model_id": row["model_id"]}
-        for run in records.chain(row["evaluation"]):
-            params |= {f"{run.stage}.{name}": value for name, value in run.settings.items()}
-            tags[f"environment.{run.stage}"] = run.done.get("environment", "")
-        own = {metrics[name]: found[place][name] for name in row["metrics"] if name in found[place]}
-        tags |= {f"signature.{name}": score["signature"] for name, score in own.items()}
-        numbers = {name: float(score["score"] or "nan") for name, score in own.items()}
-        files: list[tuple[Path, str | None]] = [(records.root / row["evaluation"] / "scores.json", None)]
-        if Path(row["output"]).name == "output.txt" or not row["model"]:  # not a model's vectors
-            files.append((records.root / row["output"], None))
-        for stage, folder in (("train", row["model"]), ("evaluate", row["evaluation"])):
-            files += [(records.root / folder / name, stage) for name in ("job.json", "done.json") if folder]
-        names = _names(list(params))
-        yield Entry(
-            "/".join([records.layout["name"], *place, str(seen[place])]),
-            ", ".join(f"{name}={level}" for name, level in levels.items())[:_LONGEST_NAME] or place[0],
-            {key: part for name, value in params.items() for key, part in _parts(names[name], value)},
-            {name: value for name, value in numbers.items() if math.isfinite(value)},
-            tags,
-            [(path, place) for path, place in files if path.is_file()],
-        )
+
+
+def entries(study: StoredStudy) -> Iterator[TrackedRun]:
+    """One for each finished row of the study."""
+    scores = {(s["eval_id"], s["test_set"], s["metric"]): s for s in study.table_rows("scores.tsv")}
+    metrics, seen = _names(list(dict.fromkeys(metric for *_, metric in scores))), Counter[tuple[str, str]]()
+    for row in study.rows:
+        place = run_id(row["evaluation"]), row["test_set"]
+        if own := {
+            metrics[name]: scores[*place, name] for name in row["metrics"] if (*place, name) in scores
+        }:
+            seen[place] += 1  # two labels may stand for one evaluation
+            yield _entry(study, row, "/".join([study.layout["name"], *place, str(seen[place])]), own)
 
 
 def _upload(client: Any, run: Any, path: Path, place: str | None) -> None:
@@ -141,7 +144,7 @@ def _upload(client: Any, run: Any, path: Path, place: str | None) -> None:
         raise InputError(_without_password(message)) from None
 
 
-def store(client: Any, experiment_id: str, entry: Entry, known: Any) -> bool:
+def store(client: Any, experiment_id: str, entry: TrackedRun, known: Any) -> bool:
     """Says whether anything had to be written. A run that was cut off is completed."""
     from mlflow.entities import Metric, Param, RunTag
 
@@ -149,14 +152,14 @@ def store(client: Any, experiment_id: str, entry: Entry, known: Any) -> bool:
         client.delete_run(known.info.run_id)  # a level was renamed, and MLflow lets no parameter change
         known = None
     run = known or client.create_run(experiment_id, tags={KEY: entry.key}, run_name=entry.name)
-    run_id, finished, now = run.info.run_id, run.info.status == "FINISHED", int(time.time() * 1000)
+    mlflow_id, finished, now = run.info.run_id, run.info.status == "FINISHED", int(time.time() * 1000)
     params = [Param(name, value) for name, value in entry.params.items() if name not in run.data.params]
     metrics = [Metric(name, x, now, 0) for name, x in entry.metrics.items() if name not in run.data.metrics]
     tags = [RunTag(name, value) for name, value in entry.tags.items() if run.data.tags.get(name) != value]
     for start in range(0, max(len(params), len(metrics), len(tags)), _BATCH):
-        client.log_batch(run_id, *(items[start : start + _BATCH] for items in (metrics, params, tags)))
+        client.log_batch(mlflow_id, *(items[start : start + _BATCH] for items in (metrics, params, tags)))
     if not finished:
         for path, place in entry.artifacts:
             _upload(client, run, path, place)
-        client.set_terminated(run_id)
+        client.set_terminated(mlflow_id)
     return bool(not finished or params or metrics)

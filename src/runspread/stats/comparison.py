@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, warn
 from .contrasts import Estimate, Sample, contrast, item_only, over_items_only, with_holes
 from .levels import Levels
+from .results import BestRuns, Comparison, Dependence, Evidence, LevelEffect
 
 MAX_LEVELS = 30
 
@@ -131,41 +131,44 @@ class Pair:
         signs = np.sign(np.subtract.outer(ours, theirs)) * (1 if self.options.higher_is_better else -1)
         return float(signs.mean() + 1) / 2
 
-    def sentence_only(self) -> dict[str, Any]:
+    def sentence_only(self) -> Evidence:
         """The test that takes the runs as given."""
         if self.identical:
-            return {"difference": 0.0, "ci": [0.0, 0.0], "p": 1.0}
+            return Evidence(0.0, [0.0, 0.0], 1.0)
         plain = self.system.items is not None and not self.options.item_only
         found = over_items_only(self.system, self.baseline) if plain else self.estimate()
-        return {"difference": found.value, "ci": found.interval(self.options.alpha), "p": found.p}
+        return Evidence(found.value, found.interval(self.options.alpha), found.p)
 
-    def best_against_best(self) -> dict[str, Any] | None:
+    def best_against_best(self) -> BestRuns | None:
         chosen = []
         for sample in (self.system, self.baseline):
             if sample.dev is None or np.isnan(sample.dev).all():
                 return None
             best = np.nanargmax(sample.dev if self.options.higher_is_better else -sample.dev)
             chosen.append(replace(sample.take([int(best)]), models=()))
-        pair = Pair(chosen[0], chosen[1], replace(self.options, paired=False))
-        return {"run": chosen[0].runs[0], "baseline_run": chosen[1].runs[0], **pair.sentence_only()}
+        found = Pair(chosen[0], chosen[1], replace(self.options, paired=False)).sentence_only()
+        return BestRuns(found.difference, found.ci, found.p, chosen[0].runs[0], chosen[1].runs[0])
 
-    def _level(self, name: str, found: Estimate) -> dict[str, Any]:
-        return {"level": name, "difference": found.value, "ci": found.interval(self.options.alpha)}
+    def _level(self, name: str, found: Estimate) -> LevelEffect:
+        return LevelEffect(name, found.value, found.interval(self.options.alpha))
 
-    def _dependence(self, levels: list[dict[str, Any]], tests: list[Estimate]) -> dict[str, Any]:
+    def _dependence(self, name: str, levels: list[LevelEffect], tests: list[Estimate]) -> Dependence:
         """Each level against the rest. The smallest p, times the number of tests, is Bonferroni's."""
         ps = [test.p for test in tests[: 1 if len(levels) == 2 else None] if test.p is not None]
-        return {
-            "slope": None,
-            "ci": [None, None],
-            "p": min(1.0, min(ps) * len(ps)) if ps else None,
-            "levels": levels,
-        }
+        p = min(1.0, min(ps) * len(ps)) if ps else None
+        return Dependence(
+            system=self.system.name,
+            baseline=self.baseline.name,
+            name=name,
+            ci=[None, None],
+            p=p,
+            levels=levels,
+        )
 
     def _on(self, items: np.ndarray) -> Estimate:
         return Pair(self.system.on(items), self.baseline.on(items), self.options).estimate()
 
-    def by_property(self, name: str, values: np.ndarray | Levels) -> dict[str, Any]:
+    def by_property(self, name: str, values: np.ndarray | Levels) -> Dependence:
         """Whether the difference changes with a number that each item has, or with its category."""
         values = values.take(self.used) if isinstance(values, Levels) else values[self.used]
         plain = values.codes if isinstance(values, Levels) else values
@@ -179,7 +182,9 @@ class Pair:
             ordered = values.sorted()
             masks = {level: ordered.codes == code for code, level in enumerate(ordered.names)}
             levels = [self._level(level, self._on(mask)) for level, mask in masks.items()]
-            return self._dependence(levels, [self.estimate(mask.astype(float)) for mask in masks.values()])
+            return self._dependence(
+                name, levels, [self.estimate(mask.astype(float)) for mask in masks.values()]
+            )
         third = np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values)
         masks = {
             f"{values[m].min():.4g} to {values[m].max():.4g}": m
@@ -187,28 +192,18 @@ class Pair:
         }
         slope = self.estimate(values)
         levels = [self._level(level, self._on(mask)) for level, mask in masks.items()]
-        return {
-            "slope": None if np.isnan(slope.value) else slope.value,
-            "ci": slope.interval(self.options.alpha),
-            "p": slope.p,
-            "levels": levels,
-        }
+        found = self._dependence(name, levels, [slope])
+        return replace(
+            found, slope=None if np.isnan(slope.value) else slope.value, ci=slope.interval(self.options.alpha)
+        )
 
-    def by_setting(self, name: str, system: Sample, baseline: Sample) -> dict[str, Any]:
+    def by_setting(self, name: str, system: Sample, baseline: Sample) -> Dependence:
         """Whether the difference changes with a setting of the runs. A side may have just one level of it."""
         sides = [(1.0, system), (-1.0, baseline)]
         varying = [(sign, sample) for sign, sample in sides if len(sample.settings) > 1]
-        names = (
-            [n for n in varying[0][1].settings if n and all(n in s.settings for _, s in varying)]
-            if varying
-            else []
-        )
-        if len(names) > MAX_LEVELS:
-            raise InputError(
-                f"'{name}' has {len(names)} levels; the limit is {MAX_LEVELS}. Use `fit` for a trend."
-            )
+        names = _shared_levels(name, [sample for _, sample in varying])
         if len(names) < 2:
-            return self._dependence([], [])
+            return self._dependence(name, [], [])
         ours, theirs = ([s.settings[n] if len(s.settings) > 1 else s for n in names] for _, s in sides)
         pairs = [Pair(a, b, self.options) for a, b in zip(ours, theirs, strict=True)]
         levels = [self._level(n, pair.estimate()) for n, pair in zip(names, pairs, strict=True)]
@@ -216,13 +211,24 @@ class Pair:
         if system.items is not None:
             complete = _complete([cell for _, _, cell in cells])
             if not complete.any():
-                return self._dependence(levels, [])
+                return self._dependence(name, levels, [])
             cells = [(sign, n, cell.on(complete)) for sign, n, cell in cells]
         tests = []
         for tested in names:
             parts = [(sign * (1 if n == tested else -1 / (len(names) - 1)), cell) for sign, n, cell in cells]
             tests.append(contrast(_merge_shared_models(parts, self.options.paired), new_items=self.new_items))
-        return self._dependence(levels, tests)
+        return self._dependence(name, levels, tests)
+
+
+def _shared_levels(setting: str, samples: list[Sample]) -> list[str]:
+    names = [
+        n for first in samples[:1] for n in first.settings if n and all(n in s.settings for s in samples)
+    ]
+    if len(names) > MAX_LEVELS:
+        raise InputError(
+            f"'{setting}' has {len(names)} levels; the limit is {MAX_LEVELS}. Use `fit` for a trend."
+        )
+    return names
 
 
 def _merge_shared_models(parts: list[tuple[float, Sample]], paired: bool) -> list[tuple[float, Sample]]:
@@ -240,43 +246,39 @@ def _merge_shared_models(parts: list[tuple[float, Sample]], paired: bool) -> lis
     return [(1.0, sample) for sample in merged.values()]
 
 
-def compare_pair(pair: Pair) -> dict[str, Any]:
+def compare_pair(pair: Pair) -> Comparison:
     """The numbers of one comparison, before any correction for there being several."""
     system, baseline, options = pair.system, pair.baseline, pair.options
     found = pair.estimate()
-    main = {"difference": found.value, "ci": found.interval(options.alpha), "p": found.p}
+    main = Evidence(found.value, found.interval(options.alpha), found.p)
     if identical := pair.identical:
-        main = {
-            "difference": 0.0,
-            "ci": [0.0, 0.0] if found.p is None else found.interval(options.alpha),
-            "p": 1.0,
-        }
+        main = Evidence(0.0, [0.0, 0.0] if found.p is None else main.ci, 1.0)
     sizes = len(system.runs), len(baseline.runs)
     holes = sum(int(np.isnan(s.items).sum()) for s in (system, baseline) if s.items is not None)
     if holes:
         warn(f"{system.name} and {baseline.name}: sentence scores that some run lacks: {holes:,}.")
-    if pair.test == "runs" and main["p"] is not None and min(sizes) <= 3 and max(sizes) >= 2 * min(sizes):
+    if pair.test == "runs" and main.p is not None and min(sizes) <= 3 and max(sizes) >= 2 * min(sizes):
         warn(
             f"With {min(sizes)} runs against {max(sizes)}, Welch's test finds a difference somewhat "
             f"too often. "
             f"Add runs of {(system if sizes[0] < sizes[1] else baseline).name}."
         )
-    return {
-        "system": system.name,
-        "baseline": baseline.name,
-        **main,
-        "effect_size": found.value / found.residual_sd if found.residual_sd else None,
-        "identical": identical,
-        "test": "item-only" if options.item_only else pair.test,
-        "claim": "these-runs" if options.item_only else "new-items" if pair.new_items else "test-set",
-        "mean": float(system.scores.mean()),
-        "baseline_mean": float(baseline.scores.mean()),
-        "runs": sizes[0],
-        "baseline_runs": sizes[1],
-        "items": None if system.items is None else int(pair.used.sum()),
-        "missing": holes,
-        "higher_is_better": options.higher_is_better,
-        "win_probability": pair.win_probability(),
-        "sentence_only": pair.sentence_only() if main["p"] is None and system.items is not None else None,
-        "best": pair.best_against_best(),
-    }
+    return Comparison(
+        system=system.name,
+        baseline=baseline.name,
+        **vars(main),
+        effect_size=found.value / found.residual_sd if found.residual_sd else None,
+        identical=identical,
+        test="item-only" if options.item_only else pair.test,
+        claim="these-runs" if options.item_only else "new-items" if pair.new_items else "test-set",
+        mean=float(system.scores.mean()),
+        baseline_mean=float(baseline.scores.mean()),
+        runs=sizes[0],
+        baseline_runs=sizes[1],
+        items=None if system.items is None else int(pair.used.sum()),
+        missing=holes,
+        higher_is_better=options.higher_is_better,
+        win_probability=pair.win_probability(),
+        sentence_only=pair.sentence_only() if main.p is None and system.items is not None else None,
+        best=pair.best_against_best(),
+    )

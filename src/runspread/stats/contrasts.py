@@ -167,12 +167,23 @@ def contrast(
     own = [(float(w**2 * variance), df) for w, (variance, df) in zip(weights, own, strict=True)]
     over_runs, run_df = satterthwaite(own)
     per_run = np.array([variance for variance, _ in own]) * sizes
-    if not (fit and new_items):
-        usable = over_runs > _noise(parts)
-        return (
-            Estimate(estimate, math.sqrt(over_runs), run_df, tuple(per_run)) if usable else Estimate(estimate)
-        )
+    found = Estimate(estimate, math.sqrt(over_runs), run_df, tuple(per_run))
+    if fit and new_items:
+        return _with_items(found, over_runs, parts, values, fit)
+    return found if over_runs > _noise(parts) else Estimate(estimate)
 
+
+def _with_items(
+    runs: Estimate,
+    over_runs: float,
+    parts: Sequence[tuple[float, Sample]],
+    values: list[np.ndarray],
+    fit: _ItemFit,
+) -> Estimate:
+    """Adds the variance over items to an estimate that counts the runs alone."""
+    tables = [sample.items for _, sample in parts if sample.items is not None]
+    weights, sizes = np.array([weight for weight, _ in parts]), np.array([len(scores) for scores in values])
+    estimate, run_df, per_run = runs.value, runs.df, np.array(runs.per_run)
     means = [table.mean(axis=0) for table in tables]
     residuals = (
         weights**2 / sizes / (sizes - 1) * [fit.variance(t - m) for t, m in zip(tables, means, strict=True)]

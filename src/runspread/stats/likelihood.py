@@ -21,7 +21,7 @@ MAX_DENSE_LEVELS = 5_000
 _DENSE_CELLS = 20_000_000
 
 
-class Evaluation(NamedTuple):
+class Evaluated(NamedTuple):
     deviance: float
     gradient: np.ndarray
     residual_variance: float
@@ -199,7 +199,7 @@ class Deviance:
         self.links = _Links(_block_diagonal(whitening[kind]) @ links, kind, width)
         self.within = self.gram - self.links.over_blocks(np.tile(np.eye(width), (len(first), 1, 1)))
 
-    def __call__(self, ratios: np.ndarray) -> Evaluation:
+    def __call__(self, ratios: np.ndarray) -> Evaluated:
         random = len(self.kept_terms)
         blocks = self.roots.transpose(0, 2, 1) * ratios[self.slot_terms] @ self.roots
         blocks += np.eye(len(self.slot_terms))
@@ -238,4 +238,4 @@ class Deviance:
         variance = float(diagonal[-1] ** 2 / self.df)
         fixed = inverse[random:-1, random:-1]
         coefficients = -inverse[-1, random:-1] * diagonal[-1]
-        return Evaluation(float(deviance), gradient, variance, coefficients, variance * fixed.T @ fixed)
+        return Evaluated(float(deviance), gradient, variance, coefficients, variance * fixed.T @ fixed)

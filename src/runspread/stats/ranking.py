@@ -5,13 +5,13 @@ by REML. Here they are fitted to whole runs' scores, so that they are in the poi
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from .levels import combine, first_rows
 from .likelihood import parents
 from .mixed import fit_mixed
+from .results import Share
 
 _FLOOR = 1e-6  # factors whose effects add up exactly leave no residual at all
 
@@ -57,14 +57,17 @@ def _without_effect(scores: np.ndarray, factors: Mapping[str, np.ndarray]) -> li
     return idle
 
 
-def _components(
-    scores: np.ndarray, factors: Mapping[str, np.ndarray], arbitrary: Sequence[str], models: np.ndarray | None
-) -> dict[tuple[str, ...], float]:
+Term = tuple[list[str], np.ndarray]  # the factors that always change together, and their levels
+
+
+def _terms(
+    factors: Mapping[str, np.ndarray], arbitrary: Sequence[str], models: np.ndarray | None
+) -> list[Term]:
     """A seed's label means nothing outside its own training, so an ``arbitrary`` factor is nested in the
     other factors that make a model. Their interactions get a term, lest the seed be blamed for them."""
     chosen = [name for name in factors if name not in arbitrary]
     training = [name for name in chosen if models is not None and parents(models, factors[name]) is not None]
-    terms: list[tuple[list[str], np.ndarray]] = []
+    terms: list[Term] = []
     for name, own in factors.items():
         codes = combine([own, *(factors[other] for other in training if name in arbitrary)])
         if twin := next((names for names, known in terms if _same(codes, known)), None):
@@ -76,6 +79,10 @@ def _components(
             codes = combine([factors[name] for name in names])
             if not any(_same(codes, known) for _, known in terms):
                 terms.append((["(interactions)"], codes))
+    return terms
+
+
+def _components(scores: np.ndarray, terms: list[Term]) -> dict[tuple[str, ...], float]:
     # A term with one score for each level is the residual.
     last = next((names for names, codes in terms if codes.max() + 1 == len(scores)), ["(residual)"])
     terms = [(names, codes) for names, codes in terms if codes.max() + 1 < len(scores)]
@@ -91,27 +98,24 @@ def _components(
 
 def rank_factors(
     scores: np.ndarray, factors: Mapping[str, np.ndarray], arbitrary: Sequence[str], models: np.ndarray | None
-) -> list[dict[str, Any]]:
+) -> list[Share]:
     """Largest first. Factors that always change together are one entry, as no data can tell them apart."""
     idle = _without_effect(scores, factors)
     variances: dict[tuple[str, ...], float] = {(name,): 0.0 for name in idle}
     if active := {name: codes for name, codes in factors.items() if name not in idle}:
         rows = first_rows(combine(list(active.values()))) if idle else np.arange(len(scores))
         active = {name: codes[rows] for name, codes in active.items()}
-        variances |= _components(scores[rows], active, arbitrary, None if models is None else models[rows])
+        variances |= _components(
+            scores[rows], _terms(active, arbitrary, None if models is None else models[rows])
+        )
     partners, total = confounded(factors), sum(variances.values())
     ranking = []
     for key, variance in sorted(variances.items(), key=lambda entry: -entry[1]):
+        levels = int(factors[key[0]].max()) + 1 if key[0] in factors else None
+        others = list(dict.fromkeys(other for name in key for other in partners.get(name, [])))
         ranking.append(
-            {
-                "factor": " + ".join(key),
-                "n_levels": int(factors[key[0]].max()) + 1 if key[0] in factors else None,
-                "variance": variance,
-                "sd": variance**0.5,
-                "share": variance / total if total else None,
-                "confounded_with": list(
-                    dict.fromkeys(other for name in key for other in partners.get(name, []))
-                ),
-            }
+            Share(
+                " + ".join(key), levels, variance, variance**0.5, variance / total if total else None, others
+            )
         )
     return ranking

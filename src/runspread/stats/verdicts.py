@@ -1,7 +1,8 @@
 """Results as plain sentences."""
 
 import math
-from typing import Any
+
+from .results import Comparison, Dependence
 
 _CLAIMS = {
     "new-items": "for new runs and new sentences",
@@ -32,14 +33,16 @@ def show_interval(ci: list[float | None], digits: int) -> str:
     return "-" if ci[0] is None else f"{ci[0]:.{digits}f} to {ci[1]:.{digits}f}"
 
 
-def verdict(result: dict[str, Any], alpha: float, descriptive: bool) -> str:
+def verdict(result: Comparison, alpha: float, descriptive: bool) -> str:
     """``descriptive`` is for metrics on which neither direction is better."""
-    system, baseline, difference = result["system"], result["baseline"], result["difference"]
-    digits = decimals(difference, *result["ci"])
-    if result["identical"]:
+    system, baseline, difference = result.system, result.baseline, result.difference
+    digits = decimals(difference, *result.ci)
+    if result.identical:
         return f"{system} and {baseline} are identical: all their scores are the same."
-    if result["p"] is None:
-        single = [name for name, runs in ((system, "runs"), (baseline, "baseline_runs")) if result[runs] < 2]
+    if result.p is None:
+        single = [
+            name for name, runs in ((system, result.runs), (baseline, result.baseline_runs)) if runs < 2
+        ]
         reason = (
             f"with one run of {' and of '.join(single)}"
             if single
@@ -50,17 +53,15 @@ def verdict(result: dict[str, Any], alpha: float, descriptive: bool) -> str:
             f"{reason} there is "
             "no telling whether that is the method or the luck of a run."
         )
-    evidence = (
-        f"{100 - 100 * alpha:g}% interval {show_interval(result['ci'], digits)}, p = {show_p(result['p'])}"
-    )
-    if result["p"] != result["p_unadjusted"]:
-        evidence += f" after Holm's correction for {result['comparisons']} comparisons"
-    claim = _CLAIMS[result["claim"]]
-    if len(result["run_factors"]) > 1:
-        claim = claim.replace("new runs", f"new levels of {' and '.join(result['run_factors'])}")
-    if result["averaged_over"]:
-        claim += f", averaged over the present levels of {' and '.join(result['averaged_over'])}"
-    if result["p"] >= alpha:
+    evidence = f"{100 - 100 * alpha:g}% interval {show_interval(result.ci, digits)}, p = {show_p(result.p)}"
+    if result.p != result.p_unadjusted:
+        evidence += f" after Holm's correction for {result.comparisons} comparisons"
+    claim = _CLAIMS[result.claim]
+    if len(result.run_factors) > 1:
+        claim = claim.replace("new runs", f"new levels of {' and '.join(result.run_factors)}")
+    if result.averaged_over:
+        claim += f", averaged over the present levels of {' and '.join(result.averaged_over)}"
+    if result.p >= alpha:
         return (
             f"The difference of {difference:+.{digits}f} between {system} and {baseline} is not significant "
             f"{claim}: it could be luck ({evidence})."
@@ -68,12 +69,12 @@ def verdict(result: dict[str, Any], alpha: float, descriptive: bool) -> str:
     if descriptive:
         direction = "higher" if difference > 0 else "lower"
     else:
-        direction = "better" if (difference > 0) == result["higher_is_better"] else "worse"
+        direction = "better" if (difference > 0) == result.higher_is_better else "worse"
     return f"{system} is {direction} than {baseline} by {abs(difference):.{digits}f}, {claim} ({evidence})."
 
 
-def dependence_verdict(result: dict[str, Any], alpha: float) -> str:
-    name, p = result["name"], result["p"]
+def dependence_verdict(result: Dependence, alpha: float) -> str:
+    name, p = result.name, result.p
     if p is None:
         return (
             f"Whether the difference depends on {name} cannot be tested: that needs two levels, and "
@@ -81,5 +82,5 @@ def dependence_verdict(result: dict[str, Any], alpha: float) -> str:
         )
     if p >= alpha:
         return f"There is no evidence that the difference depends on {name} (p = {show_p(p)})."
-    slope = "" if result["slope"] is None else f": it changes by {result['slope']:+.3g} for each unit"
+    slope = "" if result.slope is None else f": it changes by {result.slope:+.3g} for each unit"
     return f"The difference depends on {name}{slope} (p = {show_p(p)})."

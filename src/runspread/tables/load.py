@@ -1,9 +1,10 @@
 """From what a user names (a study, a pattern or a table) to the rows that they chose."""
+# ruff: noqa: RUF009
 
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from ..errors import InputError, warn
 from ..inputs import Text, Texts, read_evaluation_set
 from ..stats.classes import at_baseline
 from ..stats.levels import combine, first_rows
+from ..store.study import StoredStudy, study_folder
 from . import patterns, wide
 from .cells import label
 from .outputs import read_outputs
-from .read import read_table
-from .source import Source
-from .study import read_study, study_folder
+from .read import read_by_plugin, read_table
+from .scores import Scores
+from .study import read_study
 from .table import Table
 
 Names = str | Sequence[str] | None
@@ -43,50 +45,66 @@ def _conditions(where: Where) -> dict[str, list[str]]:
     return conditions
 
 
-def load(
-    given: Any,
-    *,
-    metric: Names = None,
-    source: Text | None = None,
-    references: Texts | None = None,
-    test_set: str | None = None,
-    where: Where = None,
-    wide_columns: str | None = None,
-    labels: Sequence[str] = (),
-    keep_test_set: str | None = None,
-) -> Source:
-    """``metric`` and ``test_set`` say how to score a pattern's files, and otherwise choose rows.
+def option(
+    text: str, metavar: str | None = None, default: Any = None, many: bool = False, **more: Any
+) -> Any:
+    """A field that is also a flag. `more` goes to argparse; of `choices`, the first is the default."""
+    more |= {"action": "store_true"} if default is False else {"metavar": metavar}
+    more |= {"action": "append", "help": f"{text}; may be repeated"} if many else {"help": text}
+    return field(default=more.get("choices", [default])[0], metadata=more)
 
-    ``labels`` are columns known to hold no scores. ``keep_test_set`` stays even if another one is chosen.
-    """
-    if patterns.is_pattern(given):
-        found = read_outputs(
-            os.fspath(given), as_list(metric), read_evaluation_set(source, references, test_set)
+
+@dataclass
+class Selection:
+    """`metric` and `test_set` say how to score a pattern's files, and otherwise choose rows."""
+
+    where: Where = option("use only these rows", "COL=LEVEL", many=True)
+    wide: str | None = option(
+        "what the headers of several score columns stand for: system, or '{system}_{run}'", "PATTERN"
+    )
+    metric: Names = option("the metric to score files with, or to choose from a table", "M", many=True)
+    source: Text | None = None
+    references: Texts | None = None
+    test_set: str | None = None
+
+    def labels(self) -> list[str]:
+        """Columns that are known to hold no scores."""
+        return []
+
+
+def _chosen(found: Scores, chosen: Selection, labels: Sequence[str], dev: str | None) -> Scores:
+    table, test_set, metrics = found.table, chosen.test_set, as_list(chosen.metric)
+    if chosen.references is not None:
+        raise InputError(
+            f"{table.name}: read as a table, which needs no --references. To score files, give a pattern "
+            "such as 'out/{system}.seed{run}.txt'."
         )
+    if chosen.wide is not None:
+        table = wide.by_pattern(table, chosen.wide, table.found(labels))
+    if test_set is not None and (column := table.find("test_set")):
+        kept = [name for name in table.levels(column).names if name == dev]
+        table, test_set = table.where(column, [test_set, *kept]), None
+    if chosen.source is not None or test_set is not None:
+        texts = read_evaluation_set(chosen.source, None, test_set)
+        found = replace(found, sentences=lambda _: texts.sources)
+    if metrics and (column := table.find("metric")):
+        table = table.where(column, metrics)
+    elif metrics:
+        table = wide.melt(table, {table.column(name): {"metric": name} for name in metrics})
+    return replace(found, table=table)
+
+
+def load(given: Any, chosen: Selection, labels: Sequence[str] = (), dev: str | None = None) -> Scores:
+    """`labels` are further columns that hold no scores. The test set `dev` stays whichever is chosen."""
+    if patterns.is_pattern(given):
+        texts = read_evaluation_set(chosen.source, chosen.references, chosen.test_set)
+        found = read_outputs(os.fspath(given), as_list(chosen.metric), texts)
+    elif (table := read_by_plugin(given)) or not (folder := study_folder(given)):
+        found = _chosen(Scores(table or read_table(given)), chosen, [*chosen.labels(), *labels], dev)
     else:
-        folder = study_folder(given)
-        found = read_study(folder) if folder else Source(read_table(given))
-        table = found.table
-        if references is not None:
-            raise InputError(
-                f"{table.name}: read as a table, which needs no --references. To score files, give a pattern "
-                "such as 'out/{system}.seed{run}.txt'."
-            )
-        if wide_columns is not None:
-            table = wide.by_pattern(table, wide_columns, list(filter(None, map(table.find, labels))))
-        if test_set is not None and (column := table.find("test_set")):
-            kept = [keep_test_set] if keep_test_set in table.levels(column).names else []
-            table, test_set = table.where(column, [test_set, *filter(None, kept)]), None
-        if source is not None or test_set is not None:
-            texts = read_evaluation_set(source, None, test_set)
-            found = replace(found, sentences=lambda _: texts.sources)
-        if metric and (column := table.find("metric")):
-            table = table.where(column, as_list(metric))
-        elif metric:
-            table = wide.melt(table, {table.column(name): {"metric": name} for name in as_list(metric)})
-        found = replace(found, table=table)
+        found = _chosen(read_study(StoredStudy(folder)), chosen, [*chosen.labels(), *labels], dev)
     table = found.table
-    conditions = {table.column(column): levels for column, levels in _conditions(where).items()}
+    conditions = {table.column(column): levels for column, levels in _conditions(chosen.where).items()}
     for column, levels in conditions.items():
         table = table.where(column, levels)
     return replace(found, table=table, chosen=frozenset(conditions))
@@ -155,7 +173,7 @@ def refuse_mixed_variants(table: Table, apart: Sequence[str]) -> None:
         )
 
 
-def hold(source: Source, names: Sequence[str]) -> Source:
+def hold(source: Scores, names: Sequence[str]) -> Scores:
     """A study's rows with these factors at their baselines."""
     assert source.factors is not None
     table = source.table
@@ -166,7 +184,7 @@ def hold(source: Source, names: Sequence[str]) -> Source:
     return replace(source, table=part, held={name: max(part.levels(name).names) for name in varied})
 
 
-def with_one_scorer(source: Source, named: Sequence[str]) -> Source:
+def with_one_scorer(source: Scores, named: Sequence[str]) -> Scores:
     """A study may score each output in several ways. Unless the user names that factor, one way is used."""
     if source.factors is None or "stage" not in source.factors:
         return source

@@ -11,7 +11,7 @@ from .load import split, varies_within
 from .panels import item_texts
 from .properties import PROPERTIES, measure
 from .roles import system_label
-from .source import Source
+from .scores import Scores
 from .table import Table
 
 
@@ -22,7 +22,7 @@ def _labels(table: Table, columns: list[str]) -> np.ndarray:
     return labels
 
 
-def _by_sentence(source: Source) -> Table:
+def _by_sentence(source: Scores) -> Table:
     assert source.segments is not None
     table = source.table
     segments = [source.segments(row) for row in table.frame.index]
@@ -36,26 +36,32 @@ def _by_sentence(source: Source) -> Table:
     return rows.assign({"item": items, "score": np.concatenate(scores)})
 
 
-def model_frame(source: Source, names: list[str]) -> Table:
-    """Adds those of ``names`` that can be worked out: for a study, ``system`` and ``run`` (the trained
-    model); for a study or a pattern, ``item``, with one row for each sentence; and the properties of the
-    input."""
+def _with_study_columns(source: Scores, names: list[str], absent: list[str]) -> Table:
+    assert source.factors is not None
+    columns = {"system": names_by_class(source.factors)["methodological"], "run": ["model_id"]}
+    table = source.table.assign(
+        {name: _labels(source.table, own) for name, own in columns.items() if name in absent}
+    )
+    named = [column for column in table.found(names) if column != "score"]
+    if {"item", "run", "model_id"} & set(names) and (
+        hidden := [n for n in source.factor_names if varies_within(table, n, [*named, "model_id"])]
+    ):
+        warn(
+            f"The formula lacks {' and '.join(hidden)}, so its levels count as replicates. "
+            "Add it, or use --where."
+        )
+    return table.take(~table.frame.duplicated(["eval_id", "metric", *named]).to_numpy())
+
+
+def model_frame(source: Scores, names: list[str]) -> Table:
+    """Adds those of ``names`` that can be worked out: for a study, ``system`` and ``run`` (the model);
+    for a study or a pattern, ``item``, with one row for each sentence; and the properties of the input."""
     table = source.table
     absent = [name for name in names if not table.find(name)]
-    if absent and source.segments is None and not table.role("score"):
-        table = wide.by_run_headers(table) or table
     if source.factors is not None:
-        columns = {"system": names_by_class(source.factors)["methodological"], "run": ["model_id"]}
-        table = table.assign({name: _labels(table, own) for name, own in columns.items() if name in absent})
-        named = [column for column in map(table.find, names) if column and column != "score"]
-        if {"item", "run", "model_id"} & set(names) and (
-            hidden := [n for n in source.factor_names if varies_within(table, n, [*named, "model_id"])]
-        ):
-            warn(
-                f"The formula lacks {' and '.join(hidden)}, so its levels count as replicates. Add it, "
-                f"or use --where."
-            )
-        table = table.take(~table.frame.duplicated(["eval_id", "metric", *named]).to_numpy())
+        table = _with_study_columns(source, names, absent)
+    elif absent and source.segments is None and not table.role("score"):
+        table = wide.by_run_headers(table) or table
     properties = [name for name in absent if name in PROPERTIES]
     if source.segments is not None and ("item" in absent or properties):
         table = _by_sentence(replace(source, table=table))

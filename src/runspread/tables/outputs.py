@@ -6,15 +6,16 @@ from .. import metrics
 from ..errors import InputError, warn
 from ..inputs import EvaluationSet
 from ..metrics.base import Corpus
+from ..metrics.checks import Checker
 from ..text import count, read_lines
 from . import patterns
-from .source import Segments, Source
+from .scores import Scores, Segments
 from .table import Table
 
 _RESERVED = ("score", "metric", "signature", "item")
 
 
-def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Source:
+def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores:
     fields = patterns.fields(pattern)
     if taken := [name for name in fields if name.lower() in _RESERVED]:
         raise InputError(f"{pattern}: the field {{{taken[0]}}} has the name of a result column. Rename it.")
@@ -25,7 +26,7 @@ def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Source
         )
     corpus = Corpus(texts.sources, texts.references)
     scorers = {spec: metrics.Prepared(metrics.parse(spec), corpus) for spec in specs}
-    checker = metrics.checks.Checker(texts.sources, texts.references, texts.reference_names)
+    checker = Checker(texts.sources, texts.references, texts.reference_names)
     for message in checker.of_references():
         warn(message)
 
@@ -53,4 +54,4 @@ def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Source
     for first, *others in findings.values():
         warn(first + (f" The same holds for {count(len(others), 'more output')}." if others else ""))
     table = Table(pd.DataFrame(rows), pattern)
-    return Source(table, fields=fields, segments=segments.__getitem__, sentences=lambda _: texts.sources)
+    return Scores(table, fields=fields, segments=segments.__getitem__, sentences=lambda _: texts.sources)

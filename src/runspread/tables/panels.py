@@ -15,7 +15,7 @@ from .load import never_pooled, report_missing, split, varies_within
 from .properties import PROPERTIES, measure
 from .read import read_table
 from .roles import Roles, system_label
-from .source import Segments, Source, additive_scores, known_metric, parse_stats
+from .scores import Scores, Segments, additive_scores, known_metric, parse_stats
 from .table import Table
 
 _MAX_CELLS = 200_000_000
@@ -42,9 +42,11 @@ def _run_levels(table: Table, roles: Roles) -> Levels:
 class Panel:
     """The rows of one test set, metric and level of --by."""
 
-    source: Source
+    source: Scores
     roles: Roles
     levels: dict[str, str]
+    dev: dict[tuple[str, str], float] | None = None
+    """Each system's and run's score on dev data."""
 
     @property
     def table(self) -> Table:
@@ -114,7 +116,7 @@ class Panel:
         them."""
         table, roles = self.table, self.roles
         keys = [*roles.system, *roles.run, *filter(None, [roles.item])]
-        named = [column for column in map(table.find, settings) if column]
+        named = table.found(settings)
 
         def repeats(columns: list[str]) -> bool:
             return len(table) - 1 > (
@@ -139,12 +141,10 @@ class Panel:
         # A column whose values hardly recur holds row numbers or other scores, and is no factor.
         return [column for column in differing if len(table.levels(column).names) <= min(len(table) / 2, 100)]
 
-    def samples(
-        self, setting: str | None = None, dev: dict[tuple[str, str], float] | None = None
-    ) -> dict[str, Sample]:
+    def samples(self, setting: str | None = None) -> dict[str, Sample]:
         """Each system that has a score. With ``setting``, each also holds a sample for each of its levels."""
         table, roles = self.table, self.roles
-        runs = _run_levels(table, roles)
+        runs, dev = _run_levels(table, roles), self.dev
         rows, items, values = self._cells(runs)
         width = 1 if items is None else len(table.levels(roles.item).names) if roles.item else items.max() + 1
         models = table.levels("model_id").text() if self.source.factors is not None else None
@@ -215,7 +215,7 @@ class Panel:
         return measure(name, item_texts(self.source, item, self.text("test_set") or "", name))
 
 
-def item_texts(source: Source, item: str | None, test_set: str, purpose: str) -> list[str]:
+def item_texts(source: Scores, item: str | None, test_set: str, purpose: str) -> list[str]:
     """The source sentence of each level of ``item``; without that column, of each line."""
     table, lines = source.table, source.sentences(test_set)
     if lines is None and item and (column := table.find("source", "text")):
@@ -267,9 +267,7 @@ def _dev_for(panel: Panel, dev: Any, held_out: Table | None) -> dict[tuple[str, 
     return dev_scores(held_out, roles, held_out.find(roles.score) or held_out.column("score"))
 
 
-def panels(
-    source: Source, roles: Roles, dev: Any, settings: Sequence[str] = ()
-) -> Iterator[tuple[Panel, dict[tuple[str, str], float] | None]]:
+def panels(source: Scores, roles: Roles, dev: Any, settings: Sequence[str] = ()) -> Iterator[Panel]:
     """Each panel, with its runs' scores on dev data. ``dev`` is a test set's name, a column, or a table."""
     table, held_out = source.table, None
     test_sets = table.levels(column) if (column := table.find("test_set")) else Levels(np.zeros(0), [])
@@ -299,4 +297,4 @@ def panels(
     for levels, rows in split(table, [*apart, *roles.by]):
         part = table if len(rows) == len(table) else table.take(rows)
         panel = Panel(replace(source, table=part), roles, levels)
-        yield panel, _dev_for(panel, dev, held_out)
+        yield replace(panel, dev=_dev_for(panel, dev, held_out))

@@ -8,15 +8,8 @@ import numpy as np
 from ..errors import InputError, suggest, warn
 from ..stats.classes import names_by_class
 from . import wide
-from .load import (
-    hold,
-    no_score_column,
-    refuse_mixed_variants,
-    split,
-    warn_of_spellings,
-    with_score_column,
-)
-from .source import Source
+from .load import hold, no_score_column, refuse_mixed_variants, split, warn_of_spellings, with_score_column
+from .scores import Scores
 from .table import ROLES, Table, match_level
 
 
@@ -35,7 +28,7 @@ def system_label(levels: dict[str, str]) -> str:
     return ", ".join(f"{name}={level}" for name, level in levels.items() if level) or "all"
 
 
-def _hold_other_factors(source: Source, free: Sequence[str], system: list[str]) -> Source:
+def _hold_other_factors(source: Scores, free: Sequence[str], system: list[str]) -> Scores:
     """In a study, a factor that has no role is held at its baseline, so that it cannot blur the
     comparison."""
     held = hold(source, [name for name in source.factor_names if name not in free])
@@ -45,7 +38,7 @@ def _hold_other_factors(source: Source, free: Sequence[str], system: list[str]) 
     return held
 
 
-def _study_roles(source: Source, roles: Roles, settings: list[str]) -> tuple[Source, Roles]:
+def _study_roles(source: Scores, roles: Roles, settings: list[str]) -> tuple[Scores, Roles]:
     assert source.factors is not None
     methodological, arbitrary, _ = names_by_class(source.factors).values()
     taken = [*roles.system, *roles.run, *roles.by, *settings]
@@ -88,40 +81,37 @@ def _table_roles(
     )
 
 
+def _pattern_roles(source: Scores, roles: Roles, settings: list[str]) -> Roles:
+    systems = roles.system or source.table.found(ROLES["system"])[:1]
+    spare = [name for name in source.fields if name not in [*systems, *roles.by, *settings, *source.chosen]]
+    runs = roles.run or [name for name in source.fields if name.lower() == "run"] or spare
+    return replace(roles, system=systems, run=runs)
+
+
 def assign_roles(
-    source: Source,
-    *,
-    system: Sequence[str],
-    run: Sequence[str],
-    item: str | None,
-    score: str | None,
-    by: Sequence[str],
-    settings: Sequence[str],
-    baseline: str | None,
-) -> tuple[Source, Roles]:
-    """``settings`` are further columns that the caller needs as they are."""
+    source: Scores, typed: Roles, score: str | None, settings: Sequence[str], baseline: str | None
+) -> tuple[Scores, Roles]:
+    """Fills in the roles that were not typed. ``settings`` are further columns, needed as they are."""
     table = source.table
     if not table.role("score", score):  # headers such as "seed 1" may make the columns that are named below
         table = wide.by_run_headers(table) or table
-    named = [[table.column(name) for name in names] for names in (system, run, by)]
-    roles = Roles(named[0], named[1], None if item is None else table.column(item), "score", named[2])
-    others = list(filter(None, map(table.find, settings)))
+    system, run, by = (list(map(table.column, names)) for names in (typed.system, typed.run, typed.by))
+    roles, others = (
+        Roles(system, run, typed.item and table.column(typed.item), "score", by),
+        table.found(settings),
+    )
     if source.factors is not None:
         source, roles = _study_roles(source, roles, others)
     elif source.fields:
-        systems = roles.system or [name for name in map(table.find, ROLES["system"]) if name][:1]
-        spare = [name for name in source.fields if name not in [*systems, *roles.by, *others, *source.chosen]]
-        runs = roles.run or [name for name in source.fields if name.lower() == "run"] or spare
-        roles = replace(roles, system=systems, run=runs)
+        roles = _pattern_roles(source, roles, others)
     else:
         table, roles = _table_roles(table, roles, others, baseline, score)
         source = replace(source, table=table)
-    table = source.table
     used = [*roles.system, *roles.run, *roles.by, roles.score, *filter(None, [roles.item])]
     if twice := [column for column in used if used.count(column) > 1]:
-        raise InputError(f"{table.name}: the column '{twice[0]}' is given two roles. Give it one.")
+        raise InputError(f"{source.table.name}: the column '{twice[0]}' is given two roles. Give it one.")
     if source.factors is None:
-        _check_labels(table, roles, others)
+        _check_labels(source.table, roles, others)
     return source, roles
 
 
@@ -140,7 +130,7 @@ def _check_labels(table: Table, roles: Roles, settings: list[str]) -> None:
     refuse_mixed_variants(table, [*roles.by, *settings, *asked])
 
 
-def find_baseline(source: Source, roles: Roles, typed: str | None) -> str:
+def find_baseline(source: Scores, roles: Roles, typed: str | None) -> str:
     """``typed`` is a system's label. In a study it may give only some levels; the rest are the baselines."""
     table = source.table
     if not roles.system:

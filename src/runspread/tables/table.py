@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import numerals
 from ..errors import InputError, suggest
 from ..stats.levels import Levels
 from . import cells
 
+MAX_BYTES = 2**31
 # The headers that stand for each role when no option names one, best first.
 ROLES = {
     "score": ("score", "scores", "value"),
@@ -19,6 +21,7 @@ ROLES = {
     "run": ("run", "seed", "random_seed", "replication", "replicate", "model_id", "run_id"),
     "item": ("item", "item_id", "segment", "segment_id", "sentence_id", "sent_id", "example_id", "sentence"),
 }
+SYSTEM_NAMES = (*ROLES["system"], "implementation", "toolkit", "architecture", "variant")
 _TRACKER_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)\.", re.IGNORECASE)
 
 
@@ -61,13 +64,17 @@ class Table:
                 return found[0]
         return None
 
+    def found(self, names: Iterable[str]) -> list[str]:
+        """The columns of those names that have one."""
+        return list(filter(None, map(self.find, names)))
+
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
             raise InputError(f"{self.name}: there is no column '{name}'. {self.choices(name)}")
         return found
 
     def choices(self, name: str) -> str:
-        if any(cells.is_number(column) and not column.isdigit() for column in self.columns):
+        if any(numerals.is_number(column) and not column.isdigit() for column in self.columns):
             return (
                 f"The first row, {', '.join(self.columns[:8])}, was taken as the header. Add one "
                 f"if it is not."
@@ -98,9 +105,9 @@ class Table:
         """NaN where a value is missing."""
         if self.frame[column].dtype.kind in "fiub":
             values = self.frame[column].to_numpy(dtype=float, na_value=np.nan)
-            return cells.check_finite(values, lambda row: self.place(row, column))
+            return numerals.check_finite(values, lambda row: self.place(row, column))
         codes, names = self.levels(column)
-        values = cells.parse_numbers(
+        values = numerals.parse_numbers(
             names, self.decimal_comma, lambda code: self.place(int(np.argmax(codes == code)), column)
         )
         return values[codes]
@@ -113,9 +120,9 @@ class Table:
         present = [
             (n, name)
             for n, name in zip(np.bincount(codes)[:1000], names, strict=False)
-            if not cells.is_missing(name)
+            if not numerals.is_missing(name)
         ]
-        numeric = [n for n, name in present if cells.is_number(name)]
+        numeric = [n for n, name in present if numerals.is_number(name)]
         return bool(present) and sum(numeric) >= 0.9 * sum(n for n, _ in present)
 
     def take(self, rows: np.ndarray) -> "Table":

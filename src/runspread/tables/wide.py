@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError, warn
+from ..numerals import is_number
 from . import patterns
-from .cells import is_number
 from .table import ROLES, Table, fold
 
 _RUN_HEADER = re.compile(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import warn
+from ..metrics.analogy import Analogy
+from ..metrics.case import mapping
 from ..text import StrPath, count, describe
-from .case import mapping
 from .files import Vectors, read_vectors
-from .metric import Analogy
 from .questions import Question
 from .search import NOTHING, nearest, normalise
 

@@ -8,10 +8,9 @@ from pydantic import BeforeValidator, model_validator
 
 from ...errors import suggest
 from ..environments import AMBIENT
-from ..scorers import MetricRequest, Scorer
-from ..settings import PAIRS, Options, Product, Settings, Train, Translate
 from ..validation import OneOrMore, Problem
-from .records import ProductScorer, Toolkit
+from .kinds import MetricRequest, Scorer, Toolkit
+from .settings import PAIRS, Options, Product, Settings, Train, Translate
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")  # as in scripts/toolkits/command.py
 _INPUTS = (*PAIRS, "source", "references")
@@ -113,9 +112,7 @@ ADAPTERS = [
         stages=("tokenise", "entities", "phrase", "bpe"),
         decodes_any_model=True,
     ),
-    ProductScorer(
-        name="reported",
-        reads="scores",
-        scorer=Scorer("scorers/reported.py", AMBIENT, 1, (), lambda text: MetricRequest(str(text))),
+    Scorer(
+        "reported", "scorers/reported.py", AMBIENT, 1, (), lambda text: MetricRequest(str(text)), "scores"
     ),
 ]

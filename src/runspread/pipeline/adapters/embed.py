@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from ..settings import Allocated, Count, TextSettings
-from .records import TextStage
+from .kinds import TextStage
+from .settings import Allocated, Count, TextSettings
 
 _SKIP_GRAM = ("window", "epochs", "negative")
 
@@ -40,7 +40,6 @@ ADAPTERS = [
         name="embed",
         order=60,
         kind="side",
-        purpose="Make the word vectors that a model's embeddings start from.",
         settings=Embed,
         adapter="gensim",
         worker="text/embed.py",

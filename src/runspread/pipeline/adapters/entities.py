@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from ..settings import Allocated, TextSettings
 from ..validation import OneOrMore
-from .records import TextStage
+from .kinds import TextStage
+from .settings import Allocated, TextSettings
 
 # Of the English model's labels, those that are names. The others are dates, times and numbers.
 _NAMES = "EVENT FAC GPE LANGUAGE LAW LOC NORP ORG PERSON PRODUCT WORK_OF_ART"
@@ -30,7 +30,6 @@ ADAPTERS = [
         name="entities",
         order=30,
         kind="filter",
-        purpose="Turn the named entities of the training text into <unk>.",
         settings=Entities,
         adapter="spacy",
         worker="text/entities.py",

@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..settings import Count, Decoding, Options, Share, Train, check_options
 from ..validation import Problem
-from .records import Toolkit
+from .kinds import Toolkit
+from .settings import Count, Decoding, Options, Share, Train, check_options
 
 _NAMED_IN_DECODING = {"num_beams": "beam", "num_return_sequences": "rank"}
 _REFUSED = frozenset(["custom_generate", "generation_config", "trust_remote_code"])

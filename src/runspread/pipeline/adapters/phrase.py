@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..settings import Allocated, Count, TextSettings
 from ..validation import Problem
-from .records import TextStage
+from .kinds import TextStage
+from .settings import Allocated, Count, TextSettings
 
 _DEFAULTS: dict[str, dict[str, float]] = {
     "paper": {"discount": 0},
@@ -56,7 +56,6 @@ ADAPTERS = [
         name="phrase",
         order=40,
         kind="learned",
-        purpose="Join frequent pairs of words into phrases.",
         settings=Phrase,
         adapter="phrase",
         worker="text/phrase.py",

@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from ..settings import Count, Decoding, Options, Share, Train, check_options
 from ..validation import Problem
-from .records import Toolkit
+from .kinds import Toolkit
+from .settings import Count, Decoding, Options, Share, Train, check_options
 
 _NAMED = {
     "seed": "seed",

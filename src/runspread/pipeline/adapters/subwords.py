@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..settings import TEXT_ENVIRONMENT, TextSettings
-from .records import TextStage
+from .kinds import TextStage
+from .settings import TEXT_ENVIRONMENT, TextSettings
 
 
 class Tokenise(TextSettings):
@@ -31,7 +31,6 @@ ADAPTERS = [
         name="tokenise",
         order=20,
         kind="filter",
-        purpose="Tokenise with Moses' rules.",
         settings=Tokenise,
         adapter="sacremoses",
         worker="text/tokenise.py",
@@ -44,7 +43,6 @@ ADAPTERS = [
         name="bpe",
         order=50,
         kind="learned",
-        purpose="Byte-pair encoding, learned on source and target together.",
         settings=Bpe,
         adapter="subword-nmt",
         worker="text/bpe.py",

@@ -6,10 +6,9 @@ from pydantic import Field, model_validator
 
 from ... import metrics
 from ...errors import InputError
-from ..scorers import MetricRequest, Scorer
-from ..settings import Count, Options, Product, Share, Train, check_options
 from ..validation import Problem
-from .records import ProductScorer, Toolkit
+from .kinds import MetricRequest, Scorer, Toolkit
+from .settings import Count, Options, Product, Share, Train, check_options
 
 _NAMED = {
     "sg": "architecture",
@@ -121,9 +120,5 @@ ADAPTERS = [
         translate=None,
         stages=_STAGES,
     ),
-    ProductScorer(
-        name="analogy",
-        reads="vectors",
-        scorer=Scorer("scorers/analogy.py", "gensim4", 1, ("numpy",), _analogy),
-    ),
+    Scorer("analogy", "scorers/analogy.py", "gensim4", 1, ("numpy",), _analogy, "vectors"),
 ]

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2 import Environment, StrictUndefined, Template
 
+from ...analysis.simplification import published
+from ...analysis.simplification.gaps import gaps
+from ...analysis.simplification.measures import FEATURES, SCORES, TRANSFORMATIONS, Measure, Measured, Measurer
+from ...analysis.simplification.samples import disagreements, samples
+from ...analysis.simplification.systems import MeasuredOutput, Output, System, measure
 from ...errors import InputError
 from ...text import count
-from . import charts, published
-from .gaps import gaps
-from .measures import FEATURES, SCORES, TRANSFORMATIONS, Column, Measured, Measurer
-from .samples import disagreements, samples
-from .systems import Output, Run, System, measure
+from . import charts
 
 _MOST_SENTENCES = 3_000
 _MOST_REFERENCES = 10  # that are scored as outputs
@@ -25,58 +26,58 @@ _DISTRIBUTIONS = (
 )
 
 
-class Cell(NamedTuple):
+class ScoreCell(NamedTuple):
     mean: str
     sd: str = ""
     extremes: str = ""
 
 
-class Row(NamedTuple):
+class ScoreRow(NamedTuple):
     name: str
     size: str
-    cells: list[Cell]
+    cells: list[ScoreCell]
 
 
-class Table(NamedTuple):
+class ScoreTable(NamedTuple):
     headings: Sequence[str]
-    blocks: dict[str, list[Row]]
+    blocks: dict[str, list[ScoreRow]]
 
 
-def _cell(system: System, column: Column, group: int) -> Cell:
+def _cell(system: System, column: Measure, group: int) -> ScoreCell:
     scores = system.scores(column.spec)
     values = scores[~np.isnan(scores[:, group]), group] if len(scores) else scores
     if not len(values):
-        return Cell("–")
+        return ScoreCell("–")
     show = f"{{:.{column.digits}f}}".format
     if len(values) == 1:
-        return Cell(show(values[0]))
+        return ScoreCell(show(values[0]))
     extremes = f"{show(values.min())} to {show(values.max())}, n = {len(values)}"
-    return Cell(show(values.mean()), show(values.std(ddof=1)), extremes)
+    return ScoreCell(show(values.mean()), show(values.std(ddof=1)), extremes)
 
 
-def _size(system: System, columns: list[Column]) -> str:
+def _size(system: System, columns: list[Measure]) -> str:
     """The runs behind a row's cells, which are fewer for some columns where runs were sampled."""
     sizes = {len(system.scores(column.spec)) for column in columns} - {0}
     return "–".join(map(str, sorted(sizes)))
 
 
 def _table(
-    blocks: dict[str, list[System]], headings: Sequence[str], cells: list[tuple[Column, int]]
-) -> Table:
+    blocks: dict[str, list[System]], headings: Sequence[str], cells: list[tuple[Measure, int]]
+) -> ScoreTable:
     rows = {
         name: [
-            Row(system.name, _size(system, [column for column, _ in cells]), row)
+            ScoreRow(system.name, _size(system, [column for column, _ in cells]), row)
             for system in systems
             for row in [[_cell(system, *cell) for cell in cells]]
             if any(cell.mean != "–" for cell in row)
         ]
         for name, systems in blocks.items()
     }
-    return Table(headings, {name: block for name, block in rows.items() if block})
+    return ScoreTable(headings, {name: block for name, block in rows.items() if block})
 
 
 def _unnamed(name: str, measured: list[Measured]) -> System:
-    return System(name, [Run("", {}, [], one) for one in measured])
+    return System(name, [MeasuredOutput("", {}, [], one) for one in measured])
 
 
 def _factors(outputs: list[Output]) -> list[str]:
@@ -113,10 +114,10 @@ def _contents(
         "Published systems": others,
     }
 
-    def shown(columns: Sequence[Column]) -> list[Column]:
+    def shown(columns: Sequence[Measure]) -> list[Measure]:
         return [column for column in columns if len(systems[0].scores(column.spec))]
 
-    def overall(columns: Sequence[Column]) -> Table:
+    def overall(columns: Sequence[Measure]) -> ScoreTable:
         return _table(blocks, [column.heading for column in columns], [(column, 0) for column in columns])
 
     groups, columns = measurer.group_names, shown((*SCORES, *FEATURES))

@@ -1,0 +1,109 @@
+"""All that a report shows. Each part is a function that adds to the blocks of the one analysis."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError, quietly, warn
+from ..tables.load import never_pooled, split
+from ..tables.panels import panels
+from ..tables.roles import system_label
+from .core import add_comparisons, add_lead, analyse
+from .design import Design, find_design, with_roles
+from .planning import add_plans, add_summaries
+from .results import Analysis
+from .survival import Cell, survivals
+from .variance import shares, warn_of_confounding
+
+FEW_RUNS = 3
+
+
+def _further_questions(analysis: Analysis) -> Iterator[Design]:
+    """What nobody asked, each as the design of a `compare --depends-on` of its own."""
+    design, roles = analysis.design, analysis.design.roles
+    request, scores = design.request, design.everything
+    if not request.depends_on:
+        has_items = any(s.items is not None for block in analysis.blocks for s in block.samples.values())
+        has_text = scores.table.find("source", "text") or any(
+            scores.sentences(b.test_set or "") for b in analysis.blocks
+        )
+        if names := design.properties or ["length"] * bool(has_items and has_text):
+            yield replace(design, request=replace(request, depends_on=names))
+    taken = [
+        *(roles.system[:1] if design.is_study else [*roles.system, *roles.run]),
+        *map(scores.table.find, request.depends_on),
+    ]
+    for setting in design.conditions:
+        if setting not in taken and len(design.levels(setting)) > 1:
+            asked = replace(request, depends_on=[setting])
+            if design.is_study:  # its first methodological factor then names the system
+                system = roles.system[:1]
+                asked = replace(
+                    asked,
+                    system=system,
+                    run=roles.run,
+                    baseline=design.baseline_levels.get(system[0]) or None,
+                )
+            yield find_design(scores, asked) if design.is_study else replace(design, request=asked)
+
+
+def _add_further_dependences(analysis: Analysis) -> None:
+    if not any(block.comparisons for block in analysis.blocks):
+        return
+    try:
+        for design in _further_questions(analysis):
+            for other in analyse(design, add_comparisons).blocks:
+                if block := analysis.block_at(other.panel.levels):
+                    block.dependences += [found for found in other.dependences if found.levels]
+                    block.why_empty |= other.why_empty
+    except InputError as error:
+        for block in analysis.blocks:
+            block.why_empty["depends"] = str(error)
+
+
+def _add_ranking(analysis: Analysis) -> None:
+    design, roles = analysis.design, analysis.design.roles
+    table = design.everything.table
+    table = table.take(~np.isnan(table.numbers(roles.score)))
+    for levels, rows in split(table, [*never_pooled(table, [*roles.by, *roles.system]), *roles.by]):
+        if block := analysis.block_at(levels):
+            try:
+                block.ranking = shares(
+                    table.take(rows), roles.score, design.factors, roles.item, design.classes, design.is_study
+                )
+            except InputError as error:
+                block.why_empty["variance"] = str(error)
+
+
+def _add_survivals(analysis: Analysis) -> None:
+    """With one sample for each combination of all factors but the seeds."""
+    design, conditions = analysis.design, analysis.design.conditions
+    scores, roles = design.everything, replace(design.roles, system=conditions, run=design.seeds)
+    if design.is_study and conditions:
+        scores, roles = with_roles(
+            scores, replace(design.request, system=conditions, run=roles.run, depends_on=[])
+        )
+    baselines = {name: design.baseline_levels.get(name) or None for name in design.contrasted}
+    for panel in panels(scores, roles, None):
+        if block := analysis.block_at(panel.levels):
+            samples = panel.samples()
+            labelled = ((levels, system_label(levels)) for levels, _ in split(panel.table, conditions))
+            block.cells = [Cell(levels, samples[label]) for levels, label in labelled if label in samples]
+            block.survivals = survivals(block.cells, baselines, block.options)
+
+
+def overview(design: Design) -> Analysis:
+    analysis = analyse(design, add_summaries, add_comparisons, add_plans, add_lead)
+    with quietly():
+        for add in (_add_ranking, _add_survivals, _add_further_dependences):
+            add(analysis)
+    for block in analysis.blocks:
+        for fault in block.faults:
+            warn(str(fault))
+    few = {name: s.n for block in analysis.blocks for name, s in block.systems.items() if s.n < FEW_RUNS}
+    if few:
+        listed = "; ".join(f"{name} ({n})" for name, n in list(few.items())[:6]) + "; ..." * (len(few) > 6)
+        warn(f"Too few runs to judge the spread: {listed}. Run {FEW_RUNS} seeds at the least, and better 5.")
+    warn_of_confounding(entry for block in analysis.blocks for entry in block.ranking)
+    return analysis

@@ -1,0 +1,1 @@
+"""What a system does to the text, measured."""

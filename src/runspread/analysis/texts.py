@@ -1,0 +1,81 @@
+"""The text behind the scores, where there is any: sources, references and outputs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import metrics
+from ..errors import InputError, quietly
+from ..metrics.base import Corpus
+from ..store.runs import read_text
+from ..store.study import StoredStudy
+from ..store.tables import COPY_SOURCE
+from ..tables.patterns import natural_key
+from .results import Block
+
+HELD_OUT = "held-out reference"
+
+
+@dataclass(frozen=True)
+class SetTexts:
+    """One test set."""
+
+    sources: list[str] | None
+    references: list[list[str]]
+    outputs: dict[int, Path] = field(default_factory=dict)
+    """The output file of each row of the table, by the row's index."""
+    name: str | None = None
+    """In the catalogue."""
+
+
+def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, SetTexts]:
+    """The test sets whose outputs are text. ``evaluations`` has the eval_id of each row of the table."""
+    found = {}
+    for test_set in dict.fromkeys(copy["test_set"] for copy in records.layout.get("copies", [])):
+        data = records.layout["data"]
+        source = records.root / data[f"source:{test_set}"] / "source.txt"
+        if not source.is_file():
+            continue
+        folder = data.get(f"references:{test_set}")
+        files = (
+            sorted(map(str, (records.root / folder).glob("reference*.txt")), key=natural_key)
+            if folder
+            else []
+        )
+        paths = {
+            row["evaluation"].rpartition("/")[2]: records.root / row["output"]
+            for row in records.rows
+            if row["test_set"] == test_set
+        }
+        outputs = {
+            row: paths[name] for row, name in evaluations.items() if name in paths and paths[name].is_file()
+        }
+        found[test_set] = SetTexts(read_text(source), [read_text(Path(file)) for file in files], outputs)
+    return found
+
+
+def _score(
+    block: Block, lines: list[str], sources: list[str] | None, references: list[list[str]]
+) -> float | None:
+    """None for a metric that another program scored, or that needs more than the text."""
+    metric = block.known
+    if metric is None or "scorer" in metric.record or not metric.reads_text:
+        return None
+    try:
+        with quietly():
+            return metrics.Prepared(metric.replace({}), Corpus(sources, references)).score(lines).score
+    except InputError:
+        return None
+
+
+def add_landmarks(blocks: list[Block], texts: dict[str, SetTexts], study: StoredStudy) -> None:
+    """What doing nothing scores, and what the first reference scores against the others."""
+    stored = study.table_rows("baselines.tsv")
+    copies = {(row["test_set"], row["metric"]): float(row["score"]) for row in stored if row["score"]}
+    for block in blocks:
+        found: dict[str, float | None] = {COPY_SOURCE: copies.get((block.test_set or "", block.metric))}
+        if own := texts.get(block.test_set or ""):
+            if found[COPY_SOURCE] is None and own.sources:
+                found[COPY_SOURCE] = _score(block, own.sources, own.sources, own.references)
+            if len(own.references) > 1:
+                found[HELD_OUT] = _score(block, own.references[0], own.sources, own.references[1:])
+        block.landmarks = {name: score for name, score in found.items() if score is not None}

@@ -1,0 +1,193 @@
+"""The settings that every adapter of a stage shares.
+
+Every value that is not null enters a run's key, defaults included. So a released default never
+changes, and a setting added later must be null while it means the old behaviour.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+
+from ...errors import suggest
+from ...steps import STEPS
+from ..validation import OneOrMore, Problem, Section, typed
+
+TEXT_ENVIRONMENT = "text-v1"
+
+# What a model is given. `source` and `references` are a test set's; `dev_reference` is the dev target
+# as it was before tokenising; `pretrained` is what the download stage fetched.
+PAIRS = ("train_source", "train_target", "dev_source", "dev_target")
+Product = Literal["model", "text", "scores", "vectors"]
+
+
+def _amount(units: Mapping[str, float], example: str) -> Any:
+    def parse(value: Any) -> int:
+        match = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]+)", str(value).lower())
+        if not match or match[2] not in units or float(match[1]) * units[match[2]] < 1:
+            raise ValueError(f"cannot be {value!r}. Give a number and a unit, such as {example}.")
+        return round(float(match[1]) * units[match[2]])
+
+    return BeforeValidator(parse)
+
+
+_MEGABYTES = {"m": 1, "mb": 1, "g": 1000, "gb": 1000, "t": 10**6, "tb": 10**6}
+Megabytes = Annotated[int, _amount(_MEGABYTES, "500MB or 16GB"), WithJsonSchema({"type": "string"})]
+_MINUTES = {"m": 1, "min": 1, "h": 60, "d": 1440}
+Minutes = Annotated[int, _amount(_MINUTES, "30m, 12h or 2d"), WithJsonSchema({"type": "string"})]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Options = Annotated[
+    dict[str, Annotated[Any, BeforeValidator(typed)]],
+    AfterValidator(lambda options: {name: value for name, value in options.items() if value is not None}),
+]
+
+
+def check_options(options: Mapping[str, Any], named: Mapping[str, str], refused: frozenset[str]) -> None:
+    """An option may not go round a named setting, or name a file, whose contents the key would miss."""
+    for option in options:
+        key = ("options", option)
+        if option.startswith("-"):
+            raise Problem(key, f"is written without dashes in front. Use '{option.lstrip('-')}'.")
+        if option in named:
+            raise Problem(key, f"has a setting of its own. Use '{named[option]}', outside 'options'.")
+        if option in refused:
+            raise Problem(key, "names a file or a device, which the pipeline chooses. Remove it.")
+
+
+class Settings(Section):
+    # Settings that name a file. Its contents enter the key in place of its path, and the worker finds
+    # its absolute path in job["files"].
+    FILES: ClassVar[tuple[str, ...]] = ()
+
+    env: str | None = None
+    """Where the stage runs: a bundled environment's name, a conda environment file, the folder of an
+    existing environment, or 'installed' for runspread's own."""
+
+    def declared_files(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in self.FILES if getattr(self, name)}
+
+    def possible_files(self) -> list[str]:
+        """Values that the user should declare if they turn out to name files."""
+        return []
+
+    def hashed(self) -> dict[str, Any]:
+        """What affects the result, which is also what the worker is given."""
+        values = self.model_dump(exclude_none=True, exclude={"env", "memory", "time", "resume", *self.FILES})
+        return {name: value for name, value in values.items() if value != {}}
+
+
+class TextSettings(Settings):
+    def active(self) -> bool:
+        """Whether the stage does anything with these settings."""
+        raise NotImplementedError
+
+
+class Allocated(Settings):
+    """For a stage that is worth an allocation of its own on a cluster."""
+
+    threads: Count = 1
+    """CPU threads. They change the order of sums, so --cores never changes them."""
+    memory: Megabytes = 4000
+    """To ask a cluster for, such as 16GB. It is no part of the run's identity."""
+    time: Minutes = 240
+    """To ask a cluster for, such as 30m or 12h. It is no part of the run's identity."""
+
+
+class Train(Allocated):
+    toolkit: str = "sockeye3"
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    repeat: Count = 1
+    """Changes nothing but the run's identity: its levels train again with the same seed."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """'cuda' takes the environment's CUDA twin and asks for one GPU."""
+    deterministic: bool | None = None
+    """On a GPU, use only arithmetic that repeats its bytes, in decoding too. It is slower."""
+    resume: Literal["time-limit", "always", "never"] = "time-limit"
+    """When an interrupted training goes on from its checkpoint; 'time-limit' includes preemption. That
+    changes the result, so otherwise it restarts.
+    """
+
+    def hashed(self) -> dict[str, Any]:
+        values = super().hashed()
+        if not (self.deterministic and self.device == "cuda"):  # it then changes nothing
+            values.pop("deterministic", None)
+        return values
+
+    def needs(self) -> tuple[str, ...]:
+        return PAIRS
+
+    def product(self) -> Product:
+        """A model is decoded by the translate stage. Anything else goes straight on."""
+        return "model"
+
+    def download(self) -> dict[str, Any] | None:
+        """Settings for the worker's `download` action, which runs where there is a network."""
+        return None
+
+
+class Translate(Allocated):
+    toolkit: str | None = None
+    """'command' decodes with a command of your own. By default the toolkit that trained the model does."""
+    device: Literal["cpu", "cuda"] | None = None
+    """By default, the one that the model was trained on."""
+
+    def needs(self) -> tuple[str, ...]:
+        return ("source",)
+
+    def product(self) -> Product:
+        return "text"
+
+
+class Decoding(Translate):
+    beam: Count = 5
+    rank: Count = 1
+    """Which hypothesis of the beam is the output. 1 is the most likely."""
+    batch_size: Count = 1
+    """Sentences decoded together. More is faster, and can change the output."""
+    checkpoint: Literal["perplexity", "last", "metric"] = "perplexity"
+    """The one with the lowest dev perplexity, the last one, or the one with the best dev score."""
+    checkpoint_metric: str = "sari"
+    """The dev score, for 'checkpoint: metric'."""
+
+    @model_validator(mode="after")
+    def _rank_within_beam(self) -> Self:
+        if self.rank > self.beam:
+            message = (
+                f"a beam of {self.beam} has no hypothesis {self.rank}. Widen 'beam', or exclude "
+                "the combination."
+            )
+            raise Problem(("rank",), message)
+        return self
+
+    def hashed(self) -> dict[str, Any]:
+        values = super().hashed()
+        del values["checkpoint_metric"]  # it enters through the run that selects the checkpoint
+        return values
+
+
+def _step(name: str) -> str:
+    if name not in STEPS:
+        raise ValueError(f"there is no step '{name}'. {suggest(name, STEPS)}")
+    return str(name)
+
+
+_Step = Annotated[str, AfterValidator(_step), Field(json_schema_extra={"enum": list(STEPS)})]
+
+
+class Postprocess(Settings):
+    steps: OneOrMore[_Step] = []
+    """Applied in order. If the model was trained on BPE and join-bpe is not listed, it comes first."""
+    keep_bpe: bool = False
+    """Leave BPE pieces unjoined unless join-bpe is listed."""
+
+
+class Evaluate(Settings):
+    scorer: str | None = None
+    """By default runspread's own, or the one that reads what the toolkit makes."""
+    metrics: Annotated[OneOrMore[str], Field(min_length=1)] = ["sari", "bleu"]
+    """Each is NAME or NAME:option=value,option=value. Quote one that has a comma."""
+    options: Options = {}
+    """Given to each of the metrics that has the option and does not set it itself. So several factors can
+    each vary one."""

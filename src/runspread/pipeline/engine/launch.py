@@ -1,0 +1,124 @@
+"""Turns the runs that are missing into jobs: which share a process, and what each is told."""
+
+import shlex
+import subprocess
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypedDict
+
+from ...errors import InputError, warn
+from ...locations import SCRIPTS
+from ...metrics import nltk_data
+from ...store.runs import write_data, write_job
+from ...version import __version__
+from ..plan.identity import StageRun
+from ..study.checked import Study
+from ..study.corpora import Corpus, digests, encode
+
+_BATCHED = ("postprocess", "evaluate")
+_BATCH_SIZE = 50
+_VARIABLES = "PYTHONHASHSEED=0 PYTHONUTF8=1 PYTHONUNBUFFERED=1"
+
+
+class Launch(TypedDict):
+    """All that a rule needs to know. It is also in job.json, so that a cluster job need not plan again."""
+
+    command: str  # what the rule makes of the next three
+    python: str  # with its variables, and the launcher
+    script: str
+    jobs: list[str]
+    conda: str | None
+    threads: int
+    gpus: int
+    memory: int | None
+    time: int | None
+
+
+def batches(missing: Sequence[StageRun]) -> dict[str, list[StageRun]]:
+    """For each missing run's folder, the runs of its job. The last of them stands for the job.
+
+    Starting a scorer costs more than scoring, so small runs share a process. Those of different unfinished
+    models never do, since one failed model would hold back the others' scores.
+    """
+    pending = {run.key for run in missing}
+
+    def waits_for(run: StageRun) -> str | None:
+        while run.stage in _BATCHED and run.key in pending:
+            run = run.inputs["output"].run
+        return run.key if run.key in pending and run.stage != "data" else None
+
+    groups = defaultdict(list)
+    for run in missing:
+        small = run.stage in _BATCHED and run.environment
+        groups[
+            (run.worker, run.environment and run.environment.name, waits_for(run)) if small else run.key
+        ].append(run)
+    chunks = [runs[i : i + _BATCH_SIZE] for runs in groups.values() for i in range(0, len(runs), _BATCH_SIZE)]
+    return {run.folder: chunk for chunk in chunks for run in chunk}
+
+
+def launch_of(runs: Sequence[StageRun]) -> Launch:
+    run, environment = runs[-1], runs[-1].environment
+    assert environment
+    python = f"{_VARIABLES} {shlex.join([environment.python, str(SCRIPTS / 'work.py')])}"
+    script, jobs = str(SCRIPTS / run.worker), [f"{each.folder}/job.json" for each in runs]
+    return {
+        "command": f"{python} {shlex.join([script, run.action, *jobs])}",
+        "python": python,
+        "script": script,
+        "jobs": jobs,
+        "conda": str(environment.file) if environment.file else None,
+        "threads": run.settings.get("threads", 1),
+        "gpus": int(run.settings.get("device") == "cuda"),
+        "memory": run.allocation.get("memory"),
+        "time": run.allocation.get("time"),
+    }
+
+
+def _git(folder: Path) -> dict[str, Any] | None:
+    """The commit and whether tracked files differ from it. No remote: its address can hold a password."""
+
+    def ask(*words: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(folder), *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    try:
+        return {"commit": ask("rev-parse", "HEAD"), "dirty": bool(ask("status", "--porcelain", "-uno"))}
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def _fetch(packages: tuple[str, ...]) -> dict[str, str]:
+    """Here, where there is a network. The worker's environment may have its own copy, so this can fail."""
+    try:
+        return {package: nltk_data.find(package) for package in packages}
+    except nltk_data.MissingDataError as error:
+        warn(str(error))
+        return {}
+
+
+def write_jobs(runs: Sequence[StageRun], study: Study) -> None:
+    base = study.path.parent
+    origin = {"study": study.name, "runspread": __version__, "git": _git(base)}
+    fetched = cache(_fetch)
+    for run in runs:
+        if run.environment:
+            job = run.job() | {"base": str(base.absolute()), "origin": origin, "launch": launch_of([run])}
+            job["fetched"] = fetched(run.fetches)
+            job["file_states"] = {path: study.file_states[path] for path in run.files.values()}
+            write_job(run.folder, job)
+
+
+def store_text(run: StageRun, corpus: Corpus) -> None:
+    """Later stages read this copy, so editing a file while a study runs cannot mix two versions of it."""
+    if digests(corpus) != run.contents:
+        raise InputError("The study's data changed after the run began. Run the same command again.")
+    record = {
+        "stage": run.stage,
+        "key": run.key,
+        "checksums": {run.outputs[role]: checksum for role, checksum in run.contents.items()},
+        "details": {"lines": len(next(iter(corpus.values()))), **run.settings},
+    }
+    write_data(run.folder, {run.outputs[role]: encode(lines) for role, lines in corpus.items()}, record)

@@ -1,0 +1,300 @@
+"""What the rules ask of the plan. Most methods answer for one stage, given a job's wildcards."""
+
+import gc
+import inspect
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+from snakemake_interface_common.exceptions import WorkflowError
+
+from ...errors import InputError, noting
+from ...locations import BUNDLE, SCRIPTS, worker_module
+from ...store.files import RESULTS, STUDIES
+from ...store.runs import finished, read_job
+from ...store.study import StoredStudy, note_uses
+from ..plan.identity import StageRun
+from ..plan.planner import Plan
+from .conda import do_without_conda, use_conda
+from .launch import Launch, batches, launch_of, store_text, write_jobs
+from .progress import Progress
+from .slurm_executor import clusters_in, use_for_slurm
+from .slurm_queue import partition_limits
+from .slurm_requests import grown
+
+ForJob = Callable[..., Any]
+_gpu = worker_module("_gpu")
+# Beyond this many, finished evaluations are left out of Snakemake's graph, but for one of each kind.
+_GRAPH_LIMIT = 200
+_ABOUT_ENVIRONMENTS = ("--report", "--conda", "--list-conda", "--containerize", "--archive")
+# Snakemake's advice on mixing channels, though the environments have one; and its note on each run that
+# shared another's job.
+_NOISE = ("strict channel priorities", "Missing metadata for file", "Assuming unrestricted")
+_CONFIG_KEYS = {"study", "runspread_run", "runspread_only"}
+
+
+@contextmanager
+def _plain_messages() -> Iterator[None]:
+    """Snakemake would show our errors under a traceback, and exit with 1."""
+    notes: list[str] = []
+    try:
+        with noting(notes):
+            yield
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    for message in notes:
+        print(f"warning: {message}", file=sys.stderr)
+
+
+@contextmanager
+def _logged(log: str) -> Iterator[None]:
+    with open(log, "w", encoding="utf-8") as stream:
+        try:
+            yield
+        except (InputError, OSError) as error:
+            print(f"error: {error}", file=stream)
+            raise WorkflowError(str(error)) from None
+
+
+def _for_job(function: Any) -> ForJob:
+    """Snakemake inspects a function anew for every job, which is quick once the answer is stored."""
+    function.__signature__ = inspect.signature(function)
+    return function
+
+
+def _folder(stage: str, wildcards: Any) -> str:
+    return f"{RESULTS}/{stage}/{wildcards.env}/{wildcards.run}"
+
+
+class Rules:
+    """A cluster job needs no more than this. It reads its job.json, so the study can be edited meanwhile."""
+
+    stamp = f"{STUDIES}/.plan"
+    scripts = SCRIPTS
+    tables_stamp = f"{STUDIES}/.tables"
+    folder = STUDIES
+
+    def __init__(self, workflow: Any) -> None:
+        self.workflow = workflow
+        self.targets: list[str] = []
+        self.goal: list[str] = []
+
+    def table(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    def launch(self, folder: str) -> Mapping[str, Any]:
+        return read_job(folder)["launch"]
+
+    def inputs(self, folder: str) -> list[str]:
+        return []
+
+    def parents(self, stage: str) -> ForJob:
+        return _for_job(lambda wildcards: self.inputs(_folder(stage, wildcards)))
+
+    def ask(self, stage: str, what: str) -> ForJob:
+        return _for_job(lambda wildcards: self.launch(_folder(stage, wildcards))[what])
+
+    def _on_slurm(self) -> bool:
+        return getattr(self.workflow.executor_plugin, "name", None) == "slurm"
+
+    def _growing(self, stage: str, what: str) -> ForJob:
+        def answer(wildcards: Any, attempt: int) -> int | None:
+            folder = _folder(stage, wildcards)
+            asked = self.launch(folder)[what]
+            if not (asked and self._on_slurm()):
+                return asked
+            pairs = (text.split("=", 1) for text in self.workflow.resource_settings.default_resources.args)
+            given = {name: value.strip("'\"") for name, value in pairs}
+            named = next((given[key] for key in ("cluster", "clusters", "slurm_cluster") if key in given), "")
+            clusters = named or clusters_in(given.get("slurm_extra", ""))
+            return grown(
+                folder, what, asked, partition_limits(clusters, given.get("slurm_partition", ""))[what]
+            )
+
+        return _for_job(answer)
+
+    def local_gpus(self, stage: str) -> ForJob:
+        """A resource of its own, since its limit is set before Snakemake says where the jobs will run."""
+        gpus = self.ask(stage, "gpus")
+        return _for_job(lambda wildcards: gpus(wildcards) if self.workflow.local_exec else 0)
+
+    def memory(self, stage: str) -> ForJob:
+        return self._growing(stage, "memory")
+
+    def time(self, stage: str) -> ForJob:
+        return self._growing(stage, "time")
+
+
+class Pipeline(Rules):
+    def __init__(self, workflow: Any) -> None:
+        super().__init__(workflow)
+        config = workflow.config
+        if unknown := config.keys() - _CONFIG_KEYS:
+            raise InputError(
+                f"--config has no key '{min(unknown)}'. Choose the study with '--config study=FILE', "
+                "and put its settings in that file."
+            )
+        self.plan = plan = Plan(str(config.get("study", BUNDLE / "config" / "demo.yaml")))
+        self.stamp, self.folder = plan.stamp, plan.folder
+        self.tables_stamp = self.table(f".tables-{plan.stamp.rpartition('-')[2]}")
+        only = config.get("runspread_only")  # `verify` and `prepare` ask for some runs, and no tables
+        if only is not None:
+            plan.aim_at(plan.runs[folder] for folder in only)
+        self._missing = plan.missing()
+        self._batches = batches(self._missing)
+        self._launches: dict[str, Launch] = {}
+        if only is None and workflow.is_main_process:
+            print(plan.announcement(self._missing), file=sys.stderr)
+        self._progress = None
+        if config.get("runspread_run") == "progress" and not workflow.output_settings.dryrun:
+            folders = [run.folder for run in self._missing]
+            self._progress = Progress(
+                workflow, plan.layout, folders, lambda f: [run.folder for run in self._job(f)]
+            )
+        if self._needs_conda():
+            use_conda(workflow, self._building)
+        else:
+            do_without_conda(workflow)
+        self.targets = self._named(plan.targets)
+        tables = [self.stamp, *map(self.table, ("summary.tsv", "scores.tsv", "report.html", "answer.txt"))]
+        self.goal = tables if only is None else self.targets
+        self._tables = only is None
+        self._analysis_failed = False
+        self._gpus = _gpu.visible() if self._gpu_environments() else []
+        if self._gpus:
+            workflow.register_resource("local_gpu", len(self._gpus))
+
+    def _needs_conda(self) -> bool:
+        """A dry run, or new tables from finished runs, installs nothing. Reports show the environments."""
+        about_environments = any(word.startswith(_ABOUT_ENVIRONMENTS) for word in sys.argv[1:])
+        runs = self.plan.runs.values() if about_environments else self._missing
+        pinned = any(run.environment and run.environment.file for run in runs)
+        return pinned and not self.workflow.output_settings.dryrun
+
+    def _gpu_environments(self) -> set[str]:
+        on_gpu = (run.environment for run in self._missing if run.settings.get("device") == "cuda")
+        return {environment.name for environment in on_gpu if environment}
+
+    def _check_gpus(self) -> None:
+        """On a cluster the GPU is known only inside the job, whose worker makes the same check first."""
+        here = self.workflow.executor_plugin and self.workflow.local_exec
+        for environment in sorted(self._gpu_environments()) if here else ():
+            try:
+                _gpu.usable(environment, self._gpus)
+            except worker_module("_folder").JobError as error:
+                raise InputError(f"{self.plan.study.path}: {error}") from None
+
+    @contextmanager
+    def _building(self, name: str, left: int) -> Iterator[None]:
+        with _plain_messages():
+            self._check_gpus()  # before gigabytes are downloaded for nothing
+            with self._progress.building(name, left) if self._progress else nullcontext():
+                yield
+
+    def _named(self, runs: list[StageRun]) -> list[str]:
+        """What to ask Snakemake for: the job of each missing run, and finished runs for its report."""
+        done = [run for run in runs if run.folder not in self._batches]
+        if len(done) > _GRAPH_LIMIT:
+            kinds = {}
+            for row in self.plan.rows:
+                made = (row.chain.model, row.chain.output.run, row.chain.evaluation.run)
+                if made[-1].folder not in self._batches:
+                    kinds[tuple(run and run.environment and run.environment.name for run in made)] = made[-1]
+            done = list(kinds.values())
+        jobs = {self._batches[run.folder][-1].done: None for run in runs if run.folder in self._batches}
+        return [*jobs, *(ancient(run.done) for run in done)]
+
+    def _job(self, folder: str) -> list[StageRun]:
+        return self._batches.get(folder) or [self.plan.runs[folder]]
+
+    def launch(self, folder: str) -> Mapping[str, Any]:
+        if folder not in self._launches:
+            self._launches[folder] = launch_of(self._job(folder))
+        return self._launches[folder]
+
+    def inputs(self, folder: str) -> list[str]:
+        parents = {parent.folder: parent for run in self._job(folder) for parent in run.parents}
+        if folder not in self._batches:
+            # Snakemake reruns whatever follows a file that it makes again, even an ancient one. So a
+            # finished run names only the parents that exist, which keeps the graph whole for reports.
+            parents = {f: run for f, run in parents.items() if f not in self._batches and finished(f)}
+        return [ancient(done) for done in dict.fromkeys(self._job(f)[-1].done for f in parents)]
+
+    def start(self) -> None:
+        with _plain_messages():
+            self._check_gpus()
+            if self._tables:
+                note_uses(self.plan.layout)
+            write_jobs(self._missing, self.plan.study)
+
+    def store_data(self, run_id: str, log: str) -> None:
+        run = self.plan.runs[f"{RESULTS}/data/{run_id}"]
+        with _logged(log):
+            store_text(run, self.plan.text_of(run))
+
+    def aggregate(self, log: str) -> None:
+        from .aggregate import aggregate
+
+        with _logged(log):
+            if not aggregate(self.plan.layout, self.tables_stamp):
+                raise InputError("Some runs are missing. Run the same command again.")
+
+    def report(self, log: str) -> None:
+        from .aggregate import write_report
+
+        self._analysis_failed = True
+        with _logged(log):
+            write_report(self.folder)
+        Path(self.stamp).touch()
+        self._analysis_failed = False
+
+    def succeed(self) -> None:
+        """`runspread run` prints the answer also when there was nothing to do, so it is left to that."""
+        from ...reporting.terminal import print_summary
+
+        if self._progress:
+            self._progress.stop()
+        if self._tables and "runspread_run" not in self.workflow.config and os.path.exists(self.stamp):
+            print_summary(StoredStudy(self.folder))
+
+    def fail(self) -> None:
+        """One failed run does not cost the study: the tables are made from what finished."""
+        from ...reporting.terminal import print_answer, print_summary
+        from .aggregate import aggregate, write_report
+
+        if self._progress:
+            self._progress.stop()
+        if self._tables:
+            try:
+                if not self._analysis_failed:
+                    aggregate(self.plan.layout)
+                Path(self.stamp).unlink(missing_ok=True)
+                write_report(self.folder)  # also after it has failed, since Snakemake puts the old one back
+                (print_answer if "runspread_run" in self.workflow.config else print_summary)(
+                    StoredStudy(self.folder)
+                )
+            except (InputError, OSError) as error:
+                if not (self._analysis_failed and self._progress):  # which has shown it
+                    print(f"error: {error}", file=sys.stderr)
+
+
+def load(workflow: Any) -> Rules:
+    logging.getLogger("snakemake.logging").addFilter(lambda line: not any(x in str(line.msg) for x in _NOISE))
+    if workflow.remote_exec:
+        os.environ["RUNSPREAD_ALLOCATED"] = "1"
+        use_conda(workflow, None)
+        return Rules(workflow)
+    use_for_slurm()
+    gc.disable()  # a large plan is many small objects, none of them garbage
+    try:
+        with _plain_messages():
+            return Pipeline(workflow)
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,0 +1,1 @@
+"""A study's stage runs, and their keys."""

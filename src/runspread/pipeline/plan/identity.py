@@ -1,0 +1,99 @@
+"""A stage run is one execution of one stage. Its folder is named by a hash of what affects its result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...store.files import RESULTS, digest
+from ..environments import Environment
+
+KEY_FORMAT = 1
+PROTOCOL = 1
+
+
+class File(NamedTuple):
+    """One output of a run."""
+
+    run: "StageRun"
+    name: str
+
+    @property
+    def path(self) -> str:
+        return f"{self.run.folder}/{self.run.outputs[self.name]}"
+
+
+@dataclass(frozen=True, eq=False)
+class StageRun:
+    stage: str
+    adapter: str
+    revision: int
+    environment: Environment | None  # None for data, which no tool touches
+    settings: Mapping[str, Any]
+    inputs: Mapping[str, File]
+    outputs: Mapping[str, str]  # a name, and its file in the run's folder
+    contents: Mapping[str, Any] = field(default_factory=dict)  # digests of what else it depends on
+    # Nothing below enters the key.
+    worker: str = ""
+    action: str = ""
+    prefix: str = ""  # the readable part of the folder's name, made from hashed settings alone
+    files: Mapping[str, str] = field(default_factory=dict)  # where the declared files are
+    allocation: Mapping[str, Any] = field(default_factory=dict)  # memory, time, when to resume
+    fetches: tuple[str, ...] = ()  # NLTK's packages, which the controller gets for the worker
+    weights: tuple[str, ...] = ("*",)  # the outputs that doing the run again should repeat
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        return {
+            "format": KEY_FORMAT,
+            "stage": self.stage,
+            "adapter": self.adapter,
+            "revision": self.revision,
+            "environment": self.environment.key if self.environment else None,
+            "settings": self.settings,
+            "inputs": {name: [file.run.key, file.name] for name, file in self.inputs.items()},
+            "contents": self.contents,
+        }
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.identity)
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.prefix}-{self.key[:12]}" if self.prefix else self.key[:12]
+
+    @cached_property
+    def folder(self) -> str:
+        within = f"{self.environment.name}/" if self.environment else ""
+        return f"{RESULTS}/{self.stage}/{within}{self.id}"
+
+    @property
+    def done(self) -> str:
+        return f"{self.folder}/done.json"
+
+    @cached_property
+    def parents(self) -> tuple["StageRun", ...]:
+        return tuple({file.run.key: file.run for file in self.inputs.values()}.values())
+
+    def file(self, name: str) -> File:
+        return File(self, name)
+
+    def job(self) -> dict[str, Any]:
+        """What the worker is told. Paths of results are relative, so the folder can move."""
+        environment = self.environment
+        return {
+            "protocol": PROTOCOL,
+            "stage": self.stage,
+            "key": self.key,
+            "folder": self.folder,
+            "inputs": {name: file.path for name, file in self.inputs.items()},
+            "outputs": {name: self.file(name).path for name in self.outputs},
+            "settings": self.settings,
+            "files": self.files,
+            "allocation": self.allocation,
+            "weights": self.weights,
+            "environment": environment
+            and {"name": environment.name, "pins": environment.pins, "prefix": environment.prefix},
+            "identity": self.identity,
+        }

@@ -1,0 +1,208 @@
+"""Everything that a study needs: its runs, and the rows of the tables that they fill."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...errors import warn
+from ...store.files import FORMAT, STUDIES, digest
+from ...store.layout import Layout
+from ...store.runs import finished
+from ..study.checked import Study
+from ..study.corpora import Corpus
+from ..study.existing import KEY
+from ..study.factors import Factor
+from ..yaml_file import dotted
+from .evaluations import Evaluation
+from .identity import StageRun
+from .stages import Chain, Stages
+
+# Raise it when the tables or the report change, so that finished studies are aggregated again.
+ANALYSIS_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Row:
+    levels: tuple[str, ...]  # a label for each factor; empty where the factor does not apply
+    test_set: str
+    chain: Chain
+
+
+def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> list[Row]:
+    """Where a factor's levels all give one run, it does not apply, and one row stands for them."""
+    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row.test_set, *row.levels[:position], *row.levels[position + 1 :]].append(row)
+    kept: dict[int, Row] = {}
+    twins: dict[tuple[str, ...], None] = {}
+    for group in groups.values():
+        labels = defaultdict(list)
+        for row in group:
+            labels[row.chain.evaluation.run.key].append(row.levels[position])
+        if len(labels) == 1 and len(group) > 1:
+            first = group[0]
+            kept[id(first)] = replace(
+                first, levels=(*first.levels[:position], "", *first.levels[position + 1 :])
+            )
+        else:
+            kept |= {id(row): row for row in group}
+            twins |= {tuple(same): None for same in labels.values() if len(same) > 1}
+    if not any(row.levels[position] for row in kept.values()):
+        twins[tuple(factor.labels)] = None
+    for same in twins:
+        hint = " BPE is joined unless 'keep_bpe: true'." if factor.stage == "postprocess" else ""
+        warn(
+            f"{study.document.place(('factors', factor.name))}: the levels {', '.join(same)} "
+            "come to the same "
+            f"settings, so they are one run and cannot differ.{hint}"
+        )
+    return [kept[id(row)] for row in rows if id(row) in kept]
+
+
+class Plan:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.study = study = Study(path)
+        self.folder = f"{STUDIES}/{study.name}"
+        self._stages = Stages(study)
+        self.sources = {t: self._stages.data[f"source:{t}"] for t in study.corpora.test_sets}
+        self.rows: list[Row] = []
+        # Copying the source, scored by the first scorer that has each metric.
+        self.copies: dict[tuple[str, str], Evaluation] = {}
+        self.absent: list[str] = []  # combinations that a pattern of existing outputs has no file for
+        for test_set in study.test_sets:
+            self._add_rows(test_set)
+        if not self.rows:
+            raise study.document.error(
+                KEY, "has no file for any combination. Check the levels and {test_set}."
+            )
+        if len({(row.test_set, row.chain.evaluation.run.key) for row in self.rows}) < len(self.rows):
+            for position, factor in enumerate(study.factors):
+                self.rows = _collapse(self.rows, position, factor, study)
+        self.aim_at(
+            [*(row.chain.evaluation.run for row in self.rows), *(e.run for e in self.copies.values())]
+        )
+
+    def _add_rows(self, test_set: str) -> None:
+        study = self.study
+        for cell in study.cells:
+            labels = tuple([factor.levels[i].label for factor, i in zip(study.factors, cell, strict=True)])
+            chain = self._stages.chain(cell, test_set)
+            if chain is None:
+                assert study.outputs
+                named = dict(zip((factor.name for factor in study.factors), labels, strict=True))
+                absent = ", ".join(f"{name}={named[name]}" for name in study.outputs.fields)
+                self.absent += [] if absent in self.absent else [absent]
+                continue
+            self.rows.append(Row(labels, test_set, chain))
+            for metric in chain.evaluation.metrics if chain.product == "text" else ():
+                if (test_set, metric) not in self.copies:
+                    source = self.sources[test_set].file("source")
+                    self.copies[test_set, metric] = self._stages.evaluations.of(
+                        cell, test_set, source, "text"
+                    )
+
+    def aim_at(self, evaluations: Iterable[StageRun]) -> None:
+        """`targets` are what the tables are made from, and `runs` all that those are made from."""
+        self.targets = list({run.key: run for run in [*evaluations, *self.sources.values()]}.values())
+        self.runs = {run.folder: run for run in _ancestry(self.targets, stop_at_done=False)}
+
+    def missing(self) -> list[StageRun]:
+        """The runs still to make. What a finished run was made from is not needed again."""
+        return _ancestry(self.targets, stop_at_done=True)
+
+    def text_of(self, run: StageRun) -> Corpus:
+        names = {data.key: name for name, data in self._stages.data.items()}
+        return (
+            self.study.corpora.read()[names[run.key]] if run.key in names else self._stages.existing[run.key]
+        )
+
+    @cached_property
+    def layout(self) -> Layout:
+        study = self.study
+        return {
+            "format": FORMAT,
+            "name": study.name,
+            "description": study.file.description,
+            "study_file": os.path.relpath(study.path),
+            "credits": study.corpora.credits,
+            "absent": self.absent,
+            "factors": [
+                {
+                    "name": factor.name,
+                    "kind": factor.kind,
+                    "stage": factor.stage,
+                    "levels": factor.labels,
+                    "settings": sorted({dotted(path) for level in factor.levels for path in level.settings}),
+                }
+                for factor in study.factors
+            ],
+            "data": {name: run.folder for name, run in self._stages.data.items()},
+            "rows": [
+                {
+                    "levels": list(row.levels),
+                    "test_set": row.test_set,
+                    "model_id": row.chain.model_id,
+                    "model": row.chain.model.folder if row.chain.model else "",
+                    "raw": row.chain.raw.folder,
+                    "output": row.chain.output.path,
+                    "steps": row.chain.output.run.settings["steps"]
+                    if row.chain.output.run is not row.chain.raw
+                    else [],
+                    "evaluation": row.chain.evaluation.run.folder,
+                    "metrics": dict(row.chain.evaluation.metrics),
+                }
+                for row in self.rows
+            ],
+            "copies": [
+                {
+                    "test_set": test_set,
+                    "metric": metric,
+                    "evaluation": e.run.folder,
+                    "place": e.metrics[metric],
+                }
+                for (test_set, metric), e in self.copies.items()
+            ],
+            "parents": {
+                folder: [parent.folder for parent in run.parents] for folder, run in self.runs.items()
+            },
+        }
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes with anything that the tables show, so that they are written again."""
+        shown = {key: value for key, value in self.layout.items() if key not in ("study_file", "parents")}
+        order = [list(row["metrics"]) for row in self.layout["rows"]]
+        return f"{self.folder}/.plan-{digest([ANALYSIS_VERSION, shown, order])[:12]}"
+
+    def announcement(self, missing: Iterable[StageRun]) -> str:
+        to_make = {run.key for run in missing}
+        kinds = {
+            "models": [row.chain.model for row in self.rows if row.chain.model],
+            "outputs": [row.chain.output.run for row in self.rows],
+            "evaluations": [row.chain.evaluation.run for row in self.rows],
+        }
+        lines = [f"Study '{self.study.name}':"]
+        for kind, listed in kinds.items():
+            runs = {run.key: run for run in listed}
+            exist = sum(key not in to_make and finished(run.folder) for key, run in runs.items())
+            make = len(runs.keys() & to_make)
+            gone = len(runs) - exist - make
+            note = f", {gone} deleted and no longer needed" if gone else ""
+            noun = kind if len(runs) != 1 else kind[:-1]
+            lines.append(f"  {len(runs)} {noun}: {exist} already exist, {make} to make{note}")
+        return "\n".join(lines)
+
+
+def _ancestry(runs: Iterable[StageRun], stop_at_done: bool) -> list[StageRun]:
+    seen: set[str] = set()
+    found, waiting = [], list(runs)[::-1]
+    while waiting:
+        run = waiting.pop()
+        if run.key not in seen:
+            seen.add(run.key)
+            if not (stop_at_done and finished(run.folder)):
+                found.append(run)
+                waiting += run.parents
+    return found

@@ -1,0 +1,201 @@
+"""Factors, their levels, and the combinations of them that a study runs."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...errors import suggest
+from ..yaml_file import Key, YamlFile, dotted
+from . import schema
+from .existing import KEY, ExistingOutputs
+
+Path = tuple[str, ...]
+Cell = tuple[int, ...]  # the index of one level of each factor
+MAX_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Assignment:
+    value: Any
+    origin: Key  # where the user wrote it
+
+
+@dataclass(frozen=True)
+class Level:
+    label: str
+    settings: Mapping[Path, Assignment]
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    kind: str
+    stage: str
+    levels: tuple[Level, ...]
+
+    @property
+    def labels(self) -> list[str]:
+        return [level.label for level in self.levels]
+
+
+def flatten(settings: Mapping[str, Any], origin: Key, within: Path = ()) -> dict[Path, Assignment]:
+    """One entry for each single setting, so that two factors can set different `options`."""
+    flat: dict[Path, Assignment] = {}
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, (*origin, name), (*within, name))
+        else:
+            flat[(*within, name)] = Assignment(value, (*origin, name))
+    return flat
+
+
+def _listed_level(document: YamlFile, key: Key, setting: Path, value: Any) -> Level:
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict | list) for item in items):
+        raise document.error(key, "is not a plain value. Give each level a label: 'levels: {LABEL: {...}}'.")
+    label = "+".join("default" if item is None else item for item in items) if items else "none"
+    return Level(label, {setting: Assignment(value, key)})
+
+
+def _field_factor(document: YamlFile, name: str, entry: schema.FactorSection, found: list[str]) -> Factor:
+    """A factor that is a field of the pattern of existing outputs. Its levels set nothing."""
+    key: Key = ("factors", name, "levels")
+    labels = found if entry.levels is None else entry.levels
+    if not isinstance(labels, list):
+        raise document.error(key, "takes a list, since this factor is a field of the pattern of outputs.")
+    for label in labels:
+        if label not in found:
+            raise document.error(key, f"no file has '{label}' for {{{name}}}. {suggest(str(label), found)}")
+    levels = tuple(Level(str(label), {}) for label in dict.fromkeys(labels))
+    return Factor(name, entry.kind, entry.stage or "train", levels)
+
+
+def _check_labels(document: YamlFile, key: Key, levels: list[Level]) -> None:
+    seen = set()
+    for level in levels:
+        if not level.label.strip() or any(ord(character) < 32 for character in level.label):
+            raise document.error(
+                (*key, "levels"), f"cannot have the label {level.label!r}. Use one line of text."
+            )
+        if level.label in seen:
+            raise document.error(
+                (*key, "levels"),
+                f"has '{level.label}' twice. Remove one. To train again with the same "
+                "settings, vary 'repeat'.",
+            )
+        seen.add(level.label)
+
+
+def _read_factor(
+    document: YamlFile, name: str, entry: schema.FactorSection, outputs: ExistingOutputs | None
+) -> Factor:
+    key: Key = ("factors", name)
+    if name.lower() in schema.RESERVED:
+        raise document.error(key, "is also a column of the result tables. Give the factor another name.")
+    if outputs and name in outputs.fields:
+        return _field_factor(document, name, entry, outputs.levels(name))
+    if entry.stage is None or entry.levels is None:
+        missing = "levels" if entry.stage else "stage"
+        raise document.error((*key, missing), f"is missing. Add '{missing}:'.")
+    if outputs and entry.stage not in ("postprocess", "evaluate"):
+        raise document.error(
+            key, f"cannot change existing outputs. Put {{{name}}} in their pattern, or remove it."
+        )
+    if isinstance(entry.levels, list):
+        setting = tuple((entry.setting or name).split(".", 1))
+        levels = [
+            _listed_level(document, (*key, "levels", i), setting, v) for i, v in enumerate(entry.levels)
+        ]
+    elif entry.setting:
+        raise document.error((*key, "setting"), "goes with a list of levels. Remove it.")
+    else:
+        levels = []
+        for label, settings in entry.levels.items():
+            if not isinstance(settings, dict | None):
+                raise document.error(
+                    (*key, "levels", label), f"takes settings. Write '{label}: {{SETTING: VALUE}}'."
+                )
+            levels.append(Level(label, flatten(settings or {}, (*key, "levels", label))))
+    _check_labels(document, key, levels)
+    return Factor(name, entry.kind, entry.stage, tuple(levels))
+
+
+def read_factors(
+    document: YamlFile, study: schema.StudyFile, outputs: ExistingOutputs | None
+) -> tuple[Factor, ...]:
+    for name in outputs.fields if outputs else ():
+        if name not in study.factors:
+            raise document.error(
+                KEY, f"{{{name}}} is no factor. Add '{name}: {{class: ...}}' under 'factors'."
+            )
+    factors = tuple(_read_factor(document, name, entry, outputs) for name, entry in study.factors.items())
+    owners: dict[Path, str] = {}
+    for factor in factors:
+        mine = {
+            (factor.stage, *path): set_ for level in factor.levels for path, set_ in level.settings.items()
+        }
+        for path, assignment in mine.items():
+            for other, owner in owners.items():
+                if path[: len(other)] == other or other[: len(path)] == path:
+                    raise document.error(
+                        assignment.origin,
+                        f"the factors '{owner}' and '{factor.name}' both set {dotted(path)}. "
+                        "Set it in one of them, or merge the two into one factor.",
+                    )
+        owners |= dict.fromkeys(mine, factor.name)
+    return factors
+
+
+def _position(document: YamlFile, key: Key, name: str, factors: tuple[Factor, ...]) -> int:
+    names = [factor.name for factor in factors]
+    if name not in names:
+        raise document.error(key, f"there is no factor '{name}'. {suggest(name, names)}")
+    return names.index(name)
+
+
+def _exclusions(
+    document: YamlFile, study: schema.StudyFile, factors: tuple[Factor, ...]
+) -> Iterator[dict[int, set[int]]]:
+    for number, entry in enumerate(study.exclude):
+        if not entry:
+            raise document.error(("exclude", number), "is empty. Name a factor and a level, or remove it.")
+        rule = {}
+        for name, labels in entry.items():
+            key = ("exclude", number, name)
+            position = _position(document, key, name, factors)
+            known = factors[position].labels
+            for label in labels:
+                if label not in known:
+                    raise document.error(key, f"'{name}' has no level '{label}'. {suggest(label, known)}")
+            rule[position] = {known.index(label) for label in labels}
+        yield rule
+
+
+def cells(document: YamlFile, study: schema.StudyFile, factors: tuple[Factor, ...]) -> list[Cell]:
+    crossed = {_position(document, ("always_cross",), name, factors) for name in study.always_cross}
+    everything = [range(len(factor.levels)) for factor in factors]
+    blocks = [everything]
+    if study.design == "one-at-a-time":
+        base = [levels if i in crossed else levels[:1] for i, levels in enumerate(everything)]
+        varied = [i for i in range(len(factors)) if i not in crossed]
+        blocks = [base, *([*base[:i], everything[i][1:], *base[i + 1 :]] for i in varied)]
+    elif crossed:
+        raise document.error(("always_cross",), "needs 'design: one-at-a-time'. Add that, or remove this.")
+    total = sum(math.prod(map(len, block)) for block in blocks)
+    if total > MAX_CELLS:
+        raise document.error(
+            ("factors",),
+            f"make {total:,} combinations; the limit is {MAX_CELLS:,}. Use 'design: one-at-a-time'.",
+        )
+    rules = list(_exclusions(document, study, factors))
+    chosen = sorted(
+        cell
+        for block in blocks
+        for cell in itertools.product(*block)
+        if not any(all(cell[i] in levels for i, levels in rule.items()) for rule in rules)
+    )
+    if not chosen:
+        raise document.error(("exclude",), "leaves out every combination. Remove or narrow an entry.")
+    return chosen

@@ -1,0 +1,155 @@
+"""The shape of a study file. The settings of each stage are in `settings` and `adapters`."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ...errors import suggest
+from ..adapters import STAGES
+from ..validation import OneOrMore, Problem, Section
+
+STUDY_FORMAT = 1
+
+# Columns of scores.tsv, runs.tsv and segments.tsv.gz, beside which each factor has one of its own.
+RESERVED = {"eval_id", "model_id", "output_id", "test_set", "metric", "score", "n_segments", "signature"}
+RESERVED |= {"segment", "stats", "model_dir", "output_file", "eval_dir", "steps"}
+
+
+def _matching(pattern: str, fix: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"cannot be {value!r}. {fix}")
+        return str(value)
+
+    return AfterValidator(check)
+
+
+Name = Annotated[
+    str, _matching(r"\w[\w.+ -]{0,99}(?<! )", "Use letters, digits, spaces, '_', '.', '+' and '-' alone.")
+]
+Label = Annotated[str, _matching(r"[^\x00-\x1f]+", "Use text on one line, with no tabs.")]
+
+
+def _stage(name: str) -> str:
+    if name not in STAGES:
+        raise ValueError(f"there is no stage '{name}'. {suggest(name, STAGES)}")
+    return str(name)
+
+
+Stage = Annotated[str, AfterValidator(_stage), Field(json_schema_extra={"enum": list(STAGES)})]
+LineRange = Annotated[str, _matching(r"[1-9]\d*-([1-9]\d*)?", "Write FIRST-LAST, counting from 1: 1-1900.")]
+
+
+class _Part(Section):
+    set: str | None = None
+    """A named set from the catalogue of public data, in place of files."""
+    source: str | None = None
+    """One sentence a line. A path from the study file's folder, or catalogue:OWNER/REPOSITORY/PATH."""
+    lines: LineRange | None = None
+    """Use only these lines, such as 1-1900 or 1901-."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"set": value} if isinstance(value, str) else value
+
+    def _check_files(self, other: str) -> Self:
+        for key in ("source", other):
+            if self.set and getattr(self, key):
+                raise Problem((key,), f"cannot stand beside 'set', which names the files. Remove '{key}'.")
+            if not self.set and not self.source:
+                raise Problem((key,), f"is missing. Give 'source' and '{other}', or name a 'set'.")
+        return self
+
+
+class Pairs(_Part):
+    """Sentence pairs."""
+
+    target: OneOrMore[str] = []
+    """Line for line with the source. With several files, each is paired with the source."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._check_files("target")
+
+
+class TestSet(_Part):
+    """Sentences with their references."""
+
+    name: Name | None = None
+    """Its name in the tables. By default the set's name, or 'test'."""
+    references: OneOrMore[str] = []
+    """One file for each reference, or one tab-separated file of them."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._check_files("references")
+
+
+class Data(Section):
+    """Each part is needed only if the study's toolkit or scorer reads it."""
+
+    train: OneOrMore[Pairs] = []
+    """What models learn from. Several parts are joined in order."""
+    dev: OneOrMore[Pairs] = []
+    """What checkpoints are chosen on."""
+    test: OneOrMore[TestSet] = []
+    """What is scored. Each test set is scored apart."""
+    outputs: str | None = None
+    """Existing outputs, in place of training: a pattern whose fields are factors, such as
+    'out/{system}.{seed}.txt'.
+    """
+    drop_overlap: bool = False
+    """Leave out training pairs whose source is in the dev or test data."""
+
+
+def _levels(value: Any) -> Any:
+    if not isinstance(value, list | dict) or not value:
+        raise ValueError("takes a list of values, such as [1, 2, 3], or labels that each map to settings.")
+    return value
+
+
+class FactorSection(Section):
+    kind: Literal["methodological", "arbitrary", "incidental"] = Field(alias="class")
+    """Methodological factors are compared, arbitrary ones averaged away, incidental ones controlled."""
+    stage: Stage | None = None
+    """The stage whose settings the levels change. For a field of 'outputs', where the files came to
+    differ.
+    """
+    levels: Annotated[Any, BeforeValidator(_levels)] = None
+    """A list of values for one setting, or labels that each map to settings. The first is the baseline."""
+    setting: str | None = None
+    """The setting that a list of levels varies, such as env or options.momentum. By default the
+    factor's name.
+    """
+
+
+def _empty_if_none(value: Any) -> Any:
+    return {} if value is None else value
+
+
+_Raw = Annotated[dict[str, Any], BeforeValidator(_empty_if_none)]
+
+
+class StudyFile(Section):
+    """A runspread study: data, default settings, and the factors that vary."""
+
+    format: Annotated[int, Field(ge=1, le=STUDY_FORMAT)] = 1
+    """The version of this file's format."""
+    name: Name
+    """Tables go to results/studies/NAME."""
+    description: str = ""
+    """Shown at the top of the report."""
+    language: Annotated[str, _matching(r"[a-z]{2,3}", "Use a lower-case code such as en or de.")] = "en"
+    """The language of the text, for tokenising and detokenising."""
+    data: Data = Field(default_factory=Data)
+    defaults: Annotated[dict[Stage, _Raw], BeforeValidator(_empty_if_none)] = {}
+    """What every run does unless a factor changes it."""
+    factors: Annotated[dict[Name, FactorSection], BeforeValidator(_empty_if_none)] = {}
+    design: Literal["grid", "one-at-a-time"] = "grid"
+    """Every combination of levels, or the baseline and each single departure from it."""
+    always_cross: OneOrMore[str] = []
+    """In a one-at-a-time design, factors that still take every level everywhere, such as the seed."""
+    exclude: OneOrMore[dict[str, OneOrMore[str]]] = []
+    """Combinations to leave out. Each entry maps factors to a level, or to a list of levels."""

@@ -1,0 +1,93 @@
+"""A whole report: gathered once, then written as a page or as a paper's files."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..analysis.design import Design
+from ..analysis.guesses import guess_design
+from ..analysis.listing import Listing, list_scores
+from ..analysis.overview import overview
+from ..analysis.request import Request
+from ..analysis.results import Block
+from ..analysis.texts import SetTexts, add_landmarks, study_texts
+from ..errors import noting, quietly
+from ..store.study import StoredStudy
+from ..tables.scores import Scores
+from . import appendix, grids, markup, methods
+from .appendix import Answer
+from .emissions import Overrides, emissions
+from .figures import Picture, draw
+from .markup import Grid
+from .outputs import outputs_section
+
+
+@dataclass(eq=False)
+class Report:
+    study: StoredStudy
+    title: str = ""
+    overrides: Overrides = field(default_factory=Overrides)
+    notes: list[str] = field(default_factory=list)
+    """What reading and analysing the scores warned of."""
+    why_empty: str = "There are no scores yet."
+    design: Design | None = None
+    blocks: list[Block] = field(default_factory=list)
+    texts: dict[str, SetTexts] = field(default_factory=dict)
+    pictures: dict[Block, dict[str, Picture]] = field(default_factory=dict)
+    listing: Listing = field(default_factory=Listing)
+    outputs: tuple[str, str] = ("", "")
+    """A test set, and the section on its outputs' text as HTML."""
+
+    def __post_init__(self) -> None:
+        if self.study.folder:
+            self.title = self.study.manifest.get("name") or self.study.folder.resolve().name
+
+    def fill(self, source: Scores, request: Request, with_pdf: bool = False) -> None:
+        with noting(self.notes):
+            design = guess_design(source, request)
+            blocks = overview(design).blocks
+            if self.study.folder:
+                self.texts = study_texts(self.study, source.table.frame["eval_id"].to_dict())  # type: ignore[arg-type]
+            add_landmarks(blocks, self.texts, self.study)
+            files = {row: path for texts in self.texts.values() for row, path in texts.outputs.items()}
+            self.listing = list_scores(design, self.study, files)
+            self.pictures = draw(blocks, design, with_pdf)
+        with quietly():  # scoring has warned of these texts already
+            self.outputs = outputs_section(design, self.texts)
+        about = f"{source.table.name}: "  # the page is about nothing else, and may be sent to others
+        self.notes = [
+            re.sub("^(rows|no|read) ", lambda m: m[0].title(), n.removeprefix(about)) for n in self.notes
+        ]
+        self.design, self.blocks = design, blocks
+
+    def all_pictures(self) -> list[Picture]:
+        return [picture for own in self.pictures.values() for picture in own.values()]
+
+    def appendix(self) -> list[Grid]:
+        footprint = emissions(self.study.runs.values(), self.overrides)
+        return appendix.tables(self.design, self.blocks, self.study, footprint)
+
+    def checklist(self) -> list[Answer]:
+        footprint = emissions(self.study.runs.values(), self.overrides)
+        return appendix.checklist(self.design, self.blocks, self.study, footprint) if self.design else []
+
+    def paragraph(self) -> methods.Prose:
+        return methods.paragraph(self.design, self.blocks, self.study) if self.design and self.blocks else []
+
+    def paper(self) -> dict[str, str]:
+        """The texts for a paper, by file name. What would be empty is left out."""
+        files = {}
+        for name, tables, csv in (
+            ("results", grids.result_tables(self.blocks), grids.results_csv(self.blocks)),
+            ("comparisons", grids.comparison_tables(self.blocks), grids.comparisons_csv(self.blocks)),
+            ("appendix", self.appendix(), ""),
+        ):
+            files[f"{name}.tex"] = "\n".join(grid.latex() for grid in tables)
+            files[f"{name}.md"] = "\n".join(grid.markdown() for grid in tables)
+            files[f"{name}.csv"] = csv if tables else ""
+        if prose := self.paragraph():
+            answers = [f"**{a.question}.** {markup.markdown(a.text)}\n" for a in self.checklist()]
+            files["methods.tex"] = methods.latex(prose) + "\n"
+            files["methods.md"] = methods.plain(prose, markup.markdown) + "\n"
+            files["references.bib"] = methods.bibtex(prose)
+            files["checklist.md"] = "\n".join(answers)
+        return {name: text for name, text in files.items() if text}

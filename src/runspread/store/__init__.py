@@ -1,0 +1,1 @@
+"""The only code that knows the files of results/: their formats, their versions, and writing them whole."""

@@ -1,0 +1,99 @@
+"""A plan as plain data, stored beside a study's tables as layout.json.
+
+It says which run folder fills which row. With it, tables can be made and numbers traced where the study
+file, its data and its models are not at hand.
+"""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+
+class FactorEntry(TypedDict):
+    name: str
+    kind: str
+    stage: str
+    levels: list[str]
+    settings: list[str]
+
+
+class RowEntry(TypedDict):
+    levels: list[str]
+    test_set: str
+    model_id: str
+    model: str  # a run folder, as are `raw` and `evaluation`; empty for an output that existed already
+    raw: str
+    output: str  # the file that is scored
+    steps: list[str]
+    evaluation: str
+    metrics: dict[str, int]  # the place of each among the evaluation's results
+
+
+class CopyEntry(TypedDict):
+    test_set: str
+    metric: str
+    evaluation: str
+    place: int
+
+
+class Layout(TypedDict):
+    format: int
+    name: str
+    description: str
+    study_file: str
+    credits: dict[str, str]
+    absent: list[str]
+    factors: list[FactorEntry]
+    data: dict[str, str]  # the folders of train, dev, source:TEST_SET and references:TEST_SET
+    rows: list[RowEntry]
+    copies: list[CopyEntry]
+    parents: dict[str, list[str]]  # every run folder of the study
+
+
+def run_id(folder: str) -> str:
+    return folder.rpartition("/")[2]
+
+
+def stage_of(folder: str) -> str:
+    return folder.split("/")[1]
+
+
+def chain_of(layout: Layout, folder: str) -> list[str]:
+    """A run and all that it was made from, earliest first."""
+    chain: dict[str, None] = {}
+
+    def visit(run: str) -> None:
+        if run not in chain:
+            for parent in layout["parents"][run]:
+                visit(parent)
+            chain[run] = None
+
+    visit(folder)
+    return list(chain)
+
+
+def shared_levels(layout: Layout, rows: Iterable[RowEntry]) -> dict[str, str]:
+    """The levels that all the rows have in common, which is how a run is named to a person."""
+    columns = zip(layout["factors"], zip(*(row["levels"] for row in rows), strict=True), strict=False)
+    return {factor["name"]: levels[0] for factor, levels in columns if len(set(levels)) == 1 and levels[0]}
+
+
+def levels_of(layout: Layout, folder: str) -> dict[str, str]:
+    return shared_levels(
+        layout, (row for row in layout["rows"] if folder in chain_of(layout, row["evaluation"]))
+    )
+
+
+def stages_in_order(layout: Layout) -> list[str]:
+    depths: dict[str, int] = {}
+
+    def depth(run: str) -> int:
+        if run not in depths:
+            depths[run] = 1 + max(map(depth, layout["parents"][run]), default=0)
+        return depths[run]
+
+    deepest = {stage_of(run): depth(run) for run in sorted(layout["parents"], key=depth)}
+    return sorted(deepest, key=deepest.__getitem__)
+
+
+def describe(levels: dict[str, str]) -> str:
+    return ", ".join(f"{name}={level}" for name, level in levels.items()) or "all levels"

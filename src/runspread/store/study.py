@@ -1,0 +1,195 @@
+"""A study's folder under results/studies: its manifest, its layout, its tables and its runs' records."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+from .files import FORMAT, STUDIES, digest, read_json, write_bytes, write_json
+from .layout import Layout, RowEntry, chain_of, stage_of, stages_in_order
+from .runs import holding, read_job
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ANEW = "Run the study again to write it anew."
+
+
+def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for name, value in settings.items():
+        if isinstance(value, dict) and value:
+            flat |= flatten(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return flat
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    stage: str
+    settings: dict[str, str]
+    done: dict[str, Any]
+
+    @property
+    def seconds(self) -> float:
+        """Failed and interrupted attempts included."""
+        return self.done.get("seconds", 0) + self.done.get("earlier_seconds", 0)
+
+    @property
+    def gpu(self) -> dict[str, Any]:
+        return self.done.get("hardware", {}).get("gpu") or {}
+
+    @property
+    def hardware(self) -> str:
+        found = self.done.get("hardware", {})
+        parts = [found.get("processor") or found.get("machine") or "an unnamed processor"]
+        parts += [f"{found['cores']} cores"] if found.get("cores") else []
+        parts += [f"{found['memory_bytes'] / 2**30:.0f} GiB"] if found.get("memory_bytes") else []
+        machine = ", ".join(parts)
+        return f"{self.gpu.get('name', 'an unnamed GPU')} ({machine})" if self.gpu else machine
+
+
+class StoredStudy:
+    """What is not there is empty, as when the tables were copied without their runs, or there is no study."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = None if folder is None else Path(folder)
+        self.manifest: dict[str, Any] = self._json("manifest.json")
+
+    def path(self, name: str) -> Path:
+        assert self.folder
+        return self.folder / name
+
+    def has(self, name: str) -> bool:
+        return self.folder is not None and self.path(name).is_file()
+
+    def _json(self, name: str) -> Any:
+        return read_json(self.path(name), f"Delete it. {_ANEW}") if self.has(name) else {}
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self._json("layout.json")
+
+    @cached_property
+    def root(self) -> Path:
+        """The folder that holds results/, which may be a link."""
+        linked = self.path("").absolute().parent.parent.parent
+        return linked if (linked / STUDIES).is_dir() else self.path("").resolve().parent.parent.parent
+
+    @property
+    def rows(self) -> list[RowEntry]:
+        return self.layout.get("rows", [])
+
+    def levels(self, row: RowEntry) -> dict[str, str]:
+        return dict(zip((factor["name"] for factor in self.layout["factors"]), row["levels"], strict=True))
+
+    @cached_property
+    def runs(self) -> dict[str, RunRecord]:
+        """The finished stage runs by folder, from the first stage to the last."""
+        stages = stages_in_order(self.layout) if self.rows else []
+        found = {}
+        for run in sorted(self.layout.get("parents", {}), key=lambda run: stages.index(stage_of(run))):
+            if stage_of(run) != "data" and (done := self.root / run / "done.json").is_file():
+                settings = flatten(read_job(str(done.parent)).get("settings", {}))
+                found[run] = RunRecord(stage_of(run), settings, read_json(done))
+        return found
+
+    def chain(self, folder: str) -> list[RunRecord]:
+        """The finished runs that led to this one, and itself, earliest first."""
+        return [self.runs[run] for run in chain_of(self.layout, folder) if run in self.runs]
+
+    def table(self, name: str, needed: Iterable[str] = ()) -> "pd.DataFrame":
+        """Every cell is text."""
+        import pandas as pd
+
+        path = self.path(name)
+        try:
+            frame = pd.read_csv(path, sep="\t", dtype=str, na_filter=False, encoding="utf-8-sig")
+        except (ValueError, OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{path}: cannot be read ({str(error).strip()}). {_ANEW}") from None
+        if absent := [column for column in needed if column not in frame]:
+            raise InputError(f"{path}: the column '{absent[0]}' is missing. {_ANEW}")
+        return frame
+
+    def table_rows(self, name: str) -> list[dict[Any, str]]:
+        return self.table(name).to_dict("records") if self.has(name) else []
+
+    def has_scores(self) -> bool:
+        return any(row.get("score") for row in self.table_rows("scores.tsv"))
+
+    def write_report(self, files: Mapping[str, str]) -> None:
+        """What an earlier analysis left, and this one does not replace, is removed."""
+        figures = self.path("figures")
+        with holding(str(self.folder)):
+            figures.mkdir(exist_ok=True)
+            for name, text in files.items():
+                write_bytes(self.path(name), text.encode("utf-8", "replace"))
+            older = [
+                "comparisons.csv",
+                "answer.txt",
+                *(f"figures/{svg.name}" for svg in figures.glob("*.svg")),
+            ]
+            for name in set(older) - files.keys():
+                self.path(name).unlink(missing_ok=True)
+
+
+def stored_studies(directory: str | os.PathLike[str] = "") -> list[StoredStudy]:
+    """Those that have tables, the latest first."""
+    layouts = sorted(Path(directory, STUDIES).glob("*/layout.json"), key=os.path.getmtime, reverse=True)
+    return [StoredStudy(path.parent) for path in layouts]
+
+
+def note_uses(layout: Layout) -> None:
+    """One file for each study file, so that two studies of one name both keep their runs from `clean`."""
+    uses = {"format": FORMAT, "study_file": layout["study_file"], "runs": list(layout["parents"])}
+    write_json(f"{STUDIES}/{layout['name']}/.uses-{digest(uses['study_file'])[:12]}.json", uses, indent=None)
+
+
+def noted_uses() -> Iterator[tuple[str, list[str]]]:
+    for uses in map(read_json, Path(STUDIES).glob("*/.uses-*.json")):
+        yield uses["study_file"], uses["runs"]
+
+
+def _named_in(study_file: Path) -> Path:
+    import yaml
+
+    try:
+        name = yaml.load(study_file.read_bytes(), yaml.BaseLoader)["name"]
+    except (yaml.YAMLError, KeyError, TypeError):
+        name = None
+    if not isinstance(name, str):
+        raise InputError(
+            f"{study_file}: not a study file with a 'name'. Give a study's file or results folder."
+        )
+    folder = Path(STUDIES, name)
+    if not (folder / "scores.tsv").is_file():
+        raise InputError(
+            f"{study_file}: there are no results in {folder}. Run the study from this folder first."
+        )
+    return folder
+
+
+def study_folder(given: object) -> Path | None:
+    """The folder that ``given`` stands for: itself, its scores.tsv, or its study file. None for anything
+    else."""
+    if not isinstance(given, str | os.PathLike):
+        return None
+    path = Path(given)
+    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
+        return _named_in(path)
+    if os.fspath(given) and path.is_dir():
+        if not (path / "scores.tsv").is_file():
+            raise InputError(
+                f"{path}: a folder with no scores.tsv. Give a finished study "
+                f"(results/studies/NAME), a table, "
+                "or a pattern such as 'out/{system}.seed{run}.txt'."
+            )
+        return path
+    is_scores = path.name == "scores.tsv" and path.is_file() and path.with_name("factors.tsv").is_file()
+    return path.parent if is_scores else None

@@ -1,0 +1,157 @@
+"""What a reader of a study's tables should also know: versions as found, and results that look suspect."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from ..locations import worker_module
+from .layout import Layout, RowEntry, describe, shared_levels, stage_of
+from .runs import finished, read_job, read_record
+
+
+def pinned_versions(folder: str, record: Mapping[str, Any]) -> dict[str, str]:
+    """Of all the versions that a run found, Python's and those that its environment pins."""
+    pins = read_job(folder).get("environment", {}).get("pins", {})
+    names = map(worker_module("_machine").package_name, ["python", *pins])
+    return {name: record["versions"][name] for name in names if name in record["versions"]}
+
+
+def environments_found(layout: Layout) -> list[dict[str, Any]]:
+    found = {}
+    for folder in layout["parents"]:
+        place = folder.rpartition("/")[0]
+        if stage_of(folder) != "data" and place not in found and (record := read_record(folder)):
+            versions = pinned_versions(folder, record)
+            found[place] = {
+                "stage": stage_of(folder),
+                "environment": record["environment"],
+                "versions": versions,
+            }
+    return [found[place] for place in sorted(found)]
+
+
+def _some(items: list[str]) -> str:
+    return "; ".join(items[:5]) + (f"; and {len(items) - 5} more" if len(items) > 5 else "")
+
+
+def _ignored_seeds(layout: Layout) -> list[str]:
+    """Runs that differ in a seed alone should not write the same bytes."""
+    messages = []
+    for position, factor in enumerate(layout["factors"]):
+        from_files = factor["kind"] == "arbitrary" and not factor["settings"]
+        if "seed" not in factor["settings"] and not from_files:
+            continue
+        same: dict[tuple[str, ...], dict[str, RowEntry]] = defaultdict(dict)
+        for row in {row["raw"]: row for row in reversed(layout["rows"])}.values():
+            checksums = (read_record(row["raw"]) or {}).get("checksums", {})
+            if made := [checksum for name, checksum in checksums.items() if "/" not in name]:
+                others = row["levels"][:position] + row["levels"][position + 1 :]
+                same[row["test_set"], *others, *made][row["levels"][position]] = row
+        groups = {
+            ", ".join(sorted(rows, key=factor["levels"].index)) for rows in same.values() if len(rows) > 1
+        }
+        if groups:
+            messages.append(
+                f"Levels {_some(sorted(groups))} of '{factor['name']}' gave the same output, "
+                "byte for byte. The "
+                "seed may be ignored, and the spread is then too small. Check that it reaches every "
+                "random generator."
+            )
+    return messages
+
+
+def lines_apart(first: Path, second: Path) -> int:
+    return sum(
+        a != b for a, b in zip_longest(first.read_bytes().split(b"\n"), second.read_bytes().split(b"\n"))
+    )
+
+
+def _incidental_effects(layout: Layout) -> list[str]:
+    """A condition that should not matter can still rewrite the output, whatever it does to the score."""
+    messages = []
+    for position, factor in enumerate(layout["factors"]):
+        if factor["kind"] != "incidental" or factor["stage"] in ("postprocess", "evaluate"):
+            continue
+        outputs: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        for row in layout["rows"]:
+            others = row["levels"][:position] + row["levels"][position + 1 :]
+            outputs[row["test_set"], *others][row["levels"][position]] = row["raw"]
+        baseline, *levels = factor["levels"]
+        for level in levels:
+            pairs = {
+                (found[baseline], found[level])
+                for found in outputs.values()
+                if {baseline, level} <= found.keys()
+            }
+            files = [[Path(raw, "output.txt") for raw in pair] for pair in pairs if all(map(finished, pair))]
+            counts = [
+                (lines_apart(a, b), a.read_bytes().count(b"\n"))
+                for a, b in files
+                if a.exists() and b.exists()
+            ]
+            if changed := sum(count for count, _ in counts):
+                total = sum(lines for _, lines in counts)
+                messages.append(
+                    f"The incidental factor '{factor['name']}' changes the output: {changed} of "
+                    f"{total} lines differ "
+                    f"between {level} and {baseline}."
+                )
+    return messages
+
+
+def _resumed(layout: Layout) -> list[str]:
+    rows = defaultdict(list)
+    for row in layout["rows"]:
+        rows[row["model"]].append(row)
+    resumed = [
+        describe(shared_levels(layout, rows[model]))
+        for model in rows
+        if model and (read_record(model) or {}).get("resumed")
+    ]
+    return [f"Resumed from a checkpoint, which changes the result: {_some(resumed)}."] if resumed else []
+
+
+def _dropped_options(layout: Layout) -> list[str]:
+    """The first release left a false option out of these toolkits' flags, and its runs keep their keys."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for folder in layout["parents"]:
+        record = read_record(folder) if stage_of(folder) in ("train", "translate") else None
+        if record and not record.get("passes_false_options"):
+            settings = read_job(folder).get("settings", {})
+            for name, value in settings.get("options", {}).items():
+                if value is False and settings["toolkit"] in ("sockeye1", "sockeye3", "opennmt"):
+                    found[name].append(folder)
+    return [
+        f"An earlier release did not pass '{name}: false' to the toolkit. Unless that is its default, delete "
+        f"these runs and those made from them: {_some(folders)}."
+        for name, folders in found.items()
+    ]
+
+
+def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
+    """One example of each kind, since hundreds of outputs share a few faults."""
+    examples: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for folder, row in {row["evaluation"]: row for row in layout["rows"]}.items():
+        for message in warnings.get(folder, ()):
+            kind = "".join(character for character in message if character.isalpha())[-60:]
+            counts[kind] += 1
+            if kind not in examples:
+                examples[kind] = f"for example {describe(shared_levels(layout, [row]))}: {message}"
+    return [
+        f"In {counts[kind]} of {len(warnings)} evaluations, {example}" for kind, example in examples.items()
+    ]
+
+
+def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
+    absent = [f"There is no output file for: {_some(layout['absent'])}."] if layout["absent"] else []
+    return (
+        absent
+        + _ignored_seeds(layout)
+        + _incidental_effects(layout)
+        + _resumed(layout)
+        + _dropped_options(layout)
+        + _text_warnings(layout, warnings)
+    )

@@ -1,0 +1,152 @@
+"""Gathers a study's evaluations into its tables. It reads the layout, never a listing of the folder."""
+
+import csv
+import gzip
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..stats.classes import summarise_by_class
+from ..version import __version__
+from .files import FORMAT, STUDIES, write_bytes, write_json
+from .layout import Layout, RowEntry, run_id
+from .runs import finished, holding, read_scores, read_text
+from .suspects import environments_found, suspect_results
+
+COPY_SOURCE = "copy the source"
+
+
+def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    buffer = io.BytesIO()
+    # No name and no time in the gzip header, so that equal tables are equal files.
+    binary: Any = gzip.GzipFile("", "wb", 3, buffer, mtime=0) if path.suffix == ".gz" else buffer
+    stream = io.TextIOWrapper(binary, encoding="utf-8", newline="")
+    writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(rows)
+    stream.detach()
+    if binary is not buffer:
+        binary.close()
+    write_bytes(path, buffer.getvalue())
+
+
+def _write_frame(path: Path, frame: pd.DataFrame) -> None:
+    plain = frame.astype(object).where(frame.notna(), None)
+    _write_table(path, list(frame.columns), plain.itertuples(index=False))
+
+
+class _Results:
+    """Reads each evaluation once. Its sentences pass straight to their file; the rest is kept."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.rows = [row for row in layout["rows"] if finished(row["evaluation"])]
+        self.scores: dict[tuple[str, int], tuple[float, int | None, str]] = {}
+        self.warnings: dict[str, list[str]] = {}
+        self.sources = {
+            name.removeprefix("source:"): read_text(Path(folder, "source.txt"))
+            for name, folder in layout["data"].items()
+            if name.startswith("source:") and finished(folder)
+        }
+
+    def segments(self) -> Iterator[list[Any]]:
+        by_folder: dict[str, list[RowEntry]] = {}
+        for row in self.rows:
+            by_folder.setdefault(row["evaluation"], []).append(row)
+        for folder, rows in by_folder.items():
+            stored, test_set, eval_id = read_scores(folder), rows[0]["test_set"], run_id(folder)
+            self.warnings[folder] = stored["warnings"]
+            if "sources" in stored:  # the scorer's items are not the test set's lines
+                self.sources[test_set] = stored["sources"]
+            for metric, place in {m: p for row in rows for m, p in row["metrics"].items()}.items():
+                result = stored["results"][place]
+                count = len(result["segments"]) or len(self.sources.get(test_set, ())) or None
+                self.scores[folder, place] = result["score"], count, result["signature"]
+                for index, score in enumerate(result["segments"]):
+                    numbers = (
+                        [str(x).removesuffix(".0") for x in result["stats"][index]] if result["stats"] else []
+                    )
+                    yield [eval_id, metric, index + 1, score, " ".join(numbers)]
+
+
+def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
+    def ids(row: RowEntry) -> list[str]:
+        output_id = run_id(row["output"].rpartition("/")[0])
+        return [run_id(row["evaluation"]), row["model_id"], output_id, row["test_set"], *row["levels"]]
+
+    _write_table(
+        folder / "segments.tsv.gz", ["eval_id", "metric", "segment", "score", "stats"], results.segments()
+    )
+    header = [
+        "eval_id",
+        "model_id",
+        "output_id",
+        "test_set",
+        *(factor["name"] for factor in layout["factors"]),
+    ]
+    scores = pd.DataFrame(
+        [
+            [*ids(row), metric, *results.scores[row["evaluation"], place]]
+            for row in results.rows
+            for metric, place in row["metrics"].items()
+        ],
+        columns=[*header, "metric", "score", "n_segments", "signature"],
+    ).astype({"n_segments": "Int64", "score": float})
+    factors = pd.DataFrame(
+        [[f["name"], f["kind"], f["stage"], f["levels"][0]] for f in layout["factors"]],
+        columns=["name", "class", "stage", "baseline"],
+    )
+    _write_frame(folder / "scores.tsv", scores)
+    _write_frame(folder / "factors.tsv", factors)
+    _write_frame(folder / "summary.tsv", summarise_by_class(scores, factors))
+    _write_table(
+        folder / "runs.tsv",
+        [*header, "steps", "model_dir", "output_file", "eval_dir"],
+        ([*ids(r), " ".join(r["steps"]), r["model"], r["output"], r["evaluation"]] for r in layout["rows"]),
+    )
+    baselines = []
+    for copy in layout["copies"]:
+        if finished(copy["evaluation"]):
+            result = read_scores(copy["evaluation"])["results"][copy["place"]]
+            baselines.append(
+                [copy["test_set"], COPY_SOURCE, copy["metric"], result["score"], result["signature"]]
+            )
+    _write_table(folder / "baselines.tsv", ["test_set", "system", "metric", "score", "signature"], baselines)
+    _write_table(
+        folder / "sources.tsv.gz",
+        ["test_set", "segment", "source"],
+        (
+            [name, number, line]
+            for name, lines in results.sources.items()
+            for number, line in enumerate(lines, 1)
+        ),
+    )
+
+
+def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "") -> None:
+    """From the runs that are finished. Other stamps go, but for this one's and its report's, which another
+    command on the same study may be about to look for."""
+    folder = Path(STUDIES, layout["name"])
+    folder.mkdir(parents=True, exist_ok=True)
+    with holding(str(folder)):
+        for old in [*folder.glob(".plan-*"), *folder.glob(".tables-*")]:
+            if old.name.partition("-")[2] != stamp.rpartition("-")[2]:
+                old.unlink(missing_ok=True)
+        write_json(folder / "layout.json", layout, indent=None)
+        results = _Results(layout)
+        _write_tables(folder, layout, results)
+        manifest = {
+            "format": FORMAT,
+            "name": layout["name"],
+            "description": layout["description"],
+            "runspread": __version__,
+            "data_credits": layout["credits"],
+            "environments": environments_found(layout),
+            "missing": missing,
+            "warnings": suspect_results(layout, results.warnings),
+        }
+        write_json(folder / "manifest.json", manifest)
+        if stamp and not missing:
+            Path(stamp).touch()

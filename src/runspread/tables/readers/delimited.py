@@ -1,0 +1,86 @@
+"""CSV, TSV and their kin. Text that turns out to be JSON is handed on."""
+
+import csv
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from ... import text
+from ...errors import InputError, InputWarning
+from ..sheet import HEAD_ROWS, Row, frame_from_rows, header_position
+from ..table import MAX_BYTES, Table
+from .json_lines import from_json
+
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
+_DELIMITERS, _NO_DELIMITER = "\t;|,", "\x1f"
+
+
+def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), text.MAX_LINE_CHARACTERS))
+    if delimiter == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    number = 1
+    try:
+        for row in reader:
+            # One quotation mark that is never closed would silently swallow the rows under it.
+            if reader.line_num > number and any(
+                sum(line.count(delimiter) >= len(row) - 1 > 0 for line in cell.split("\n")[1:]) > 1
+                or (cell.endswith("\n") and cell.count("\n") > 1 and delimiter in cell)
+                for cell in row
+            ):
+                raise csv.Error("a quotation mark opens a cell that runs over the following rows")
+            yield number, row
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f'{name}, row {number}: {error}. Close the quotation, and write a mark in it as "".'
+        ) from None
+
+
+def _agreement(head: list[str], delimiter: str) -> int:
+    """How many of the first lines this delimiter splits alike; 0 if it is not plausible."""
+    lines = [" ".join(line.split()) for line in head] if delimiter == " " else head
+    rows = [next(csv.reader([line[:100_000]], delimiter=delimiter), []) for line in lines]
+    split = [row for row in rows if len(row) > 1]
+    if not any(map(any, split)) or len(rows[header_position(rows)]) < 2:
+        return 0
+    count = max(Counter(map(len, split)).values())
+    if delimiter == "," and all(_DECIMAL_COMMA.fullmatch(",".join(row)) for row in split):
+        return 0  # one column of numbers such as 0,5
+    return (
+        count
+        if count == len(rows) or (delimiter != " " and (count > 1 or 2 * len(split) >= len(rows)))
+        else 0
+    )
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """Commas lose ties, as numbers have them too. Spaces are the last resort."""
+    head = [line for line in lines[:HEAD_ROWS] if line.strip()]
+    agreement = {delimiter: _agreement(head, delimiter) for delimiter in _DELIMITERS}
+    if any(agreement.values()):
+        return max(agreement, key=agreement.__getitem__)
+    return " " if _agreement(head, " ") else _NO_DELIMITER
+
+
+def from_text(path: text.StrPath, name: str) -> Table:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)  # a lone CR does end a row of a table
+        lines = text.read_lines(path, MAX_BYTES)
+    if any("\r" in line for line in lines):
+        lines = re.split(r"\r*\n|\r", "\n".join(lines))
+    remarks = ("#", "//", "```")
+    first = next((line.strip() for line in lines if line.strip() and not line.startswith(remarks)), "")
+    if re.match(r'\{\s*("|$)|\[\s*([{\[\]]|$)', first):
+        return Table(from_json(["" if line.startswith(remarks) else line for line in lines], name), name)
+    if first.startswith("version https://git-lfs"):
+        raise InputError(f"{name}: this is a Git LFS pointer, not the table. Run `git lfs pull`.")
+    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0] if lines else ""):
+        lines[0] = ""
+    delimiter = declared[1] if declared else _delimiter(lines)
+    if delimiter == "|":  # a Markdown table's rule
+        lines = ["" if re.fullmatch(r"[|:\s-]+", line) else line for line in lines]
+    frame = frame_from_rows(_rows(lines, delimiter, name), name)
+    return Table(frame, name, decimal_comma=delimiter == ";")

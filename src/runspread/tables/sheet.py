@@ -1,0 +1,162 @@
+"""Finding the data in a sheet: the header under a title, and the summaries and notes under the data."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, warn
+from ..numerals import SUMMARY, is_missing, is_number
+from .cells import label
+from .table import ROLES, Table, fold
+
+Row = tuple[int, Sequence[str]]  # with its number in the file
+
+HEAD_ROWS = 200
+
+
+def _filled(row: Sequence[str]) -> set[int]:
+    return {i for i, cell in enumerate(row) if cell.strip()}
+
+
+def _wide_rows(head: Sequence[Sequence[str]], filled: list[set[int]]) -> tuple[int, list[int]]:
+    """The usual number of cells in a row, and the rows that are no titles."""
+    present = [i for i, row in enumerate(head) if filled[i] and not row[min(filled[i])].startswith("# ")]
+    present = present or [i for i in range(len(head)) if filled[i]]
+    width = sorted(len(filled[i]) for i in present)[len(present) * 2 // 3]
+    # A title fills one cell. So does the header of a one-column table with its index, but not the first.
+    return width, [i for i in present if 2 * len(filled[i]) > width or (width == 2 and 0 not in filled[i])]
+
+
+def _widest_words(head: Sequence[Sequence[str]], filled: list[set[int]], words: list[int], width: int) -> int:
+    words = [i for i in words if len(filled[i]) == max(len(filled[j]) for j in words)]
+    if width == 1:
+        return ([i for i in words if not is_missing(label(head[i][min(filled[i])]))] or words)[-1]
+    last_gap = max((i for i in range(words[-1]) if not filled[i]), default=-1)
+    return next(i for i in words if i > last_gap)
+
+
+def header_position(head: Sequence[Sequence[str]]) -> int:
+    """Among the first rows, the widest one of words above the data; the data start where numbers do."""
+    filled = [_filled(row) for row in head]
+    if not any(filled):
+        return 0
+    width, wide = _wide_rows(head, filled)
+    known = {name for names in ROLES.values() for name in names}
+    for i in wide:
+        if len(known.intersection(map(fold, head[i]))) >= min(2, width):
+            return i
+    values = [any(map(is_number, head[i])) for i in wide]
+    start = next((k for k in range(len(wide)) if all(values[k : k + 3])), len(wide))
+    words = [i for i, value in zip(wide[:start], values, strict=False) if not value]
+    return _widest_words(head, filled, words, width) if words else wide[min(start, len(wide) - 1)]
+
+
+def _is_note(row: Sequence[str], width: int) -> bool:
+    texts = [cell.strip() for cell in row if cell.strip()]
+    alone = len(texts) == 1 and not is_number(texts[0]) and not is_missing(texts[0])
+    return texts[0].startswith("# ") or (alone and (len(row) < width or len(texts[0].split()) > 2))
+
+
+def _listed(rows: Sequence[tuple[object, str]]) -> str:
+    shown = ", ".join(f"row {number} ('{text[:40]}')" for number, text in rows[:8])
+    return shown + (f" and {len(rows) - 8} more" if len(rows) > 8 else "")
+
+
+def _body(rows: Iterable[Row], header: Sequence[str], name: str) -> Iterator[Row]:
+    """Rows of the header's width, without empty rows, notes and repeats of the header."""
+    width, first = len(header), min(_filled(header))
+    aside, short = [], []
+    for number, row in rows:
+        if (
+            len(row) == width
+            and row[0]
+            and row[-1].strip()
+            and row[first] != header[first]
+            and width > 1
+            and row[0][0] != "#"
+        ):
+            yield number, row
+        elif not _filled(row):
+            continue
+        elif _is_note(row, width) or list(map(label, row)) == list(map(label, header)):
+            aside.append((number, row[min(_filled(row))]))
+        elif max(_filled(row)) >= width:
+            raise InputError(
+                f"{name}, row {number}: {max(_filled(row)) + 1} cells, but the header has {width}. "
+                f"Give every "
+                "column a name, and put quotation marks round a cell that holds the separator."
+            )
+        else:
+            if len(row) <= max(_filled(header)):
+                short.append((number, row[0]))
+            yield number, [*row[:width], *[""] * (width - len(row))]
+    if aside:
+        warn(f"{name}: set aside as notes or repeated headers: {_listed(aside)}.")
+    if short:
+        warn(f"{name}: fewer cells than the header, so the last ones count as missing: {_listed(short)}.")
+
+
+def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
+    head = list(islice(rows, HEAD_ROWS))
+    if not any(_filled(row) for _, row in head):
+        raise InputError(f"{name}: the table is empty. It needs a header and one row for each score.")
+    position = header_position([row for _, row in head])
+    header = head[position][1]
+    above = [(number, row) for number, row in head[:position] if _filled(row)]
+    if doubtful := [(n, row[min(_filled(row))]) for n, row in above if len(_filled(row)) > 1]:
+        warn(f"{name}: took row {head[position][0]} as the header, and set aside {_listed(doubtful)}.")
+    body = _body(chain(head[position + 1 :], rows), header, name)
+    parts = []
+    while part := list(islice(body, 50_000)):  # in parts, as Python's own strings are large
+        parts.append(pd.DataFrame([row for _, row in part], index=[n for n, _ in part], dtype=str))
+    if not parts:
+        raise InputError(f"{name}: there are no rows under the header. It needs one row for each score.")
+    frame = pd.concat(parts)
+    names = [" ".join(label(cell).split()) for cell in header]
+    used = [i for i, column in enumerate(names) if column or (frame[i].str.strip() != "").any()]
+    return frame[used].set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)
+
+
+def without_summaries(table: Table) -> Table:
+    """Sets aside rows such as "Mean" and "Total", and says which. A system called "mean" stays.
+
+    Such a word marks a summary where it stands among numbers or run labels, where its row lacks a cell that
+    all other rows have, or where it occurs just once and only such rows follow.
+    """
+    tail = table.frame.iloc[-200:].to_numpy(dtype=object)
+    tail = tail[~pd.isna(tail).all(axis=1)][-30:]
+    marked = [
+        column
+        for column, values in zip(table.columns, tail.T, strict=True)
+        if any(isinstance(value, str) and SUMMARY.fullmatch(value.strip()) for value in values)
+        and table.columns.count(column) == 1
+    ]
+    if not marked:
+        return table
+    words = {
+        column: np.array([bool(SUMMARY.fullmatch(name)) for name in table.levels(column).names])
+        for column in marked
+    }
+    suspect = np.any([words[column][table.levels(column).codes] for column in marked], axis=0)
+    empty = (table.frame.isna() | (table.frame.astype(object) == "")).to_numpy()
+    ordinary = ~suspect & (~empty).any(axis=1)
+    if not ordinary.any():
+        return table
+    lacking = empty[:, ~empty[ordinary].any(axis=0)].any(axis=1)
+    trailing = np.arange(len(table)) > np.flatnonzero(ordinary)[-1]
+    aside: dict[int, str] = {}
+    for column in marked:
+        codes, names = table.levels(column)
+        others = [name for name, word in zip(names, words[column], strict=True) if name and not word]
+        ids = fold(column) in ROLES["run"] or (bool(others) and all(map(is_number, others)))
+        once = (np.bincount(codes) == 1)[codes] & trailing & (ordinary.sum() > 1)
+        aside |= {
+            int(row): names[codes[row]]
+            for row in np.flatnonzero(words[column][codes] & (ids | lacking | once))
+        }
+    if aside:
+        listed = _listed([(table.frame.index[row], aside[row]) for row in sorted(aside)])
+        warn(f"{table.name}: set aside as summaries of the other rows: {listed}. Rename any that is data.")
+    return table.take(~np.isin(np.arange(len(table)), list(aside)))
