@@ -1,6 +1,6 @@
 """Reading text that has one segment on each line, however it was saved."""
 
-import codecs
+import json
 import os
 import re
 import sys
@@ -17,13 +17,6 @@ MAX_BYTES = 256 * 2**20
 MAX_LINES = 5_000_000
 MAX_LINE_CHARACTERS = 1_000_000
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _CONTAINERS = {
     b"PK\x03\x04": "a zip archive or an Office file",
     b"\xd0\xcf\x11\xe0": "an Office file",
@@ -85,27 +78,24 @@ def _read_bytes(path: StrPath, name: str, max_bytes: int | None) -> bytes:
 
 
 def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 without a mark: spaces, line ends and Latin letters put zero bytes on one side of each pair.
+    # Release 0.1 also reads unmarked UTF-16 that starts with any character, by its lopsided zero bytes.
     even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if len(data) % 2 == 0 and max(even, odd) > 4 * min(even, odd) + min(len(data), 4096) // 32:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
+    unmarked = len(data) % 2 == 0 and max(even, odd) > 4 * min(even, odd) + min(len(data), 4096) // 32
+    found = json.detect_encoding(data)
+    return ("utf-16-le" if odd > even else "utf-16-be") if unmarked and found == "utf-8" else found
 
 
 def _decode(data: bytes, name: str) -> str:
     for magic, kind in _CONTAINERS.items():
         if data.startswith(magic):
             raise InputError(f"{name}: this is {kind}. Save it as plain text, one segment on each line.")
-    encoding = _encoding(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode(_encoding(data))
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding).count("\n") + 1
+        byte, encoding = error.object[error.start], error.encoding
+        line = error.object[: error.start].decode(encoding).count("\n") + 1
         raise InputError(
-            f"{name}, line {line}: byte 0x{data[error.start]:02x} is not valid {encoding.upper()}. Save the "
+            f"{name}, line {line}: byte 0x{byte:02x} is not valid {encoding.upper()}. Save the "
             "file as UTF-8; if its encoding is Windows-1252 or Latin-1, `iconv -f cp1252 -t utf-8` does that."
         ) from None
     if (place := text.find("\0")) >= 0:

@@ -11,15 +11,13 @@ import pytest
 
 import runspread
 from runspread.cli import COMMANDS
+from runspread.pipeline.adapters import TEXT_STAGES
 
 
-def imports(path, package=()):
+def imports(path):
     for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) - node.level + 1] if node.level else ()
-            yield from (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from (getattr(node, "module", None) or alias.name for alias in node.names)
 
 
 def test_workers_do_not_import_the_package(root):
@@ -30,21 +28,13 @@ def test_workers_do_not_import_the_package(root):
     assert not [path for path in workers if any(name.split(".")[0] == "runspread" for name in imports(path))]
 
 
-@pytest.mark.parametrize(
-    ("layer", "above"),
-    [
-        ("metrics", ["stats", "pipeline", "reporting", "commands", "cli"]),
-        ("stats", ["pipeline", "reporting", "commands", "cli"]),
-        ("tables", ["pipeline", "reporting", "commands", "cli"]),
-        ("reporting", ["pipeline", "cli"]),
-        ("pipeline", ["commands", "cli"]),
-        ("commands", ["cli"]),
-    ],
-)
-def test_nothing_imports_upwards(root, layer, above):
-    for path in (root / "src/runspread" / layer).rglob("*.py"):
-        used = imports(path, path.relative_to(root / "src").parts[:-1])
-        assert not [name for name in used if name.startswith(tuple(f"runspread.{x}." for x in above))], path
+def test_each_rule_shows_the_script_that_its_adapter_names(root):
+    text = "".join(path.read_text() for path in (root / "workflow/rules").glob("*.smk"))
+    rules = dict(re.findall(r"^rule (\w+):\n(.*?)(?=^rule |\Z)", text, re.M | re.S))
+    assert {"train", "translate", "postprocess", "evaluate", "aggregate", "report"} <= rules.keys()
+    for stage in TEXT_STAGES.values():
+        for action, rule in stage.rules.items():
+            assert f"/{stage.worker} {action} " in rules[rule]
 
 
 def test_each_command_is_a_public_function():

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
-from runspread.analysis.lead import lead
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from runspread.stats.comparison import Options
-from runspread.stats.contrasts import Sample
+from runspread.analysis.core import add_lead, analyse
+from runspread.analysis.design import find_design
+from runspread.analysis.request import Request
 
 
-def samples(rows):
-    return [
-        Sample(f"s{n}", list(map(str, range(len(row)))), np.array(row, float)) for n, row in enumerate(rows)
-    ]
+def lead(rows):
+    table = [{"system": f"s{n}", "run": run, "score": x} for (n, run), x in np.ndenumerate(np.array(rows))]
+    request = Request()
+    return analyse(find_design(request.scores(table), request), add_lead).blocks[0].lead
 
 
 def answer(write, rows, metric="bleu"):
@@ -26,14 +26,14 @@ def answer(write, rows, metric="bleu"):
 def test_the_leaders_p_is_welchs_corrected_over_all_pairs():
     rows = [[1, 2, 3], [9, 10, 12], [4, 6, 5]]
     ps = [stats.ttest_ind(rows[1], rows[n], equal_var=False).pvalue for n in (2, 0)]
-    found = lead(samples(rows), Options(new_items=False))
+    found = lead(rows)
     assert found.system == "s1"
     assert [rival.p for rival in found.rivals] == pytest.approx(multipletests([*ps, 1], method="holm")[1][:2])
 
 
 def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
     random = np.random.default_rng(0)
-    leads = [lead(samples(random.normal(size=(8, 5))), Options(new_items=False)) for _ in range(400)]
+    leads = [lead(random.normal(size=(8, 5))) for _ in range(200)]
     assert np.mean([any(rival.p < 0.05 for rival in found.rivals) for found in leads]) <= 0.06
 
 

@@ -97,6 +97,26 @@ def test_a_studys_numbers_are_those_of_the_commands(study, read_page):
     assert [result["verdict"] in page.text for result in runspread.compare(study.folder)] == [True, True]
 
 
+def test_the_page_compare_and_comparisons_csv_give_one_p_for_each_question(
+    study, read_page, write, sentences
+):
+    stored = pd.read_csv(study.folder / "comparisons.csv")
+    found = runspread.compare(study.folder, depends_on="length")
+    page = read_page((study.folder / "report.html").read_text())
+    assert stored["p"].tolist() == [float(f"{result['p']:.3g}") for result in found]
+    for result in found:
+        assert result["verdict"] in page.text and result["depends_on"][0]["verdict"] in page.text
+
+    options = {"baseline": "base", "depends_on": ["words", "prompt"]}
+    found, page = runspread.compare(sentences, **options), write(sentences, with_paper=True, **options)
+    assert pd.read_csv(page.paper / "comparisons.csv")["p"].tolist() == approx(
+        [r["p"] for r in found], rel=5e-3
+    )
+    asked = [dependence for result in found for dependence in result["depends_on"]]
+    assert [dependence["comparisons"] for dependence in asked] == [4] * 4
+    assert sorted(row[2] for row in page.tables["dependences"][0][1:]) == sorted(d["verdict"] for d in asked)
+
+
 def test_files_have_rows_for_copying_and_for_a_held_out_reference(write, root):
     source, *references = (
         root / "resources/demo" / f"test.{end}" for end in ("complex", "simple.0", "simple.1")

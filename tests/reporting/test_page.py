@@ -7,6 +7,7 @@ import pytest
 
 from runspread.reporting import contents as document
 from runspread.reporting.study_report import study_files
+from runspread.store.study import StoredStudy
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
@@ -67,15 +68,17 @@ def test_a_study_with_no_score_names_its_failures_first(copied, read_page, write
     scores.write_text(scores.read_text().partition("\n")[0] + "\n")
     failure = {"stage": "train", "state": "failed", "levels": "seed=2", "cause": "<b>NaN", "log": "a/log.txt"}
     copied.edit(copied.folder / "manifest.json", lambda manifest: manifest.update(missing=[failure]))
-    page = read_page(study_files(copied.folder)[0]["report.html"])
+    page = read_page(study_files(StoredStudy(copied.folder))[0]["report.html"])
     assert "train for seed=2 (failed). <b>NaN Log: a/log.txt" in page.text
     assert page.html.index("a/log.txt") < page.html.index("<table")
     assert "There are no scores yet" in page.text and write(copied.folder).html == page.html
 
 
 def test_a_fault_in_the_analysis_costs_a_study_only_that_analysis(study, monkeypatch):
-    monkeypatch.setattr(document, "analyse", lambda design: 1 / 0)
-    assert "The analysis stopped: ZeroDivisionError" in study_files(study.folder)[0]["report.html"]
+    monkeypatch.setattr(document, "overview", lambda design: 1 / 0)
+    assert (
+        "The analysis stopped: ZeroDivisionError" in study_files(StoredStudy(study.folder))[0]["report.html"]
+    )
 
 
 def test_a_studys_tables_are_enough(study, tmp_path, write):

@@ -8,7 +8,7 @@ import pytest
 
 from runspread.reporting import methods
 from runspread.reporting.emissions import Overrides, emissions
-from runspread.store.study import RunRecord
+from runspread.store.study import RunRecord, StoredStudy
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
@@ -111,7 +111,7 @@ def test_the_checklist_and_the_appendix_come_from_the_records(copied, read_page)
     for path in copied.root.glob("results/train/*/*/done.json"):
         gpu = {"hardware": {"gpu": {"name": "Test GPU"}}, "details": {"parameters": 1234567}, "seconds": 3600}
         copied.edit(path, lambda record, gpu=gpu: record.update(gpu))
-    page = read_page(study_files(copied.folder)[0]["report.html"])
+    page = read_page(study_files(StoredStudy(copied.folder))[0]["report.html"])
     assert "Parameters: 1,234,567 (30); 1,234,567 (120)" in page.text and "6.0 h of it on a GPU" in page.text
     assert "[AUTHOR: say how the settings were chosen" in page.text
     _, varying, fixed, *others = page.tables["appendix"]

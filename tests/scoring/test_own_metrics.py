@@ -26,7 +26,7 @@ def test_a_column_of_scores(write, lines, spec):
     [
         (["1", "", "2"], "column", "Line 2: '' is not a number"),
         (["1", "nan"], "column", "Line 2: 'nan'"),
-        (["1,234"], "column", "two ways"),
+        (["1,234"], "column", "could be 1.234 or 1234"),
         (["comet", "1"], "column", "column:name=COLUMN"),
         (["id,comet", "1,1"], "column:name=commet", "Did you mean 'comet'"),
         (["id,comet", "1,1", "Mean,1"], "column:name=comet", "Line 3: 'Mean' looks like a summary"),

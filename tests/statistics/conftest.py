@@ -1,6 +1,7 @@
 import gzip
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,8 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def expected(shared):
-    return lambda name: pd.read_csv(shared / "expected/statistics" / f"{name}.csv")
+def expected():
+    return lambda name: pd.read_csv(Path(__file__).with_name("expected") / f"{name}.csv")
 
 
 @pytest.fixture(scope="session")

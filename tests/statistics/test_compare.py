@@ -301,10 +301,13 @@ def test_a_real_difference_is_found_and_the_item_only_test_cries_wolf(simulation
 
 @pytest.mark.parametrize("metric", ["bleu", "sari"])
 def test_corpus_metrics_hold_the_error_rate_on_real_outputs(shared, simulation, metric):
-    table = simulation["scored_runs"](
-        sorted((shared / "data/converted/bless/flan-t5-large").glob("*.txt")), metric
-    )
-    assert np.mean([simulation["rejects"](split) for split in simulation["split_runs"](table)]) <= 0.065
+    rates = []
+    for size in ("base", "large", "xl"):
+        files = sorted((shared / f"data/converted/bless/flan-t5-{size}").glob("*.txt"))
+        splits = simulation["split_runs"](simulation["scored_runs"](files, metric))
+        rates.append(np.mean([simulation["rejects"](split) for split in splits]))
+    assert np.mean(rates) <= 0.065
+    assert 126 * max(rates) <= stats.binom(126, 0.05).ppf(0.95)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-"""``runspread analogy``."""
-
 import argparse
 import os
 import re

@@ -1,5 +1,3 @@
-"""``runspread collect``."""
-
 import argparse
 
 from ..commands.collect import collect

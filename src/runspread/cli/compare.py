@@ -1,5 +1,3 @@
-"""``runspread compare``."""
-
 import argparse
 from collections.abc import Iterator
 from functools import partial
@@ -49,17 +47,8 @@ def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:
     for title, rows in sections(results):
         digits = max(decimals(row["difference"], *row["ci"]) for row in rows)
         first = rows[0]
-        table: list[list[object]] = [
-            [
-                f"{first['baseline']} (baseline)",
-                first["baseline_runs"],
-                first["baseline_mean"],
-                "",
-                "",
-                "",
-                "",
-            ]
-        ]
+        start = [f"{first['baseline']} (baseline)", first["baseline_runs"], first["baseline_mean"]]
+        table: list[list[object]] = [start + [""] * 4]
         for row in rows:
             table.append(
                 [

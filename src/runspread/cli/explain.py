@@ -1,5 +1,3 @@
-"""``runspread explain``."""
-
 import argparse
 from typing import Any
 
@@ -84,14 +82,7 @@ def _print_gap(split: dict[str, Any]) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    result = explain(
-        args.outputs,
-        metric=args.metric,
-        published=args.published,
-        source=args.source,
-        references=args.references,
-        test_set=args.test_set,
-    )
+    result = explain(**{name: value for name, value in vars(args).items() if name != "json"})
     if args.json:
         print(format_json(result))
     elif args.published is None:

@@ -1,5 +1,3 @@
-"""``runspread export``."""
-
 import argparse
 
 from ..commands.export import export

@@ -1,5 +1,3 @@
-"""``runspread fit``."""
-
 import argparse
 from collections.abc import Iterator
 from typing import Any

@@ -1,5 +1,3 @@
-"""``runspread popovic2023``."""
-
 import argparse
 from collections.abc import Iterator
 from typing import Any

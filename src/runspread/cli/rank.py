@@ -1,5 +1,3 @@
-"""``runspread rank``."""
-
 import argparse
 from collections.abc import Iterator
 from functools import partial

@@ -1,5 +1,3 @@
-"""``runspread report``."""
-
 import argparse
 
 from ..commands.report import report

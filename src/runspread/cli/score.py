@@ -1,5 +1,3 @@
-"""``runspread score``."""
-
 import argparse
 import gc
 import os
@@ -128,16 +126,8 @@ def main(args: argparse.Namespace) -> int:
         and bool(args.source or args.test_set)
         and any(metric.needs_source and metric.needs_references for metric in chosen)
     )
-    rows = score(
-        args.outputs,
-        metric=args.metric,
-        source=args.source,
-        references=args.references,
-        test_set=args.test_set,
-        step=args.step,
-        per_sentence=args.per_sentence,
-        copy_source=args.copy_source or shows_copy,
-    )
+    args.copy_source |= shows_copy
+    rows = score(**{name: value for name, value in vars(args).items() if name != "json"})
     if args.json:
         print(format_json(rows))
     elif args.per_sentence:

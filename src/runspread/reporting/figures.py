@@ -116,6 +116,17 @@ def _runs_caption(block: Block, design: Design, behind: bool) -> str:
     return caption
 
 
+def _mark_gaps(chart: Rows, gaps: list[float], places: int) -> str:
+    chart.axes.axvline(gaps[-1], color=INK, linestyle="--", linewidth=1.1, label="difference between systems")
+    if len(gaps) == 1:
+        return f" The dashed line is the difference from the baseline, {gaps[0]:.{places}f}."
+    chart.axes.axvline(gaps[0], color=INK, linestyle=":", linewidth=1.1)
+    return (
+        f" The dashed line is the largest difference from the baseline, {gaps[-1]:.{places}f}, and the "
+        f"dotted line the smallest, {gaps[0]:.{places}f}."
+    )
+
+
 def _variance(block: Block, design: Design) -> Drawn:
     if not any(entry.variance for entry in block.ranking):
         return None
@@ -134,16 +145,7 @@ def _variance(block: Block, design: Design) -> Drawn:
         text = f"{entry.sd:.{places}f} ({share})"
         chart.axes.text(entry.sd + right / 80, y, text, va="center", bbox=backing)
     caption = f"{block.title}: the spread that each factor causes, with its share of the variance."
-    if gaps:
-        chart.axes.axvline(
-            gaps[-1], color=INK, linestyle="--", linewidth=1.1, label="difference between systems"
-        )
-        which = "largest difference" if len(gaps) > 1 else "difference"
-        caption += f" The dashed line is the {which} from the baseline, {gaps[-1]:.{places}f}"
-        if len(gaps) > 1:
-            chart.axes.axvline(gaps[0], color=INK, linestyle=":", linewidth=1.1)
-            caption += f", and the dotted line the smallest, {gaps[0]:.{places}f}"
-        caption += "."
+    caption += _mark_gaps(chart, gaps, places) if gaps else ""
     if any(entry.confounded_with for entry in block.ranking):
         caption += " ‡: confounded with another factor, so the split between them is uncertain."
     chart.axes.set_xlim(0, right)

@@ -158,13 +158,14 @@ def contrast(
     values = [sample.scores for _, sample in parts]
     if fit and covariate is not None:
         values = [table @ fit.weights for table in tables]
-    weights = np.array([weight for weight, _ in parts])
-    sizes = np.array([len(scores) for scores in values])
-    estimate = float(weights @ [scores.mean() for scores in values])
+    sizes = np.array(list(map(len, values)))
+    estimate = float(sum(weight * v.mean() for v, (weight, _) in zip(values, parts, strict=True)))
     if sizes.min() < 2 or (fit and new_items and not fit.usable):
         return Estimate(estimate)
-    own = [_variance_of_mean(v, sample.factors) for v, (_, sample) in zip(values, parts, strict=True)]
-    own = [(float(w**2 * variance), df) for w, (variance, df) in zip(weights, own, strict=True)]
+    own = []
+    for scores, (weight, sample) in zip(values, parts, strict=True):
+        variance, df = _variance_of_mean(scores, sample.factors)
+        own.append((float(weight**2 * variance), df))
     over_runs, run_df = satterthwaite(own)
     per_run = np.array([variance for variance, _ in own]) * sizes
     found = Estimate(estimate, math.sqrt(over_runs), run_df, tuple(per_run))

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Share, Train, check_options
+from .settings import Count, Decoding, Options, Share, Train
 
 _NAMED_IN_DECODING = {"num_beams": "beam", "num_return_sequences": "rank"}
 _REFUSED = frozenset(["custom_generate", "generation_config", "trust_remote_code"])
@@ -81,13 +81,9 @@ class HuggingFaceTrain(Train):
 
 
 class HuggingFaceTranslate(Decoding):
+    NAMED, REFUSED = _NAMED_IN_DECODING, _REFUSED
     options: Options = {}
     """Arguments of Transformers' generate(), such as max_new_tokens or length_penalty."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        check_options(self.options, _NAMED_IN_DECODING, _REFUSED)
-        return self
 
 
 ADAPTERS = [

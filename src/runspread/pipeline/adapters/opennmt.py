@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Share, Train, check_options
+from .settings import Count, Decoding, Options, Share, Train
 
 _NAMED = {
     "seed": "seed",
@@ -43,6 +43,7 @@ _REFUSED = frozenset([*_FILES.split(), "gpu", "gpuid", "gpu_ranks", "world_size"
 
 
 class OpenNmtTrain(Train):
+    NAMED, REFUSED = _NAMED, _REFUSED
     epochs: Count | None = None
     """Stop after this many passes over the training pairs."""
     updates: Count | None = None
@@ -73,7 +74,6 @@ class OpenNmtTrain(Train):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        check_options(self.options, _NAMED, _REFUSED)
         if not self.epochs and not self.updates:
             raise Problem(("epochs",), "is missing, so training would never end. Add 'epochs: 14'.")
         if (self.decay is None) != (self.decay_after is None):
@@ -88,15 +88,11 @@ class OpenNmtTrain(Train):
 
 
 class OpenNmtTranslate(Decoding):
+    NAMED, REFUSED = _NAMED_IN_DECODING, _REFUSED
     replace_unknown: bool = True
     """Write the source word with the most attention in place of each <unk>."""
     options: Options = {}
     """Any other flag of the toolkit's, without its dashes. 'true' gives a bare flag."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        check_options(self.options, _NAMED_IN_DECODING, _REFUSED)
-        return self
 
 
 ADAPTERS = [

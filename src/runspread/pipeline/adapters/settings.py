@@ -44,26 +44,31 @@ Options = Annotated[
 ]
 
 
-def check_options(options: Mapping[str, Any], named: Mapping[str, str], refused: frozenset[str]) -> None:
-    """An option may not go round a named setting, or name a file, whose contents the key would miss."""
-    for option in options:
-        key = ("options", option)
-        if option.startswith("-"):
-            raise Problem(key, f"is written without dashes in front. Use '{option.lstrip('-')}'.")
-        if option in named:
-            raise Problem(key, f"has a setting of its own. Use '{named[option]}', outside 'options'.")
-        if option in refused:
-            raise Problem(key, "names a file or a device, which the pipeline chooses. Remove it.")
-
-
 class Settings(Section):
     # Settings that name a file. Its contents enter the key in place of its path, and the worker finds
     # its absolute path in job["files"].
     FILES: ClassVar[tuple[str, ...]] = ()
+    # A toolkit's `options` may not go round a named setting, or name a file, which the key would miss.
+    NAMED: ClassVar[Mapping[str, str]] = {}
+    REFUSED: ClassVar[frozenset[str]] = frozenset()
 
     env: str | None = None
     """Where the stage runs: a bundled environment's name, a conda environment file, the folder of an
     existing environment, or 'installed' for runspread's own."""
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        for option in getattr(self, "options", ()) if self.REFUSED else ():
+            key = ("options", option)
+            if option.startswith("-"):
+                raise Problem(key, f"is written without dashes in front. Use '{option.lstrip('-')}'.")
+            if option in self.NAMED:
+                raise Problem(
+                    key, f"has a setting of its own. Use '{self.NAMED[option]}', outside 'options'."
+                )
+            if option in self.REFUSED:
+                raise Problem(key, "names a file or a device, which the pipeline chooses. Remove it.")
+        return self
 
     def declared_files(self) -> dict[str, str]:
         return {name: getattr(self, name) for name in self.FILES if getattr(self, name)}

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Share, Train, check_options
+from .settings import Count, Decoding, Options, Share, Train
 
 _NAMED = {
     "seed": "seed",
@@ -15,6 +15,12 @@ _NAMED = {
     "initial-learning-rate": "learning_rate",
     "learning-rate-warmup": "warmup",
     "label-smoothing": "label_smoothing",
+}
+_NAMED_IN_DECODING = {
+    "beam-size": "beam",
+    "batch-size": "batch_size",
+    "nbest-size": "rank",
+    "checkpoints": "checkpoint",
 }
 _FILES = """config source target validation-source validation-target prepared-data output params
     overwrite-output source-vocab target-vocab source-factors target-factors validation-source-factors
@@ -26,6 +32,7 @@ _STAGES = ("tokenise", "bpe")  # not `entities`: Sockeye cannot put a name back 
 
 
 class SockeyeTrain(Train):
+    NAMED, REFUSED = _NAMED, _REFUSED
     updates: Count | None = None
     """Stop after this many updates."""
     checkpoint_interval: Count | None = None
@@ -52,7 +59,6 @@ class SockeyeTrain(Train):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        check_options(self.options, _NAMED, _REFUSED)
         limits = {"max-samples", "max-seconds", "max-checkpoints", "max-num-epochs"}
         if not self.updates and not self.options.keys() & {*limits, "max-num-checkpoint-not-improved"}:
             raise Problem(("updates",), "is missing, so training would never end. Add 'updates: 20000'.")
@@ -66,22 +72,9 @@ class SockeyeTrain(Train):
 
 
 class SockeyeTranslate(Decoding):
+    NAMED, REFUSED = _NAMED_IN_DECODING, _REFUSED
     options: Options = {}
     """Any other flag of the toolkit's, without its dashes. 'true' gives a bare flag."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        check_options(
-            self.options,
-            {
-                "beam-size": "beam",
-                "batch-size": "batch_size",
-                "nbest-size": "rank",
-                "checkpoints": "checkpoint",
-            },
-            _REFUSED,
-        )
-        return self
 
 
 ADAPTERS = [

@@ -8,7 +8,7 @@ from ... import metrics
 from ...errors import InputError
 from ..validation import Problem
 from .kinds import MetricRequest, Scorer, Toolkit
-from .settings import Count, Options, Product, Share, Train, check_options
+from .settings import Count, Options, Product, Share, Train
 
 _NAMED = {
     "sg": "architecture",
@@ -51,6 +51,7 @@ class _Vectors(Train):
 
 
 class Word2VecTrain(_Vectors):
+    NAMED, REFUSED = _NAMED, frozenset(["sentences", "corpus_file"])
     architecture: Literal["cbow", "skip-gram"] = "cbow"
     negative: Annotated[int, Field(ge=0)] = 5
     """Words drawn as noise for each example."""
@@ -59,7 +60,6 @@ class Word2VecTrain(_Vectors):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        check_options(self.options, _NAMED, frozenset(["sentences", "corpus_file"]))
         if not self.negative and not self.options.get("hs"):
             raise Problem(("negative",), "is 0, so nothing is learned. Raise it, or add 'options: {hs: 1}'.")
         return self
