@@ -1,5 +1,7 @@
 # Runs one study: snakemake --cores 2 [--config study=config/turkcorpus.yaml]
 
+import os
+
 from runspread.pipeline.engine.wiring import load
 
 pipeline = load(workflow)

@@ -34,7 +34,7 @@ def test_each_rule_shows_the_script_that_its_adapter_names(root):
     assert {"train", "translate", "postprocess", "evaluate", "aggregate", "report"} <= rules.keys()
     for stage in TEXT_STAGES.values():
         for action, rule in stage.rules.items():
-            assert f"/{stage.worker} {action} " in rules[rule]
+            assert f'"{stage.worker}"' in rules[rule] and f"script:q}} {action} " in rules[rule]
 
 
 def test_each_command_is_a_public_function():

@@ -78,6 +78,7 @@ rule select:
         pipeline.ask("select", "conda")
     params:
         python=pipeline.ask("select", "python"),
+        script=os.path.join(pipeline.scripts, "scorers/builtin.py"),
         jobs=pipeline.ask("select", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/scorers/builtin.py select {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} select {params.jobs:q} > {log:q} 2>&1"

@@ -11,9 +11,10 @@ rule postprocess:
         pipeline.ask("postprocess", "conda")
     params:
         python=pipeline.ask("postprocess", "python"),
+        script=os.path.join(pipeline.scripts, "text/postprocess.py"),
         jobs=pipeline.ask("postprocess", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/postprocess.py postprocess {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} postprocess {params.jobs:q} > {log:q} 2>&1"
 
 
 rule evaluate:

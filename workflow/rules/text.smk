@@ -22,9 +22,10 @@ rule tokenise:
         pipeline.ask("tokenise", "conda")
     params:
         python=pipeline.ask("tokenise", "python"),
+        script=os.path.join(pipeline.scripts, "text/tokenise.py"),
         jobs=pipeline.ask("tokenise", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/tokenise.py apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
 
 
 rule learn_bpe:
@@ -40,9 +41,10 @@ rule learn_bpe:
         pipeline.ask("learn_bpe", "conda")
     params:
         python=pipeline.ask("learn_bpe", "python"),
+        script=os.path.join(pipeline.scripts, "text/bpe.py"),
         jobs=pipeline.ask("learn_bpe", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/bpe.py learn {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} learn {params.jobs:q} > {log:q} 2>&1"
 
 
 rule apply_bpe:
@@ -58,6 +60,7 @@ rule apply_bpe:
         pipeline.ask("apply_bpe", "conda")
     params:
         python=pipeline.ask("apply_bpe", "python"),
+        script=os.path.join(pipeline.scripts, "text/bpe.py"),
         jobs=pipeline.ask("apply_bpe", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/bpe.py apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"

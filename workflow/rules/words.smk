@@ -17,9 +17,10 @@ rule entities:
         runtime=pipeline.time("entities"),
     params:
         python=pipeline.ask("entities", "python"),
+        script=os.path.join(pipeline.scripts, "text/entities.py"),
         jobs=pipeline.ask("entities", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/entities.py apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
 
 
 rule learn_phrase:
@@ -38,9 +39,10 @@ rule learn_phrase:
         runtime=pipeline.time("learn_phrase"),
     params:
         python=pipeline.ask("learn_phrase", "python"),
+        script=os.path.join(pipeline.scripts, "text/phrase.py"),
         jobs=pipeline.ask("learn_phrase", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/phrase.py learn {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} learn {params.jobs:q} > {log:q} 2>&1"
 
 
 rule apply_phrase:
@@ -59,9 +61,10 @@ rule apply_phrase:
         runtime=pipeline.time("apply_phrase"),
     params:
         python=pipeline.ask("apply_phrase", "python"),
+        script=os.path.join(pipeline.scripts, "text/phrase.py"),
         jobs=pipeline.ask("apply_phrase", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/phrase.py apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
 
 
 rule embed:
@@ -80,6 +83,7 @@ rule embed:
         runtime=pipeline.time("embed"),
     params:
         python=pipeline.ask("embed", "python"),
+        script=os.path.join(pipeline.scripts, "text/embed.py"),
         jobs=pipeline.ask("embed", "jobs"),
     shell:
-        "{params.python} {pipeline.scripts:q}/text/embed.py learn {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.script:q} learn {params.jobs:q} > {log:q} 2>&1"
