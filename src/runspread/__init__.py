@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .commands.export import export
     from .commands.fit import fit
     from .commands.init import init
+    from .commands.leaderboard import leaderboard
     from .commands.pack import pack
     from .commands.popovic2023 import popovic2023
     from .commands.power import power
@@ -44,6 +45,7 @@ __all__ = [
     "export",
     "fit",
     "init",
+    "leaderboard",
     "pack",
     "popovic2023",
     "power",

@@ -1,24 +1,36 @@
 """The one way from a design to its results: the loop over metrics and test sets, and the comparisons."""
 
-import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from dataclasses import replace
 
-from ..errors import InputError, quietly, warn
-from ..stats.comparison import Options, Pair, compare_pair, holm, warn_of_copies
-from ..stats.results import Dependence, Tested
+from ..errors import InputError, warn
+from ..stats.comparison import compare_pair, holm, warn_of_odd_runs
+from ..stats.dependence import by_property, by_setting
+from ..stats.pairs import Options, Pair
+from ..stats.results import Comparison, Dependence, Tested
 from ..stats.verdicts import dependence_verdict, verdict
 from ..tables.panels import Panel, panels
 from .design import Design
-from .results import Analysis, Block, Lead
+from .results import Analysis, Block
+from .scope import obstacle, scope
 
 
 def _block(design: Design, panel: Panel) -> Block:
     request, known = design.request, panel.metric()
     higher = not request.lower_is_better and (known is None or known.higher_is_better)
+    # Beside folds, another shared factor is paired together with the seeds.
+    paired = request.paired or bool(design.roles.folds and request.shared)
     options = Options(
-        request.claim == "new-items", request.test == "item-only", request.paired, higher, request.alpha
+        request.claim != "test-set",
+        request.test == "item-only",
+        paired,
+        higher,
+        request.alpha,
+        request.margin,
     )
+    if request.collapsed is not None:
+        panel = replace(panel, collapse=(request.collapsed, options.sign))
+    panel.check_tasks()
     averaged_over = panel.averaged_over(request.depends_on)
     block = Block(panel, known, options, panel.samples(), averaged_over)
     baseline = block.samples.get(design.baseline or "")
@@ -32,8 +44,8 @@ def _block(design: Design, panel: Panel) -> Block:
             f"{panel.table.name}: the item-only test needs sentence scores. Name them with --item."
         )
     for name, sample in block.samples.items():
-        warn_of_copies(sample)
-        if len(sample.models) == 1 < len(sample.runs):
+        warn_of_odd_runs(sample, options)
+        if len(sample.models) == 1 < len(sample.runs) and not sample.fixed:
             warn(f"All runs of {name} come from one trained model, so the verdict is about that model.")
         if baseline and sample is not baseline:
             try:
@@ -55,10 +67,14 @@ def analyse(design: Design, *parts: Callable[[Analysis], None]) -> Analysis:
     return analysis
 
 
-def correct(family: Sequence[Tested], correction: str, untested: int = 0) -> None:
-    """The one place that corrects p values. `untested` tests that could have been made count as p = 1."""
-    ps = [*(result.p for result in family), *[1.0] * untested]
-    for result, adjusted in zip(family, holm(ps) if correction == "holm" else ps, strict=False):
+def _adjusted(ps: list[float | None], correction: str) -> list[float | None]:
+    """The one place that corrects p values."""
+    return holm(ps) if correction == "holm" else ps
+
+
+def correct(family: Sequence[Tested], correction: str) -> None:
+    ps = [result.p for result in family]
+    for result, adjusted in zip(family, _adjusted(ps, correction), strict=True):
         result.p_unadjusted, result.p, result.correction = result.p, adjusted, correction
         result.comparisons = len(ps) - ps.count(None)
 
@@ -66,13 +82,13 @@ def correct(family: Sequence[Tested], correction: str, untested: int = 0) -> Non
 def _dependence(panel: Panel, pair: Pair, name: str) -> Dependence:
     if panel.is_setting(name):
         samples = panel.samples(panel.table.column(name))
-        return pair.by_setting(name, samples[pair.system.name], samples[pair.baseline.name])
+        return by_setting(pair, name, samples[pair.system.name], samples[pair.baseline.name])
     if pair.system.items is None:
         raise InputError(
             f"{panel.table.name}: '{name}' is no column, and a property of the input needs sentence scores. "
             f"{panel.table.choices(name)}"
         )
-    return pair.by_property(name, panel.item_property(name))
+    return by_property(pair, name, panel.item_property(name))
 
 
 def _compare(block: Block, pair: Pair, design: Design) -> None:
@@ -89,6 +105,17 @@ def _compare(block: Block, pair: Pair, design: Design) -> None:
     block.dependences += result.depends_on
 
 
+def _decide(family: list[Comparison], correction: str, alpha: float) -> None:
+    correct(family, correction)
+    not_worse = _adjusted([result.p_non_inferior for result in family], correction)
+    alike = _adjusted([result.p_equivalent for result in family], correction)
+    for result, *ps in zip(family, not_worse, alike, strict=True):
+        result.p_non_inferior, result.p_equivalent = ps
+        result.non_inferior, result.equivalent = (None if p is None else p < alpha for p in ps)
+        if result.p is not None:
+            result.better = result.p < alpha and (result.difference > 0) == result.higher_is_better
+
+
 def add_comparisons(analysis: Analysis) -> None:
     """The comparisons of a family are corrected together, and so are the dependences asked for."""
     request = analysis.design.request
@@ -99,22 +126,15 @@ def add_comparisons(analysis: Analysis) -> None:
                     _compare(block, pair, analysis.design)
                 except InputError as error:
                     block.faults.append(error)
-        correct([result for block in family for result in block.comparisons], request.correction)
+        _decide(
+            [result for block in family for result in block.comparisons], request.correction, request.alpha
+        )
         correct([result for block in family for result in block.dependences], request.correction)
         for block in family:
             for result in block.comparisons:
-                result.verdict = verdict(result, request.alpha, bool(block.known and block.known.descriptive))
+                pair = block.pairs[result.system]
+                result.scope = scope(analysis.design, block, pair.sides, pair.new_items)
+                descriptive = bool(block.known and block.known.descriptive)
+                result.verdict = verdict(result, pair, descriptive, obstacle(pair))
             for dependence in block.dependences:
                 dependence.verdict = dependence_verdict(dependence, request.alpha)
-
-
-def add_lead(analysis: Analysis) -> None:
-    """The leader is chosen after the scores are seen, so any pair of systems could have been the one that is
-    tested. The correction therefore counts all pairs."""
-    for block in analysis.blocks:
-        sign = 1 if block.options.higher_is_better else -1
-        best, *others = sorted(block.samples.values(), key=lambda sample: -sign * sample.scores.mean())
-        with quietly(), suppress(InputError):  # two systems with no item in common
-            rivals = [compare_pair(Pair(best, other, block.options)) for other in others]
-            correct(rivals, "holm", untested=math.comb(len(others), 2))
-            block.lead = Lead(best.name, rivals)

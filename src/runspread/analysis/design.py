@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ..errors import InputError
 from ..tables.load import split
 from ..tables.panels import Panel
-from ..tables.roles import Roles, assign_roles, find_baseline, system_label
+from ..tables.roles import Roles, assign_roles, check_labels, find_baseline, system_label
 from ..tables.scores import Scores
+from ..tables.structure import add_structure
 from ..tables.table import ROLES, SYSTEM_NAMES, fold
 from .request import Request
 
@@ -32,13 +34,15 @@ class Design:
     @property
     def factors(self) -> list[str]:
         known = self.everything.factor_names or [*self.roles.system, *self.others, *self.roles.run]
-        return [name for name in known if name not in self.roles.by]
+        return [name for name in known if name not in (*self.roles.by, self.roles.over)]
 
     @property
     def seeds(self) -> list[str]:
         """The run columns to average over in each condition. A prompt beside a seed is a condition."""
         seeds = [name for name in self.roles.run if fold(name).rpartition(".")[2] in ROLES["run"]]
-        return self.roles.run if self.is_study else seeds or self.roles.run
+        if self.is_study or self.roles.folds:
+            return self.roles.run
+        return seeds or self.roles.run
 
     @property
     def conditions(self) -> list[str]:
@@ -75,7 +79,17 @@ class Design:
 
 def with_roles(scores: Scores, request: Request) -> tuple[Scores, Roles]:
     typed = Roles(request.system, request.run, request.item, "", request.by)
-    return assign_roles(scores, typed, request.score, request.settings, request.baseline)
+    reserved = [*request.settings, *request.columns]
+    scores, roles = assign_roles(scores, typed, request.score, reserved, request.baseline)
+    scores, roles = add_structure(scores, roles, request.declared, request.settings)
+    if scores.factors is None:
+        check_labels(scores.table, roles, scores.table.found(request.settings))
+    if roles.folds and request.collapsed is not None:
+        raise InputError(
+            "--collapsed cannot go with folds: a low score may be that of a hard fold, and leaving it out of "
+            "one side alone would favour that side."
+        )
+    return scores, roles
 
 
 def find_design(scores: Scores, request: Request) -> Design:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError, suggest
-from ..stats.comparison import MAX_LEVELS
+from ..stats.dependence import MAX_LEVELS
 from ..stats.levels import combine
 from ..tables import wide
+from ..tables.grid import item_columns
 from ..tables.load import never_pooled, split, varies_within
 from ..tables.properties import PROPERTIES
 from ..tables.roles import Roles, system_label
@@ -91,17 +92,18 @@ def _is_spare(table: Table, column: str, others: list[str]) -> bool:
 
 def _spare_columns(table: Table, roles: Roles, request: Request) -> tuple[list[str], list[str]]:
     """Of the columns with no role, those that look like factors, and those that describe items."""
-    used = [*roles.system, *roles.run, *roles.by, roles.score, roles.item, *table.found(_NO_FACTORS)]
+    used = [*roles.system, *roles.run, *roles.by, roles.score, roles.item, roles.over, roles.document]
+    used += table.found(_NO_FACTORS)
     used += table.found([request.dev] if isinstance(request.dev, str) else [])
     run = [*roles.system, *roles.run, *roles.by, *never_pooled(table)]
-    keys = [table.levels(name).codes for name in [*run, *filter(None, [roles.item])]]
+    keys = [table.levels(name).codes for name in [*run, *item_columns(table, roles)]]
     repeats = not keys or combine(keys).max() + 1 < len(table)
     factors: list[str] = []
     properties = []
     for column in table.columns:
         if column in used or not _is_spare(table, column, [*run, *factors]):
             continue
-        if roles.item and not varies_within(table, column, [roles.item]):
+        if roles.item and not varies_within(table, column, item_columns(table, roles)):
             names = table.levels(column).names
             if "" not in names and (len(names) <= MAX_LEVELS or table.is_numeric(column)):
                 properties.append(column)

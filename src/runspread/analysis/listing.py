@@ -44,7 +44,9 @@ def _chains(records: StoredStudy) -> dict[str, str]:
 def list_scores(design: Design, records: StoredStudy, files: dict[int, Path]) -> Listing:
     """Sentence scores are averaged for each run and condition."""
     table, roles = design.everything.table, design.roles
-    columns = list(dict.fromkeys([*never_pooled(table), *roles.by, *design.factors]))
+    columns = list(
+        dict.fromkeys([*never_pooled(table), *roles.by, *filter(None, [roles.over]), *design.factors])
+    )
     scores, first = table.numbers(roles.score), np.arange(len(table))
     if roles.item and design.everything.segments is None:
         cells = combine(

@@ -9,10 +9,11 @@ from ..errors import InputError, quietly, warn
 from ..tables.load import never_pooled, split
 from ..tables.panels import panels
 from ..tables.roles import system_label
-from .core import add_comparisons, add_lead, analyse
+from .core import add_comparisons, analyse
 from .design import Design, find_design, with_roles
 from .planning import add_plans, add_summaries
 from .results import Analysis
+from .standings import add_standings
 from .survival import Cell, survivals
 from .variance import shares, warn_of_confounding
 
@@ -66,11 +67,17 @@ def _add_ranking(analysis: Analysis) -> None:
     design, roles = analysis.design, analysis.design.roles
     table = design.everything.table
     table = table.take(~np.isnan(table.numbers(roles.score)))
-    for levels, rows in split(table, [*never_pooled(table, [*roles.by, *roles.system]), *roles.by]):
+    pooled = [*roles.by, *roles.system, *filter(None, [roles.over])]
+    for levels, rows in split(table, [*never_pooled(table, pooled), *roles.by]):
         if block := analysis.block_at(levels):
             try:
                 block.ranking = shares(
-                    table.take(rows), roles.score, design.factors, roles.item, design.classes, design.is_study
+                    table.take(rows),
+                    roles.score,
+                    design.factors,
+                    roles.item or roles.over,
+                    design.classes,
+                    design.is_study,
                 )
             except InputError as error:
                 block.why_empty["variance"] = str(error)
@@ -79,7 +86,11 @@ def _add_ranking(analysis: Analysis) -> None:
 def _add_survivals(analysis: Analysis) -> None:
     """With one sample for each combination of all factors but the seeds."""
     design, conditions = analysis.design, analysis.design.conditions
-    scores, roles = design.everything, replace(design.roles, system=conditions, run=design.seeds)
+    shared = design.roles.shared if design.seeds == design.roles.run else 0
+    scores, roles = (
+        design.everything,
+        replace(design.roles, system=conditions, run=design.seeds, shared=shared),
+    )
     if design.is_study and conditions:
         scores, roles = with_roles(
             scores, replace(design.request, system=conditions, run=roles.run, depends_on=[])
@@ -87,21 +98,26 @@ def _add_survivals(analysis: Analysis) -> None:
     baselines = {name: design.baseline_levels.get(name) or None for name in design.contrasted}
     for panel in panels(scores, roles, None):
         if block := analysis.block_at(panel.levels):
-            samples = panel.samples()
+            samples = replace(panel, collapse=block.panel.collapse).samples()
             labelled = ((levels, system_label(levels)) for levels, _ in split(panel.table, conditions))
             block.cells = [Cell(levels, samples[label]) for levels, label in labelled if label in samples]
             block.survivals = survivals(block.cells, baselines, block.options)
 
 
 def overview(design: Design) -> Analysis:
-    analysis = analyse(design, add_summaries, add_comparisons, add_plans, add_lead)
+    analysis = analyse(design, add_summaries, add_comparisons, add_plans, add_standings)
     with quietly():
         for add in (_add_ranking, _add_survivals, _add_further_dependences):
             add(analysis)
     for block in analysis.blocks:
         for fault in block.faults:
             warn(str(fault))
-    few = {name: s.n for block in analysis.blocks for name, s in block.systems.items() if s.n < FEW_RUNS}
+    few = {
+        name: s.n
+        for block in analysis.blocks
+        for name, s in block.systems.items()
+        if s.n < FEW_RUNS and not block.samples[name].fixed
+    }
     if few:
         listed = "; ".join(f"{name} ({n})" for name, n in list(few.items())[:6]) + "; ..." * (len(few) > 6)
         warn(f"Too few runs to judge the spread: {listed}. Run {FEW_RUNS} seeds at the least, and better 5.")

@@ -1,12 +1,15 @@
 """Each system's spread, and what it says about the runs to come."""
 
+import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..stats import planning
-from ..stats.comparison import Options, Pair
-from ..stats.contrasts import contrast
+from ..stats.pairs import Options, Pair, samples_items
+from ..stats.samples import Sample
+from ..stats.standing import mean_and_interval
 from ..stats.variation import describe, without_nan
 from ..stats.verdicts import decimals
 from .request import Request
@@ -21,9 +24,10 @@ def add_summaries(analysis: Analysis) -> None:
         for name, sample in block.samples.items():
             dev = None if sample.dev is None or np.isnan(sample.dev).any() else sample.dev
             spread = without_nan(describe(sample.scores))
+            over_items = sample.fixed and samples_items(sample, block.options)
             block.systems[name] = Summary(
                 **{key: spread[key] for key in ("n", "mean", "sd", "cv_star", "min", "max")},
-                ci=without_nan(contrast([(1.0, sample)], new_items=False).interval(block.options.alpha)),
+                ci=without_nan(mean_and_interval(sample, over_items, block.options.alpha)[1]),
                 expected_best=planning.expected_best(
                     sample.scores, sign * (sample.scores if dev is None else dev)
                 ),
@@ -31,37 +35,85 @@ def add_summaries(analysis: Analysis) -> None:
             )
 
 
-def _plan(pair: Pair, request: Request) -> RunsNeeded:
-    pilot, name, against = pair.estimate(), pair.system.name, pair.baseline.name
+def _sizes(plan: RunsNeeded, pair: Pair, target: float, request: Request, shared: str) -> list[str]:
+    """Fills in how much more of each thing would do by itself, and says it."""
+    pilot, goal, ways = pair.found, (target, request.power, request.alpha), []
+    if any(pilot.per_run):
+        plan.runs_needed = planning.needed(partial(planning.with_runs, pilot), planning.MAX_RUNS, *goal)
+        whose = " and ".join(s.name for s in pair.sides if not s.fixed) if 0 in pilot.per_run else "each"
+        ways += [f"{plan.runs_needed} runs of {whose}" + f" for each {shared}" * bool(shared)] * bool(
+            plan.runs_needed
+        )
+
+    def more(part: planning.Component, now: int) -> int | None:
+        if not part[0]:
+            return None
+        return planning.needed(
+            lambda n: planning.grown(pilot, part, n / now), now * planning.MAX_GROWTH, *goal
+        )
+
+    items, documents, tasks = pair.system.counts()
+    if pair.system.layout.new_tasks and tasks:
+        plan.tasks_needed = more(pilot.over_items, tasks)
+        ways += [f"{plan.tasks_needed} tasks"] * bool(plan.tasks_needed)
+    elif items and (units := more(pilot.over_items, documents or items)):
+        plan.items_needed, plan.documents_needed = (
+            math.ceil(units * items / (documents or items)),
+            documents and units,
+        )
+        ways.append(f"{plan.items_needed:,} items" + f" in {units:,} documents" * bool(documents))
+    plan.levels_needed = more(pilot.over_levels, len(set(pair.system.levels)))
+    return ways + [f"{plan.levels_needed} levels of {shared}"] * bool(plan.levels_needed)
+
+
+def _plan(pair: Pair, request: Request, shared: str) -> RunsNeeded:
+    pilot, name, against = pair.found, pair.system.name, pair.baseline.name
     target = abs(pilot.value if request.difference is None else request.difference) or None
+    claim = "new-tasks" if pair.system.layout.new_tasks else "new-items"
     plan = RunsNeeded(
-        name, None if against == TWIN else against, "new-items" if pair.new_items else "test-set", target
+        name, None if against == TWIN else against, claim if pair.new_items else "test-set", target
     )
     if pilot.p is None:
-        plan.advice = f"No plan for {name}: that needs two runs of each system, and a difference that varies."
+        plan.advice = f"No plan for {name}: that needs two runs of each system, or --fixed, and a difference that varies."
         return plan
-    runs = [len(pair.system.runs), len(pair.baseline.runs)][: len(pilot.per_run)]
-    plan.detectable = smallest = planning.detectable(pilot, runs, request.power, request.alpha)
+    plan.detectable = smallest = planning.detectable(pilot, request.power, request.alpha)
     plan.advice = (
-        f"For {name} against {against}, with {request.power:.0%} power, the present runs detect a "
+        f"For {name} against {against}, with {request.power:.0%} power, the present experiment detects a "
         f"difference of {smallest:.{decimals(smallest)}f}"
     )
     if target is not None:
-        plan.runs_needed = planning.runs_needed(pilot, target, request.power, request.alpha)
-        if plan.runs_needed:
-            cost = f"{plan.runs_needed} runs of each"
-        elif pilot.beyond_runs[0] > 0:
-            cost = "more test sentences, as no number of runs is enough"
-        else:
-            cost = f"more than {planning.MAX_RUNS:,} runs of each"
-        plan.advice += f"; one of {target:.{decimals(target)}f} needs {cost}"
+        ways = " or ".join(_sizes(plan, pair, target, request, shared))
+        if pilot.beyond_runs[0] == 0 and not ways:
+            ways = f"more than {planning.MAX_RUNS:,} runs of each"
+        elif not ways:
+            ways = "more data" if pair.system.folds else "more of several things, as no one of them is enough"
+        elif any(pilot.per_run) and not plan.runs_needed:
+            ways += ", as no number of runs is enough"
+        plan.advice += f"; one of {target:.{decimals(target)}f} needs {ways}"
     plan.advice += "."
+    if request.margin and any(pilot.per_run):
+        # With no true difference, each of the two one-sided tests may miss half as often as both.
+        goal = request.margin, (1 + request.power) / 2, min(2 * request.alpha, 0.99)
+        runs = plan.runs_for_equivalence = planning.needed(
+            partial(planning.with_runs, pilot), planning.MAX_RUNS, *goal
+        )
+        cost = f"{runs} runs" if runs else "more test data"
+        plan.advice += f" Showing equal systems to be within ±{request.margin:g} needs {cost}."
     return plan
 
 
+def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
+    if sample.fixed or sample.folds:
+        advice = f"{sample.name} has a plan only against another system."
+        return RunsNeeded(sample.name, None, "new-items", request.difference, advice=advice)
+    sample = replace(sample, shared=0, layout=replace(sample.layout, new_tasks=False))
+    return _plan(Pair(sample, replace(sample, name=TWIN, models=()), Options(new_items=False)), request, "")
+
+
 def add_plans(analysis: Analysis) -> None:
+    request, roles = analysis.design.request, analysis.design.roles
+    shared = "" if roles.folds else " and ".join(roles.run[: roles.shared])
     for block in analysis.blocks:
         for name, sample in block.samples.items():
-            twin = replace(sample, name=TWIN, models=())
-            pair = block.pairs.get(name) or Pair(sample, twin, Options(new_items=False))
-            block.plans.append(_plan(pair, analysis.design.request))
+            pair = block.pairs.get(name)
+            block.plans.append(_plan(pair, request, shared) if pair else _against_twin(sample, request))

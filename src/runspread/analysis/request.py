@@ -5,12 +5,20 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError, suggest
 from ..tables.load import Selection, as_list, load, option
 from ..tables.scores import Scores
+from ..tables.structure import Declared
 
-# What compare, power and report all take.
-COMPARING = "baseline system run item score by claim paired dev lower_is_better alpha"
+REQUIREMENTS = ("better", "non-inferior", "equivalent")
+
+# What compare, leaderboard, power and report all take; and what all but leaderboard take.
+DESIGN = (
+    "system run item score by claim paired fixed document fold shared over collapsed lower_is_better alpha"
+)
+COMPARING = f"baseline {DESIGN} dev margin"
 
 
 @dataclass
@@ -27,8 +35,29 @@ class Request(Selection):
         "test whether the difference changes with length, rarity, flesch or a column", "NAME", many=True
     )
     claim: str = option(
-        "whether the claim is about new sentences (the default), or only about this test set",
-        choices=("new-items", "test-set"),
+        "whether the claim is about new sentences (the default), only this test set, or new tasks",
+        choices=("new-items", "test-set", "new-tasks"),
+    )
+    fixed: Any = option(
+        "these systems will not be trained again, as with an API; alone: all systems",
+        "NAME",
+        nargs="*",
+        action="extend",
+    )
+    document: Any = option("the column, or a file with a label for each item, that groups the items", "COL")
+    fold: str | None = option(
+        "the column of cross-validation folds; a column 'repeat' numbers repetitions", "COL"
+    )
+    shared: list[str] = option(
+        "a sampled factor, such as the prompt, that all systems share", "COL", many=True
+    )
+    over: str | None = option("give one verdict over the tasks in this column, weighted equally", "COL")
+    collapsed: float | None = option(
+        "count the runs that score worse than this, and compare the rest", "X", type=float
+    )
+    margin: float | None = option("the smallest difference that matters", "X", type=float)
+    require: str | None = option(
+        "exit with 1 unless every system is: better, non-inferior or equivalent", "WHAT"
     )
     test: str = option(
         "item-only is Hagmann et al.'s test, which ignores the runs", choices=("auto", "item-only")
@@ -56,11 +85,69 @@ class Request(Selection):
                 raise InputError(f"--{field.name} must be between 0 and 1, not {value}.")
         if self.difference is not None and not 0 < abs(self.difference) < math.inf:
             raise InputError(f"--difference must be a number other than 0, not {self.difference}.")
+        self._check_design()
         if self.test == "item-only" and self.claim == "test-set":
             raise InputError(
                 "--test item-only fixes the runs, and --claim test-set the sentences. Give one of them."
             )
         self.baseline = None if self.baseline is None else str(self.baseline)
+
+    def _check_design(self) -> None:
+        if self.fixed is not None and not isinstance(self.fixed, bool):
+            self.fixed = as_list(str(self.fixed) if np.isscalar(self.fixed) else self.fixed) or False
+        if self.margin is not None and not 0 < self.margin < math.inf:
+            raise InputError(
+                f"--margin must be a number above 0, in the metric's own points, not {self.margin}."
+            )
+        if self.collapsed is not None and not math.isfinite(self.collapsed):
+            raise InputError(f"--collapsed must be a number, not {self.collapsed}.")
+        if self.require is not None and self.require not in REQUIREMENTS:
+            raise InputError(
+                f"--require cannot be '{self.require}'. {suggest(str(self.require), REQUIREMENTS)}"
+            )
+        for broken, why in (
+            (
+                self.require not in (None, "better") and self.margin is None,
+                f"--require {self.require} needs --margin: the smallest difference that matters.",
+            ),
+            (
+                self.claim == "new-tasks" and not self.over,
+                "--claim new-tasks needs --over: the column of the tasks.",
+            ),
+            (
+                self.claim == "test-set" and self.fold,
+                "Folds resample the test set, so --fold cannot go with --claim test-set.",
+            ),
+            (
+                self.test == "item-only" and self.structured,
+                "--test item-only takes runs as given and items as independent. Leave it out for this design.",
+            ),
+        ):
+            if broken:
+                raise InputError(why)
+
+    @property
+    def structured(self) -> bool:
+        return bool(self.fold or self.shared or self.over or self.margin) or self.document is not None
+
+    @property
+    def declared(self) -> Declared:
+        guess = self.test == "auto" and self.claim != "test-set"
+        return Declared(
+            self.document,
+            self.fold,
+            self.shared,
+            self.over,
+            self.claim == "new-tasks",
+            self.fixed or False,
+            guess,
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that say how the experiment was sampled."""
+        document = self.document if isinstance(self.document, str) else None
+        return list(filter(None, [document, self.fold, *self.shared, self.over]))
 
     @property
     def settings(self) -> list[str]:
@@ -68,7 +155,16 @@ class Request(Selection):
         return [*self.depends_on, *([self.dev] if isinstance(self.dev, str) else [])]
 
     def labels(self) -> list[str]:
-        named = [*self.system, *self.run, *self.by, *self.factor, *self.settings, self.item, self.unit]
+        named = [
+            *self.system,
+            *self.run,
+            *self.by,
+            *self.factor,
+            *self.settings,
+            *self.columns,
+            self.item,
+            self.unit,
+        ]
         return list(filter(None, named))
 
     def scores(self, table: Any) -> Scores:

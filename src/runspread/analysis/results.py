@@ -5,9 +5,9 @@ from functools import cached_property
 
 from ..errors import InputError
 from ..metrics import Metric
-from ..stats.comparison import Options, Pair
-from ..stats.contrasts import Sample
+from ..stats.pairs import Options, Pair
 from ..stats.results import Comparison, Dependence, Interval, Share
+from ..stats.samples import Sample
 from ..tables.load import never_pooled
 from ..tables.panels import Panel
 from .design import Design
@@ -37,6 +37,11 @@ class RunsNeeded:
     difference: float | None
     detectable: float | None = None
     runs_needed: int | None = None
+    items_needed: int | None = None
+    documents_needed: int | None = None
+    tasks_needed: int | None = None
+    levels_needed: int | None = None
+    runs_for_equivalence: int | None = None
     advice: str = ""
 
 
@@ -46,6 +51,28 @@ class Lead:
 
     system: str
     rivals: list[Comparison]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One system against all the others."""
+
+    system: str
+    mean: float
+    ci: Interval
+    runs: int
+    items: int | None
+    documents: int | None
+    tasks: int | None
+    fixed: bool
+    collapsed: int | None
+    rank: list[int]
+    beats: list[str]
+    beaten_by: list[str]
+    untested: list[str]
+    like_best: bool
+    """Whether it cannot be told from the system with the best mean."""
+    scope: str
 
 
 @dataclass(eq=False)
@@ -64,6 +91,8 @@ class Block:
     systems: dict[str, Summary] = field(default_factory=dict)
     comparisons: list[Comparison] = field(default_factory=list)
     lead: Lead | None = None
+    standings: list[Standing] = field(default_factory=list)
+    """Best first."""
     dependences: list[Dependence] = field(default_factory=list)
     """Those of the comparisons, and those that a report adds unasked."""
     plans: list[RunsNeeded] = field(default_factory=list)

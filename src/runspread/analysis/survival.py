@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..stats.comparison import Options, Pair
-from ..stats.contrasts import Sample
+from ..stats.pairs import Options, Pair
+from ..stats.samples import Sample
 from ..stats.verdicts import decimals
 from ..tables.table import SYSTEM_NAMES, fold
 
@@ -99,7 +99,7 @@ def _conditions(matches: list[tuple[dict[str, str], Cell, Cell]], options: Optio
     found = []
     for levels, ours, theirs in matches:
         try:
-            estimate = Pair(ours.sample, theirs.sample, options).estimate()
+            estimate = Pair(ours.sample, theirs.sample, options).found
         except InputError:  # no item or no paired run in common
             continue
         tie = abs(estimate.value) <= 1e-9 * np.abs(ours.sample.scores).max()

@@ -1,6 +1,7 @@
 """What the commands that analyse scores share. Each flag is a keyword of the command's function."""
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
@@ -26,22 +27,29 @@ def add_table_arguments(parser: argparse.ArgumentParser, function: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print unrounded results as JSON")
 
 
+def keywords(args: argparse.Namespace) -> dict[str, Any]:
+    found = {name: value for name, value in vars(args).items() if name != "json"}
+    return found | ({"fixed": True} if found.get("fixed") == [] else {})
+
+
 def report(
     function: Callable[..., Any], args: argparse.Namespace, show: Callable[[Any], Iterator[str]]
 ) -> int:
-    """Calls the function with the flags, and prints JSON or the paragraphs that ``show`` makes."""
-    keywords = {name: value for name, value in vars(args).items() if name != "json"}
-    result = function(**keywords)
+    """Calls the function with the flags, and prints JSON or the paragraphs that ``show`` makes. Gives the exit status."""
+    result = function(**keywords(args))
     print(format_json(result) if args.json else "\n\n".join(filter(None, show(result))))
-    return 0
+    unmet = [row for row in result if not row["met"]] if getattr(args, "require", None) else []
+    for row in unmet:
+        print(f"Not shown to be {args.require}: {row['system']} ({_title(row) or 'score'}).", file=sys.stderr)
+    return int(bool(unmet))
+
+
+def _title(result: dict[str, Any]) -> str:
+    parts = [result["metric"], result["test_set"] and f"test set {result['test_set']}"]
+    parts += [f"{name}={level}" for name, level in result.get("levels", {}).items()]
+    return ", ".join(filter(None, parts))
 
 
 def sections(results: list[dict[str, Any]]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """The results for each metric, test set and level of --by, under a title."""
-
-    def title(result: dict[str, Any]) -> str:
-        parts = [result["metric"], result["test_set"] and f"test set {result['test_set']}"]
-        parts += [f"{name}={level}" for name, level in result.get("levels", {}).items()]
-        return ", ".join(filter(None, parts))
-
-    return ((name, list(rows)) for name, rows in groupby(results, title))
+    return ((name, list(rows)) for name, rows in groupby(results, _title))

@@ -14,6 +14,10 @@ _TESTS = {
     "runs": "Welch's t test over runs",
     "paired-runs": "t test over pairs of runs from the same trained model",
     "mixed-model": "mixed model over runs and sentences, which adjusts the difference for missing scores",
+    "one-sample": "t test over runs, against a fixed score",
+    "items": "paired t test over the sampled sentences, documents or tasks",
+    "shared-levels": "t test over paired levels of the shared factor, and over the seeds and sentences that were sampled",
+    "folds": "Nadeau and Bengio's corrected t test over paired folds",
     "item-only": "Hagmann et al.'s likelihood-ratio test, which ignores variation between runs",
 }
 
@@ -28,11 +32,6 @@ def _details(result: dict[str, Any], digits: int) -> Iterator[str]:
         return f"{found['difference']:+.{digits}f}{interval}{p}"
 
     yield result["verdict"]
-    if result["sentence_only"]:
-        yield (
-            f"  Sentence-only test, which speaks of these outputs and not of the methods: "
-            f"{evidence(result['sentence_only'])}."
-        )
     if best := result["best"]:
         yield (
             f"  Best against best on dev (runs {best['run']} and {best['baseline_run']}), for those two "
@@ -55,32 +54,39 @@ def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:
                     *(row[key] for key in ("system", "runs", "mean", "difference")),
                     show_interval(row["ci"], digits),
                     show_p(row["p"]),
-                    f"{row['win_probability']:.0%}",
+                    None if row["win_probability"] is None else f"{row['win_probability']:.0%}",
                 ]
             )
         yield title
-        yield format_table(
-            ["system", "runs", "mean", "difference", f"{100 - 100 * alpha:g}% interval", "p", "wins"],
-            table,
-            digits,
-        )
+        header = ["system", "runs", "mean", "difference", f"{100 - 100 * alpha:g}% interval", "p", "wins"]
+        width = len(header) - all(row["win_probability"] is None for row in rows)
+        yield format_table(header[:width], [line[:width] for line in table], digits)
         yield "\n".join(line for row in rows for line in _details(row, digits))
+    yield "\n".join(_notes(results))
+
+
+def _notes(results: list[dict[str, Any]]) -> list[str]:
     notes = [
         f"Test: {_TESTS[name]}." for name in dict.fromkeys(r["test"] for r in results if r["p"] is not None)
     ]
     if any(result["comparisons"] > 1 for result in results):
         notes.append(
-            "p is corrected by Holm's method within each metric and test set; the intervals are not."
+            "p is corrected by Holm's method within each metric and test set; the table's intervals are not."
             if results[0]["correction"] == "holm"
             else "p is not corrected for the number of comparisons."
         )
+    if any(result["few_values"] for result in results):
+        notes.append(
+            "A variance here rests on two or three values, so the interval is widened by Banerjee's rule."
+        )
     if held := ", ".join(f"{name}={level}" for name, level in results[0]["held"].items()):
         notes.append(f"Held at the baseline: {held}.")
-    notes.append("wins: the chance that a random run of the system beats a random run of the baseline.")
+    if any(result["win_probability"] is not None for result in results):
+        notes.append("wins: the chance that a random run of the system beats a random run of the baseline.")
     notes += [
         f"Signature: {text}" for text in dict.fromkeys(result["signature"] for result in results) if text
     ]
-    yield "\n".join(notes)
+    return notes
 
 
 def main(args: argparse.Namespace) -> int:

@@ -17,9 +17,21 @@ def _show(plans: list[dict[str, Any]]) -> Iterator[str]:
         counts = sorted({n for n in (2, 3, 5, 10, 20, 50, most) if 1 < n <= most})
         yield title
         yield format_table(
-            ["system", "runs", "mean", "sd", "detectable", "runs needed", *(f"best of {n}" for n in counts)],
+            [
+                "system",
+                "runs",
+                "mean",
+                "sd",
+                "detectable",
+                "runs needed",
+                "items needed",
+                *(f"best of {n}" for n in counts),
+            ],
             (
-                [row[key] for key in ("system", "runs", "mean", "sd", "detectable", "runs_needed")]
+                [
+                    row[key]
+                    for key in ("system", "runs", "mean", "sd", "detectable", "runs_needed", "items_needed")
+                ]
                 + [row["expected_best"][n - 1] if n <= row["runs"] else None for n in counts]
                 for row in rows
             ),

@@ -2,7 +2,7 @@ import argparse
 
 from ..commands.report import report
 from ..display import format_json
-from .analysis import add_table_arguments
+from .analysis import add_table_arguments, keywords
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    path = report(**{name: value for name, value in vars(args).items() if name != "json"})
+    path = report(**keywords(args))
     wrote = f"Wrote {path}" + (f", and the paper's files in {args.paper}." if args.paper else ".")
     print(format_json({"output": str(path), "paper": args.paper}) if args.json else wrote)
     return 0

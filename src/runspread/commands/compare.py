@@ -11,7 +11,7 @@ from ..tables.roles import find_baseline
 from .options import takes
 
 
-@takes(f"{COMPARING} test depends_on correction")
+@takes(f"{COMPARING} test depends_on correction require")
 def compare(table: Any, **options: Any) -> list[dict[str, Any]]:
     """One record for each system against the baseline, for each metric and test set.
 
@@ -36,6 +36,7 @@ def compare(table: Any, **options: Any) -> list[dict[str, Any]]:
         asdict(result)
         | design.place(block.panel)
         | {"signature": block.signature, "held": design.compared.held}
+        | {"met": request.require and bool(getattr(result, request.require.replace("-", "_")))}
         for family in analysis.families()
         for block in family
         for result in block.comparisons

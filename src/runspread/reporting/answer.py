@@ -46,7 +46,7 @@ def _lead_over(block: Block, rivals: list[Comparison]) -> str:
         rival.comparisons > 1
     )
     if rival.p is None:
-        said = f"No verdict on its {gap}: that takes several runs of each, which differ."
+        said = f"No verdict on its {gap}: {rival.verdict}."
     else:
         said = f"Its {gap} {'is real' if rival in beaten else 'could be luck'} ({evidence})."
     if len(rivals) > 1 and any(rival.p is not None for rival in rivals):

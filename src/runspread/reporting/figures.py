@@ -103,7 +103,9 @@ def _runs_caption(block: Block, design: Design, behind: bool) -> str:
     caption = (
         f"{block.title}: every run, with each system's mean and its {confidence(block)} interval over runs."
     )
-    if len(design.roles.run) > 1:
+    if any(sample.fixed for sample in block.samples.values()):
+        caption += " A fixed system's interval is over the test items."
+    if len(design.roles.run) > 1 and not design.roles.folds:
         caption += (
             f" Runs that share a level of {' or '.join(design.roles.run)} count as alike, which widens it."
         )

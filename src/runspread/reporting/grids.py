@@ -90,7 +90,7 @@ def comparison_tables(blocks: list[Block]) -> list[Grid]:
                 number(result.difference, places, "+"),
                 interval(result.ci, places),
                 ("" if result.p is None else show_p(result.p)) + mark(block, result.system),
-                f"{result.win_probability:.0%}",
+                "" if result.win_probability is None else f"{result.win_probability:.0%}",
             ]
             for result in block.comparisons
         ]

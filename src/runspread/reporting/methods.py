@@ -36,6 +36,13 @@ _TESTS: dict[str, Prose] = {
     "runs": ["Welch's t test over runs", Cite("welch-1947-generalization", "Welch, 1947")],
     "paired-runs": ["a t test over pairs of runs from one trained model"],
     "mixed-model": ["a linear mixed model with random effects for runs and test items", _COMPONENTS],
+    "one-sample": ["a t test over runs against a fixed score"],
+    "items": ["a paired t test that takes the models as fixed"],
+    "shared-levels": ["a t test that pairs the levels of a shared factor and counts them as sampled", _CLARK],
+    "folds": [
+        "a corrected t test over paired folds",
+        Cite("nadeau-bengio-2003-inference", "Nadeau and Bengio, 2003"),
+    ],
 }
 _METRICS = {
     "sari": Cite("xu-etal-2016-optimizing", "Xu et al., 2016"),
@@ -83,6 +90,9 @@ def _varied(design: Design, blocks: list[Block], records: StoredStudy) -> Iterat
         yield [report, ", not the best run", _VARIATION, "."]
     else:
         yield ["Each score is that of a single run."]
+    if collapse := blocks[0].panel.collapse:
+        lost = sum(sample.collapsed or 0 for block in blocks for sample in block.samples.values())
+        yield [f"We leave out {count(lost, 'collapsed run')}, whose score is worse than {collapse[0]:g}."]
     if missing := records.manifest.get("missing"):
         yield [f"{count(len(missing), 'planned run')} did not finish, and the results leave that work out."]
 
@@ -96,6 +106,15 @@ def _tests(blocks: list[Block]) -> Iterator[Prose]:
         if any(result.comparisons > 1 for result in tested):
             sentence += [", with Holm's correction", _HOLM, " within each metric and test set"]
         yield [*sentence, "."]
+        yield [f"The claim is {' or '.join(dict.fromkeys(result.scope for result in tested))}."]
+        if any(result.documents for result in tested):
+            yield ["The variance over documents is that of a jackknife that leaves out one at a time."]
+        if any(result.few_values for result in tested):
+            rule = Cite("banerjee-1960-approximate", "Banerjee, 1960")
+            yield ["Variances from two or three values get critical values of their own", rule, "."]
+        if margin := blocks[0].options.margin:
+            tost = Cite("schuirmann-1987-comparison", "Schuirmann, 1987")
+            yield [f"Equivalence within ±{margin:g} is tested by two one-sided tests", tost, "."]
     if any(block.ranking for block in blocks):
         yield ["Each factor's share of the variance is a REML variance component", _COMPONENTS, "."]
 

@@ -9,7 +9,7 @@ from ..analysis import listing
 from ..analysis.design import Design
 from ..analysis.planning import TWIN
 from ..analysis.request import Request
-from ..analysis.results import Block
+from ..analysis.results import Block, RunsNeeded
 from ..stats.results import Comparison
 from ..stats.verdicts import decimals, show_p
 from ..text import count
@@ -70,6 +70,11 @@ def _dependences(block: Block) -> Grid:
     return Grid(block.title, ["System", "Against", "Verdict"], rows, "ppp")
 
 
+def _no_runs(block: Block, plan: RunsNeeded) -> bool:
+    pair = block.pairs.get(plan.system)
+    return pair is not None and not any(pair.found.per_run)
+
+
 def _plans(block: Block) -> Grid:
     plans = [plan for plan in block.plans if plan.detectable is not None]
     places = max(digits(block), decimals(*(plan.detectable for plan in plans)))
@@ -80,18 +85,26 @@ def _plans(block: Block) -> Grid:
             str(block.systems[plan.system].n),
             number(plan.detectable, places),
             number(plan.difference, places),
-            "" if plan.difference is None else str(plan.runs_needed or "out of reach"),
+            ""
+            if plan.difference is None or _no_runs(block, plan)
+            else str(plan.runs_needed or "out of reach"),
+            f"{plan.items_needed:,}" if plan.items_needed else "",
         ]
         for plan in plans
     ]
     caption = (
         f"{block.title}: the smallest difference that the present runs find with "
         f"{Request.power:.0%} power, and "
-        "the runs of each system that a target difference needs. A few runs give a rough plan."
+        "the runs of each system, or else the items, that a target difference needs. A few runs give a rough plan."
     )
     if any(row[-1] == "out of reach" for row in rows):
         caption += " Out of reach: the test set is too small for the target, or 10,000 runs too few."
-    return Grid(caption, ["System", "Against", "Runs", "Detectable", "Target", "Runs needed"], rows, "pprrrr")
+    return Grid(
+        caption,
+        ["System", "Against", "Runs", "Detectable", "Target", "Runs needed", "Items needed"],
+        rows,
+        "pprrrrr",
+    )
 
 
 def _alone(block: Block) -> list[str]:
@@ -125,7 +138,9 @@ def _tone(block: Block, result: Comparison) -> str:
     p = result.p
     if result.identical:
         return "identical"
-    return "no verdict" if p is None else "significant" if p < block.options.alpha else "may be luck"
+    if p is not None and p >= block.options.alpha:
+        return "equivalent" if result.equivalent else "may be luck"
+    return "no verdict" if p is None else "significant"
 
 
 def _by_weight(block: Block) -> list[Comparison]:
@@ -138,6 +153,8 @@ def _roles(design: Design, blocks: list[Block]) -> list[tuple[str, str]]:
         ("Baseline", (design.baseline or "") * any(block.comparisons for block in blocks)),
         ("Runs", ", ".join(design.roles.run)),
         ("Items", design.roles.item or ""),
+        ("Documents", design.roles.document or (design.roles.document_labels or [""])[0].rpartition("/")[2]),
+        ("Tasks", design.roles.over or ""),
         ("Held at", ", ".join(f"{name}={level}" for name, level in design.compared.held.items())),
         ("Other factors", ", ".join(name for name in design.others if name not in design.compared.held)),
     ]

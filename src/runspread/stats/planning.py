@@ -1,48 +1,60 @@
 """What a pilot says about the runs to come."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 from scipy import optimize, stats
 
-from .contrasts import Estimate, satterthwaite
+from .estimates import Component, Estimate, lopsided, summed
 
 MAX_RUNS = 10_000
+MAX_GROWTH = 10_000  # of a test set
 
 
-def power_at(pilot: Estimate, runs: Sequence[int], difference: float, alpha: float) -> float:
+def _power(planned: Estimate, difference: float, alpha: float) -> float:
     """The two-sided test's power, from the noncentral t distribution (Cohen 1988, chapter 2)."""
-    own = [(variance / n, n - 1.0) for variance, n in zip(pilot.per_run, runs, strict=True)]
-    variance, df = satterthwaite([*own, pilot.beyond_runs])
-    critical, shift = stats.t.isf(alpha / 2, df), abs(difference) / math.sqrt(variance)
-    return float(np.nansum(stats.nct.sf(critical, df, [min(shift, 1e3), -min(shift, 1e3)])))
+    critical, shift = planned.margin(alpha) / planned.se, min(abs(difference) / planned.se, 1e3)
+    return float(np.nansum(stats.nct.sf(critical, planned.df, [shift, -shift])))
 
 
-def detectable(pilot: Estimate, runs: Sequence[int], power: float, alpha: float) -> float:
-    """The smallest true difference that these runs find with the given power."""
+def with_runs(pilot: Estimate, runs: int) -> Estimate:
+    own = [(variance / runs, runs - 1.0) for variance in pilot.per_run if variance > 0]
+    components = [*own, *[pilot.beyond_runs] * (pilot.beyond_runs[0] > 0)]
+    few = lopsided(own) or lopsided([(0.0, len(own) * (runs - 1.0)), *components[len(own) :]])
+    return summed(0.0, components, components if few else ())
+
+
+def grown(pilot: Estimate, part: Component, times: float) -> Estimate:
+    """With so many times the items, or the levels, that `part` is the variance over."""
+    rest = max(pilot.se**2 - part[0], 0.0)
+    # What is left keeps its share in the uncertainty of the pilot's variance.
+    left = pilot.se**4 / pilot.df - part[0] ** 2 / part[1]
+    rest_df = min(max(rest**2 / left, 1.0), 1e6) if left > 0 else 1e6
+    components = [(part[0] / times, max((part[1] + 1) * times - 1, 1.0)), *[(rest, rest_df)] * (rest > 0)]
+    return summed(0.0, components, components if pilot.apart and lopsided(components) else ())
+
+
+def detectable(pilot: Estimate, power: float, alpha: float) -> float:
+    """The smallest true difference that the present experiment finds with the given power."""
     high = pilot.se
     for _ in range(12):
-        if power_at(pilot, runs, high, alpha) >= power:
-            return optimize.brentq(
-                lambda d: power_at(pilot, runs, d, alpha) - power, 0, high, xtol=1e-9 * high
-            )
+        if _power(pilot, high, alpha) >= power:
+            return optimize.brentq(lambda d: _power(pilot, d, alpha) - power, 0, high, xtol=1e-9 * high)
         high *= 2
     return math.inf
 
 
-def runs_needed(pilot: Estimate, difference: float, power: float, alpha: float) -> int | None:
-    """Runs of each system. None if ``MAX_RUNS`` would not do."""
-
-    def enough(runs: int) -> bool:
-        return power_at(pilot, [runs] * len(pilot.per_run), difference, alpha) >= power
-
-    low, high = 1, MAX_RUNS
-    if not enough(high):
+def needed(
+    plan: Callable[[int], Estimate], most: int, difference: float, power: float, alpha: float
+) -> int | None:
+    """The smallest number, from 2 to `most`, whose plan has the power."""
+    low, high = 1, most
+    if _power(plan(high), difference, alpha) < power:
         return None
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
+        low, high = (low, middle) if _power(plan(middle), difference, alpha) >= power else (middle, high)
     return high
 
 

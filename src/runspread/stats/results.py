@@ -54,17 +54,31 @@ class Comparison(Tested):
     effect_size: float | None
     identical: bool
     test: str
+    few_values: bool
     claim: str
     mean: float
     baseline_mean: float
     runs: int
     baseline_runs: int
+    fixed: bool
+    baseline_fixed: bool
+    collapsed: int | None
+    baseline_collapsed: int | None
     items: int | None
+    documents: int | None
+    tasks: int | None
     missing: int
     higher_is_better: bool
-    win_probability: float
+    win_probability: float | None
     sentence_only: Evidence | None
     best: BestRuns | None
+    margin: float | None
+    p_non_inferior: float | None
+    p_equivalent: float | None
+    better: bool | None = None
+    non_inferior: bool | None = None
+    equivalent: bool | None = None
+    scope: str = ""
     run_factors: list[str] = field(default_factory=list)
     averaged_over: list[str] = field(default_factory=list)
     depends_on: list[Dependence] = field(default_factory=list)

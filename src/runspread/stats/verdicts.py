@@ -1,14 +1,10 @@
 """Results as plain sentences."""
 
 import math
+import shlex
 
-from .results import Comparison, Dependence
-
-_CLAIMS = {
-    "new-items": "for new runs and new sentences",
-    "test-set": "for new runs on this test set",
-    "these-runs": "for these runs only, on new sentences",
-}
+from .pairs import Pair
+from .results import Comparison, Dependence, Interval
 
 
 def decimals(*values: float | None) -> int:
@@ -33,44 +29,99 @@ def show_interval(ci: list[float | None], digits: int) -> str:
     return "-" if ci[0] is None else f"{ci[0]:.{digits}f} to {ci[1]:.{digits}f}"
 
 
-def verdict(result: Comparison, alpha: float, descriptive: bool) -> str:
-    """``descriptive`` is for metrics on which neither direction is better."""
-    system, baseline, difference = result.system, result.baseline, result.difference
-    digits = decimals(difference, *result.ci)
-    if result.identical:
-        return f"{system} and {baseline} are identical: all their scores are the same."
-    if result.p is None:
-        single = [
-            name for name, runs in ((system, result.runs), (baseline, result.baseline_runs)) if runs < 2
-        ]
-        reason = (
-            f"with one run of {' and of '.join(single)}"
-            if single
-            else "since the difference does not vary from run to run"
-        )
-        return (
-            f"No verdict: {system} differs from {baseline} by {difference:+.{digits}f}, but "
-            f"{reason} there is "
-            "no telling whether that is the method or the luck of a run."
-        )
-    evidence = f"{100 - 100 * alpha:g}% interval {show_interval(result.ci, digits)}, p = {show_p(result.p)}"
+def _gap(difference: float, ci: Interval, level: float) -> tuple[str, str]:
+    """A difference's size, and the interval of that size, with digits enough to show on which side it ends."""
+    ends = sorted(math.copysign(1, difference) * end for end in ci if end is not None)
+    digits = decimals(difference, *ends)
+    while digits < 8 and any(end and not round(end, digits) for end in [difference, *ends]):
+        digits += 1
+    interval = f"{100 - 100 * level:.4g}% interval {show_interval(list(ends), digits)}" if ends else ""
+    return f"{abs(difference):.{digits}f}", interval
+
+
+def _stands(result: Comparison, difference: float, size: str, descriptive: bool) -> str:
+    if not difference:
+        return f"{result.system} and {result.baseline} score the same"
+    ahead = difference > 0 if descriptive else (difference > 0) == result.higher_is_better
+    where = ("below", "above") if descriptive else ("behind", "ahead of")
+    return f"{result.system} is {where[ahead]} {result.baseline} by {size}"
+
+
+def _no_verdict(result: Comparison, pair: Pair, descriptive: bool, obstacle: str) -> str:
+    found = result.sentence_only
+    size, interval = _gap(result.difference, found.ci if found else [None], pair.options.alpha)
+    stands = _stands(result, result.difference, size, descriptive)
+    if not (found and interval):
+        return f"In these scores {stands}. No verdict: {obstacle}."
+    varying = [sample.name for sample in pair.sides if not sample.fixed]
+    single = [sample.name for sample in pair.sides if sample.unreplicated]
+    flag = "--fixed" + (f" {shlex.quote(single[0])}" if len(single) == 1 < len(varying) else "")
+    how = (
+        ""
+        if any(s.collapsed for s in pair.sides)
+        else f" If they are what you compare, {flag} gives that verdict."
+    )
+    if len(single) == 1 < len(varying) and how:
+        how = f" If {single[0]} will not be trained again, {flag} gives a verdict."
+    return f"For these trained models, {stands} ({interval}).{how} No verdict on the methods: {obstacle}."
+
+
+def _tested(result: Comparison, pair: Pair, descriptive: bool) -> str:
+    assert result.p is not None
+    alpha, ci, p = pair.options.alpha, result.ci, f"p = {show_p(result.p)}".replace("= <", "< ")
+    level = alpha
     if result.p != result.p_unadjusted:
-        evidence += f" after Holm's correction for {result.comparisons} comparisons"
-    claim = _CLAIMS[result.claim]
-    if len(result.run_factors) > 1:
-        claim = claim.replace("new runs", f"new levels of {' and '.join(result.run_factors)}")
-    if result.averaged_over:
-        claim += f", averaged over the present levels of {' and '.join(result.averaged_over)}"
+        p += f" after Holm's correction for {result.comparisons} comparisons"
+    if result.p >= alpha > (result.p_unadjusted or 0):  # the interval must then allow for them too
+        ci = pair.interval(level := alpha / result.comparisons)
+    size, interval = _gap(result.difference, ci, level)
+    evidence = ", ".join(filter(None, [interval, p]))
     if result.p >= alpha:
-        return (
-            f"The difference of {difference:+.{digits}f} between {system} and {baseline} is not significant "
-            f"{claim}: it could be luck ({evidence})."
-        )
+        unknown = "" if result.equivalent else " That does not show that they are equal."
+        stands = _stands(result, result.difference, size, descriptive)
+        return f"{stands}, which is not significant {result.scope}: it could be luck ({evidence}).{unknown}"
     if descriptive:
-        direction = "higher" if difference > 0 else "lower"
+        direction = "higher" if result.difference > 0 else "lower"
     else:
-        direction = "better" if (difference > 0) == result.higher_is_better else "worse"
-    return f"{system} is {direction} than {baseline} by {abs(difference):.{digits}f}, {claim} ({evidence})."
+        direction = "better" if result.better else "worse"
+    return f"{result.system} is {direction} than {result.baseline} by {size}, {result.scope} ({evidence})."
+
+
+def _against_margin(result: Comparison) -> str:
+    if result.equivalent is None:
+        return ""
+    margin = f"{result.margin:g}"
+    if result.equivalent:
+        return f"They are equivalent: the difference is within ±{margin} (p = {show_p(result.p_equivalent)})."
+    if result.non_inferior:
+        return (
+            f"{result.system} is non-inferior: it is not {margin} or more worse "
+            f"(p = {show_p(result.p_non_inferior)}). Equivalence is not shown."
+        )
+    return (
+        f"{result.system} may be {margin} or more worse, so neither non-inferiority nor equivalence is shown."
+    )
+
+
+def _collapses(result: Comparison, pair: Pair) -> str:
+    if result.collapsed is None:
+        return ""
+    counts = [
+        f"{s.collapsed} of {(s.collapsed or 0) + len(s.runs) * (not s.all_collapsed)} runs of {s.name}"
+        for s in pair.sides
+    ]
+    return f"Collapsed: {' and '.join(counts)}."
+
+
+def verdict(result: Comparison, pair: Pair, descriptive: bool, obstacle: str) -> str:
+    """``descriptive`` is for metrics on which neither direction is better."""
+    if result.identical:
+        main = f"{result.system} and {result.baseline} are identical: all their scores are the same."
+    elif result.p is None:
+        main = _no_verdict(result, pair, descriptive, obstacle)
+    else:
+        main = _tested(result, pair, descriptive)
+    return " ".join(filter(None, [main, _against_margin(result), _collapses(result, pair)]))
 
 
 def dependence_verdict(result: Dependence, alpha: float) -> str:

@@ -3,19 +3,22 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, suggest, warn
 from ..metrics import Metric
-from ..stats.contrasts import Sample
 from ..stats.levels import Levels, combine, first_rows
+from ..stats.samples import Sample
+from .grid import Cells, cells_of, item_codes, item_columns
 from .load import never_pooled, report_missing, split, varies_within
 from .properties import PROPERTIES, measure
 from .read import read_table
 from .roles import Roles, system_label
-from .scores import Scores, Segments, additive_scores, known_metric, parse_stats
+from .scores import Scores, known_metric
+from .structure import line_numbers
 from .table import Table
 
 _MAX_CELLS = 200_000_000
@@ -47,13 +50,15 @@ class Panel:
     levels: dict[str, str]
     dev: dict[tuple[str, str], float] | None = None
     """Each system's and run's score on dev data."""
+    collapse: tuple[float, int] | None = None
+    """A run has collapsed if its score is worse than this. The sign is that of better scores."""
 
     @property
     def table(self) -> Table:
         return self.source.table
 
     def text(self, name: str, row: int = 0) -> str | None:
-        if (column := self.table.find(name)) is None or column == self.roles.score:
+        if (column := self.table.find(name)) is None or column in (self.roles.score, self.roles.over):
             return None
         codes, names = self.table.levels(column)
         return names[codes[row]]
@@ -63,59 +68,15 @@ class Panel:
             self.text("signature", row), self.text("metric", row), self.roles.score.rpartition(".")[2]
         )
 
-    def _from_evaluations(self, scores: np.ndarray) -> np.ndarray | None:
-        """One row of additive sentence scores for each evaluation, if every one has them."""
-        assert self.source.segments is not None
-        rows = []
-        for row in np.flatnonzero(~np.isnan(scores)).tolist():
-            segments = self.source.segments(self.table.frame.index[row])
-            values = None if segments is None else additive_scores(segments, self.metric(row))
-            if values is None or not np.isclose(values.mean(), scores[row], rtol=1e-6, atol=1e-6):
-                warn(
-                    f"{self.text('metric')}: the stored sentence scores do not add up to the corpus "
-                    f"scores, so "
-                    "only the runs are tested, and the claim is about this test set."
-                )
-                return None
-            rows.append(values)
-        if len({len(values) for values in rows}) > 1:
-            raise InputError(
-                f"{self.table.name}: the outputs differ in their number of sentences. They must be equal."
-            )
-        return np.array(rows)
-
-    def _from_stats_column(self, scores: np.ndarray, evaluation: np.ndarray) -> np.ndarray:
-        """A table from ``score --per-sentence`` has statistics, and so can be tested as a corpus metric."""
-        column = self.table.find("stats")
-        if column is None or self.metric() is None:
-            return scores
-        cells, scores = self.table.levels(column).text(), scores.copy()
-        for code in range(evaluation.max() + 1):
-            if len(rows := np.flatnonzero((evaluation == code) & ~np.isnan(scores))):
-                segments = Segments(scores[rows], parse_stats(cells[rows].tolist(), self.table.name))
-                scores[rows] = additive_scores(segments, self.metric(int(rows[0])))
-        return scores
-
-    def _cells(self, runs: Levels) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
-        """Each score's row in the table, its item (None if scores are of whole runs) and its value."""
-        table, roles = self.table, self.roles
-        scores = table.numbers(roles.score)
-        present = np.flatnonzero(~np.isnan(scores))
-        if self.source.segments is not None and len(present):
-            if (matrix := self._from_evaluations(scores)) is not None:
-                count = matrix.shape[1]
-                return np.repeat(present, count), np.tile(np.arange(count), len(present)), matrix.ravel()
-        elif roles.item:
-            evaluation = combine([runs.codes, *(table.levels(column).codes for column in roles.system)])
-            scores = self._from_stats_column(scores, evaluation)
-            return present, table.levels(roles.item).codes[present], scores[present]
-        return present, None, scores[present]
+    @cached_property
+    def cells(self) -> Cells:
+        return cells_of(self.source, self.roles, self.text("metric") or self.roles.score, self.metric)
 
     def averaged_over(self, settings: Sequence[str]) -> list[str]:
         """Rows that share a run are not replicates, and are averaged. These are the columns that differ in
         them."""
         table, roles = self.table, self.roles
-        keys = [*roles.system, *roles.run, *filter(None, [roles.item])]
+        keys = [*roles.system, *roles.run, *item_columns(table, roles)]
         named = table.found(settings)
 
         def repeats(columns: list[str]) -> bool:
@@ -141,37 +102,68 @@ class Panel:
         # A column whose values hardly recur holds row numbers or other scores, and is no factor.
         return [column for column in differing if len(table.levels(column).names) <= min(len(table) / 2, 100)]
 
+    def _sample(self, name: str, positions: np.ndarray, runs: Levels) -> Sample | None:
+        table, roles, cells = self.table, self.roles, self.cells
+        chosen = np.zeros(len(table), dtype=bool)
+        chosen[positions] = True
+        if not (own := chosen[cells.rows]).any():
+            return None
+        rows = cells.rows[own]
+        codes, names = runs.take(rows)
+        if (size := len(names) * cells.width) > _MAX_CELLS:
+            raise InputError(
+                f"{table.name}: {len(names):,} runs of {cells.width:,} items. Check --run and --item."
+            )
+        places = codes if cells.items is None else codes * cells.width + cells.items[own]
+
+        def grid(values: np.ndarray) -> np.ndarray:
+            return _means(places, values, size).reshape(len(names), cells.width)
+
+        scores, first = grid(cells.values[own]), table.take(rows[first_rows(codes)])
+        return Sample(
+            name,
+            names,
+            cells.layout.scores(scores),
+            None if cells.items is None else scores,
+            tuple(first.levels(column).text() for column in roles.run if len(roles.run) > 1 or roles.shared),
+            () if self.source.factors is None else tuple(table.levels("model_id").take(rows).names),
+            None if self.dev is None else np.array([self.dev.get((name, run), np.nan) for run in names]),
+            layout=cells.layout,
+            shared=roles.shared,
+            folds=bool(roles.folds),
+            fixed=bool(roles.fixed_rows(first).all()),
+            rescore=(lambda groups: grid(cells.regrouped(own, groups))) if cells.corpora else None,
+        )
+
+    def _converged(self, sample: Sample) -> Sample:
+        if self.collapse is None:
+            return sample
+        worst, sign = self.collapse
+        kept = np.flatnonzero((sign * sample.scores >= sign * worst) | sample.fixed)
+        sample = replace(sample, collapsed=len(sample.runs) - len(kept), all_collapsed=not len(kept))
+        return sample.take(kept) if len(kept) else sample
+
+    def check_tasks(self) -> None:
+        """A mean over tasks needs the same tasks of every system."""
+        if not (over := self.roles.over):
+            return
+        scored = self.table.take(~np.isnan(self.table.numbers(self.roles.score)))
+        tasks = scored.levels(over)
+        for levels, rows in split(scored, self.roles.system) if len(scored) else ():
+            if lacking := sorted(set(tasks.names) - set(tasks.take(rows).names)):
+                raise InputError(
+                    f"{scored.name}: {system_label(levels)} has no scores for {over} {', '.join(lacking[:6])}. "
+                    "Choose the tasks that all systems have with --where."
+                )
+
     def samples(self, setting: str | None = None) -> dict[str, Sample]:
         """Each system that has a score. With ``setting``, each also holds a sample for each of its levels."""
         table, roles = self.table, self.roles
-        runs, dev = _run_levels(table, roles), self.dev
-        rows, items, values = self._cells(runs)
-        width = 1 if items is None else len(table.levels(roles.item).names) if roles.item else items.max() + 1
-        models = table.levels("model_id").text() if self.source.factors is not None else None
-        factors = [table.levels(column).text() for column in roles.run] if len(roles.run) > 1 else []
+        runs = _run_levels(table, roles)
 
         def sample(name: str, positions: np.ndarray) -> Sample | None:
-            chosen = np.zeros(len(table), dtype=bool)
-            chosen[positions] = True
-            own = chosen[rows]
-            if not own.any():
-                return None
-            codes, names = runs.take(rows[own])
-            if len(names) * width > _MAX_CELLS:
-                raise InputError(
-                    f"{table.name}: {len(names):,} runs of {width:,} items. Check --run and --item."
-                )
-            cells = codes if items is None else codes * width + items[own]
-            grid = _means(cells, values[own], len(names) * width).reshape(len(names), width)
-            return Sample(
-                name,
-                names,
-                np.nanmean(grid, axis=1),
-                None if items is None else grid,
-                tuple(levels[rows[own][first_rows(codes)]] for levels in factors),
-                () if models is None else tuple(set(models[np.unique(rows[own])])),
-                None if dev is None else np.array([dev.get((name, run), np.nan) for run in names]),
-            )
+            found = self._sample(name, positions, runs)
+            return found and self._converged(found)
 
         found = {}
         for levels, positions in split(table, roles.system):
@@ -194,11 +186,13 @@ class Panel:
     def is_setting(self, name: str) -> bool:
         """Whether a column describes runs, and not items."""
         column, item = self.table.find(name), self.roles.item
-        return column is not None and (item is None or varies_within(self.table, column, [item]))
+        return column is not None and (
+            item is None or varies_within(self.table, column, item_columns(self.table, self.roles))
+        )
 
     def item_property(self, name: str) -> np.ndarray | Levels:
         table, item = self.table, self.roles.item
-        first = first_rows(table.levels(item).codes) if item else None
+        first = first_rows(item_codes(table, self.roles)) if item else None
         if (column := table.find(name)) and first is not None:
             if not table.is_numeric(column):
                 return table.levels(column).take(first)
@@ -212,7 +206,12 @@ class Panel:
                 f"{table.name}: '{name}' is no column and no property. "
                 f"{suggest(name, [*PROPERTIES, *table.columns])}"
             )
-        return measure(name, item_texts(self.source, item, self.text("test_set") or "", name))
+        test_set = self.text("test_set") or ""
+        if first is None or item is None:
+            return measure(name, item_texts(self.source, None, test_set, name))
+        if self.source.sentences(test_set) is None and (column := table.find("source", "text")):
+            return measure(name, table.levels(column).text()[first].tolist())
+        return measure(name, item_texts(self.source, item, test_set, name))[table.levels(item).codes[first]]
 
 
 def item_texts(source: Scores, item: str | None, test_set: str, purpose: str) -> list[str]:
@@ -226,15 +225,8 @@ def item_texts(source: Scores, item: str | None, test_set: str, purpose: str) ->
         )
     if item is None:
         return lines
-    names = table.levels(item).names
-    numbers = [int(name) for name in names if name.isdecimal()]
-    start = 0 if 0 in numbers else 1
-    if len(numbers) < len(names) or max(numbers) - start >= len(lines):
-        raise InputError(
-            f"{table.name}: the items in '{item}' are not line numbers of the {len(lines):,}-line source. "
-            "Number them from 1, or put each item's text in a column 'source'."
-        )
-    return [lines[number - start] for number in numbers]
+    fix = "put each item's text in a column 'source'"
+    return [lines[number] for number in line_numbers(table, item, len(lines), "source", fix)]
 
 
 def dev_scores(table: Table, roles: Roles, column: str) -> dict[tuple[str, str], float]:
@@ -286,14 +278,15 @@ def panels(source: Scores, roles: Roles, dev: Any, settings: Sequence[str] = ())
             )
         held_out = read_table(dev)
     report_missing(table, table.numbers(roles.score), roles.score)
-    if not roles.run and not roles.item and source.segments is None:
+    over = [roles.over] if roles.over else []
+    if not roles.run and not roles.item and not over and source.segments is None:
         if len(table) > len(list(split(table, [*roles.system, *never_pooled(table), *roles.by]))):
             warn(
                 f"{table.name}: no column names the run, so each row counts as an independent run. If rows "
                 "share a trained model, or are sentences, name that column with --run or --item."
             )
         table, roles = table.assign({"(row)": table.frame.index}), replace(roles, run=["(row)"])
-    apart = never_pooled(table, [*roles.by, *roles.system, *settings])
+    apart = never_pooled(table, [*roles.by, *roles.system, *settings, *over])
     for levels, rows in split(table, [*apart, *roles.by]):
         part = table if len(rows) == len(table) else table.take(rows)
         panel = Panel(replace(source, table=part), roles, levels)

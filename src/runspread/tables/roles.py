@@ -1,7 +1,7 @@
 """Which columns say what: the system, the run, the item and the score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,6 +20,24 @@ class Roles:
     item: str | None
     score: str
     by: list[str]
+    shared: int = 0
+    """So many of the first columns of `run` have levels that all systems share."""
+    folds: list[str] = field(default_factory=list)
+    """The fold, and its repetition if there is one. These are then the shared columns."""
+    over: str | None = None
+    new_tasks: bool = False
+    document: str | None = None
+    document_labels: tuple[str, list[str]] | None = None
+    """For whole outputs: a file's name, and its label for each line."""
+    fixed: list[dict[str, str]] = field(default_factory=list)
+    """A system is fixed if it has all the levels of one of these."""
+
+    def fixed_rows(self, table: Table) -> np.ndarray:
+        found = np.zeros(len(table), dtype=bool)
+        for levels in self.fixed:
+            matches = [table.levels(column).text() == level for column, level in levels.items()]
+            found |= np.all(matches, axis=0)
+        return found
 
 
 def system_label(levels: dict[str, str]) -> str:
@@ -110,15 +128,15 @@ def assign_roles(
     used = [*roles.system, *roles.run, *roles.by, roles.score, *filter(None, [roles.item])]
     if twice := [column for column in used if used.count(column) > 1]:
         raise InputError(f"{source.table.name}: the column '{twice[0]}' is given two roles. Give it one.")
-    if source.factors is None:
-        _check_labels(source.table, roles, others)
     return source, roles
 
 
-def _check_labels(table: Table, roles: Roles, settings: list[str]) -> None:
+def check_labels(table: Table, roles: Roles, settings: list[str]) -> None:
+    """A fixed system needs no label for its run."""
     for columns in filter(None, (roles.system, roles.run, [roles.item] if roles.item else [])):
         if all("" in table.levels(column).names for column in columns):
             empty = np.all([table.levels(column).text() == "" for column in columns], axis=0)
+            empty &= ~roles.fixed_rows(table) if columns is roles.run else True
             if (empty := empty & ~np.isnan(table.numbers(roles.score))).any():
                 raise InputError(
                     f"{table.place(int(np.argmax(empty)), columns[0])}: empty beside a score. Fill it in, "
@@ -127,7 +145,7 @@ def _check_labels(table: Table, roles: Roles, settings: list[str]) -> None:
     for column in [*roles.system, *roles.run, *roles.by]:
         warn_of_spellings(table, column)
     asked = [column for column in roles.system if column == table.find("signature")]
-    refuse_mixed_variants(table, [*roles.by, *settings, *asked])
+    refuse_mixed_variants(table, [*roles.by, *settings, *asked, *filter(None, [roles.over])])
 
 
 def find_baseline(source: Scores, roles: Roles, typed: str | None) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import metrics
 from ..errors import InputError
-from ..stats.contrasts import pseudo_values
+from ..stats.samples import pseudo_values
 from .table import Table
 
 

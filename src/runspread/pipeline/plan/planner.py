@@ -20,7 +20,7 @@ from .identity import StageRun
 from .stages import Chain, Stages
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
-ANALYSIS_VERSION = 2
+ANALYSIS_VERSION = 3
 
 
 @dataclass(frozen=True)

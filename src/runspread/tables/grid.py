@@ -1,0 +1,172 @@
+"""The scores of one metric, cell by cell: each with its row of the table and its item."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, warn
+from ..metrics import Metric
+from ..stats.levels import combine, first_rows
+from ..stats.samples import Layout
+from .load import split, varies_within
+from .roles import Roles
+from .scores import Scores, Segments, additive_scores, parse_stats
+from .table import Table, fold
+
+_ACCURACY = re.compile(r"(?:^|[\W_])(?:acc|accuracy|exact_match|em|correct|f1)(?:$|[\W_])")
+_FEW_VALUES = 7  # as on a rating scale
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    rows: np.ndarray
+    items: np.ndarray | None
+    """None where the scores are of whole runs."""
+    values: np.ndarray
+    layout: Layout
+    width: int = 1
+    corpora: list[tuple[np.ndarray, Segments, Metric | None]] = field(default_factory=list)
+    """For a corpus metric: the cells of each evaluation, with their statistics."""
+
+    def regrouped(self, own: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The values of some evaluations' cells, with each group of items as a corpus of its own."""
+        assert self.items is not None
+        values = self.values.copy()
+        for cells, (scores, stats), metric in self.corpora:
+            if own[cells[0]] and stats is not None:
+                codes = groups[self.items[cells]]
+                for chosen in (codes == code for code in np.unique(codes[codes >= 0])):
+                    values[cells[chosen]] = additive_scores(Segments(scores[chosen], stats[chosen]), metric)
+        return values[own]
+
+
+def item_columns(table: Table, roles: Roles) -> list[str]:
+    """An item's id counts within its task, and within its document if several have that id."""
+    columns = list(dict.fromkeys(filter(None, [roles.over, roles.item])))
+    if roles.document and varies_within(table, roles.document, columns):
+        columns.append(roles.document)
+    return columns
+
+
+def item_codes(table: Table, roles: Roles) -> np.ndarray:
+    return combine([table.levels(column).codes for column in item_columns(table, roles)])
+
+
+def _scale(values: np.ndarray, name: str, has_items: bool) -> tuple[float | None, int | None]:
+    """The top of an accuracy's scale, and the number of different scores if they are few."""
+    if not len(values):
+        return None, None
+    distinct = set(pd.unique(values[:500].round(6)))
+    if len(distinct) <= _FEW_VALUES:
+        distinct = set(pd.unique(values.round(6)))
+    few = len(distinct) if has_items and len(distinct) <= min(_FEW_VALUES, len(values) / 8) else None
+    low, high = round(values.min(), 6), round(values.max(), 6)
+    top = 1.0 if high <= 1 else 100.0
+    if has_items and distinct <= {0, top}:
+        return top, 2
+    bounded = (
+        low >= 0 and high <= top and (_ACCURACY.search(fold(name)) or (has_items and (low, high) == (0, top)))
+    )
+    return top if bounded else None, few and max(few, 3)
+
+
+def _from_evaluations(
+    source: Scores, rows: np.ndarray, scores: np.ndarray, metric: Callable[[int], Metric | None]
+) -> list[tuple[np.ndarray, Segments]] | None:
+    """Additive sentence scores for each evaluation, if every one has them."""
+    assert source.segments is not None
+    found = []
+    for row in rows.tolist():
+        segments = source.segments(source.table.frame.index[row])
+        values = None if segments is None else additive_scores(segments, metric(row))
+        if (
+            segments is None
+            or values is None
+            or not np.isclose(values.mean(), scores[row], rtol=1e-6, atol=1e-6)
+        ):
+            return None
+        found.append((values, segments))
+    return found
+
+
+def _of_outputs(
+    source: Scores, roles: Roles, name: str, metric: Callable[[int], Metric | None]
+) -> Cells | None:
+    """For a study or a pattern, whose rows are whole evaluations."""
+    table, scores = source.table, source.table.numbers(roles.score)
+    rows = np.flatnonzero(~np.isnan(scores))
+    if not (found := _from_evaluations(source, rows, scores, metric)):
+        if len(rows):
+            warn(
+                f"{name}: the stored sentence scores do not add up to the corpus scores, so only the runs are "
+                "tested, and the claim is about this test set."
+            )
+        return None
+    task = table.levels(roles.over).take(rows).codes if roles.over else np.zeros(len(rows), dtype=np.intp)
+    lengths = np.array([len(values) for values, _ in found])
+    sizes = lengths[first_rows(task)]
+    if (lengths != sizes[task]).any():
+        raise InputError(
+            f"{table.name}: the outputs differ in their number of sentences. They must be equal."
+        )
+    documents = None
+    if roles.document_labels:
+        file, labels = roles.document_labels
+        if len(labels) != sizes.sum():
+            raise InputError(
+                f"{file} has {len(labels):,} labels for {sizes.sum():,} items. Give one for each."
+            )
+        documents = pd.factorize(np.array(labels, dtype=object))[0]
+    starts, ends = np.cumsum(sizes) - sizes, np.cumsum(lengths)
+    values = np.concatenate([own for own, _ in found])
+    tasks = np.repeat(np.arange(len(sizes)), sizes) if roles.over else None
+    return Cells(
+        np.repeat(rows, lengths),
+        np.concatenate([starts[code] + np.arange(sizes[code]) for code in task]),
+        values,
+        Layout(documents, tasks, roles.new_tasks, *_scale(values, name, True)),
+        int(sizes.sum()),
+        [
+            (np.arange(end - len(own), end), segments, metric(row))
+            for row, end, (own, segments) in zip(rows.tolist(), ends, found, strict=True)
+            if segments.stats is not None
+        ],
+    )
+
+
+def _documents(table: Table, roles: Roles, first: np.ndarray) -> np.ndarray | None:
+    """Where the items' ids start again in each task, so do the documents'."""
+    if not roles.document or roles.document == roles.item:
+        return None
+    restart = roles.over and roles.item and varies_within(table, roles.over, [roles.item])
+    columns = [roles.over, roles.document] if restart and roles.over else [roles.document]
+    return combine([table.levels(column).codes for column in columns])[first]
+
+
+def cells_of(source: Scores, roles: Roles, name: str, metric: Callable[[int], Metric | None]) -> Cells:
+    """``name`` is the metric's, and ``metric`` gives that of a row. Tasks with one score each are the items."""
+    if source.segments is not None and (found := _of_outputs(source, roles, name, metric)):
+        return found
+    table, scores = source.table, source.table.numbers(roles.score)
+    rows = np.flatnonzero(~np.isnan(scores))
+    values = scores[rows]
+    if not (roles.item or roles.over):
+        return Cells(rows, None, values, Layout(top=_scale(values, name, False)[0]))
+    corpora = []
+    # A table from `score --per-sentence` has statistics, and so can be tested as a corpus metric.
+    if roles.item and (column := table.find("stats")) and metric(0) is not None:
+        text = table.levels(column).text()[rows]
+        for _, cells in split(table.take(rows), [*roles.system, *roles.run, *filter(None, [roles.over])]):
+            segments = Segments(values[cells], parse_stats(text[cells].tolist(), table.name))
+            corpora.append((cells, segments, metric(int(rows[cells[0]]))))
+            values[cells] = additive_scores(*corpora[-1][1:])
+    items = item_codes(table, roles)
+    first = first_rows(items)
+    tasks = table.levels(roles.over).codes[first] if roles.over else None
+    layout = Layout(
+        _documents(table, roles, first), tasks, roles.new_tasks, *_scale(values, name, bool(roles.item))
+    )
+    return Cells(rows, items[rows], values, layout, len(first), corpora)
