@@ -17,6 +17,7 @@ from ..tables.load import (
     with_score_column,
 )
 from ..tables.scores import Scores
+from ..tables.structure import is_seed, is_shared
 from ..tables.table import Table
 from .request import Request
 
@@ -43,7 +44,11 @@ def shares(
         scores = scores - (np.bincount(items, scores) / np.bincount(items))[items] + scores.mean()
         scores = np.bincount(cells, scores) / np.bincount(cells)
         factors = {name: codes[first_rows(cells)] for name, codes in factors.items()}
-    arbitrary = [name for name in factors if is_study and classes.get(name) == "arbitrary"]
+    sampled = [name for name in factors if classes.get(name) == "arbitrary"]
+    # A prompt, unlike a seed, is the same thing in every system.
+    arbitrary = [name for name in sampled if not is_shared(name)]
+    if not is_study:
+        arbitrary = list(filter(is_seed, factors)) or arbitrary
     ranking = rank_factors(scores, factors, arbitrary, table.levels("model_id").codes if is_study else None)
     for entry in ranking:
         kinds = {classes.get(name) for name in entry.factor.split(" + ")}
@@ -65,6 +70,8 @@ def rankings(found: Scores, request: Request) -> list[tuple[dict[str, str | None
     names = [rows.column(name) for name in request.factor] or found.factor_names
     if not names and found.factors is None:
         raise InputError(f"{rows.name}: name each column to rank with --factor. {rows.choices('')}")
+    if any(map(is_seed, names)) and found.factors is None and (system := rows.role("system")):
+        names = list(dict.fromkeys([*names, system]))  # the seeds are nested in it
     item = rows.role("item", request.item)
     refuse_mixed_variants(rows, names)
     report_missing(rows, scores := rows.numbers(column), column)

@@ -29,11 +29,16 @@ def _show(model: dict[str, Any]) -> Iterator[str]:
     yield format_table(
         ["random term", "levels", "variance", "sd", "share %"],
         (
-            [term, model["n_levels"].get(term), variance, variance**0.5, 100 * model["shares"][term]]
-            for term, variance in model["variances"].items()
+            [term, model["n_levels"].get(term), variance, variance**0.5, share and 100 * share]
+            for (term, variance), share in zip(
+                model["variances"].items(), model["shares"].values(), strict=True
+            )
         ),
         decimals(model["variances"]["residual"]) + 2,
     )
+    if model["correlations"]:
+        keys = ["group", "term", "other", "correlation"]
+        yield format_table(keys, ([row[key] for key in keys] for row in model["correlations"]), 3)
     if model["reliability"] is not None:
         yield (
             f"Reliability coefficient: {model['reliability']:.3f} ({model['reliability_label']}). It "

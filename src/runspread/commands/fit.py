@@ -8,7 +8,14 @@ import numpy as np
 from ..errors import InputError, suggest, warn
 from ..stats.formula import Formula, parse_formula
 from ..stats.levels import Levels
-from ..stats.matrices import build_matrices, coefficient_table, f_table, nested_test, reliability_label
+from ..stats.matrices import (
+    build_matrices,
+    coefficient_table,
+    correlation_table,
+    f_table,
+    nested_test,
+    reliability_label,
+)
 from ..tables.load import Selection, load, never_pooled, refuse_mixed_variants, varies_within, with_one_scorer
 from ..tables.model_frame import model_frame
 from ..tables.table import ROLES, Table, fold
@@ -28,7 +35,7 @@ def _variables(
         and table.is_numeric(table.column(v.column))
     ]
     grouping = [v.column for v in variables if v.forced_category or v.column not in numeric]
-    grouping += [column for formula in formulas for term in formula.random for column in term]
+    grouping += [column for formula in formulas for column in formula.groupings]
     numbers = {name: table.numbers(table.column(name)) for name in numeric}
     return numbers, {name: table.levels(table.column(name)) for name in grouping}
 
@@ -85,7 +92,7 @@ def fit(
 
     Args:
         table: a study, a pattern of output files, or a table: a path, a DataFrame or a list of dicts.
-        formula: in lme4's notation, with random intercepts: ``score ~ system + (1|item) + (1|run)``.
+        formula: in lme4's notation: ``score ~ system + (1 + system|item) + (1|run)``.
         ml: maximum likelihood in place of REML.
         null: a smaller model. ``lrt`` is then the likelihood-ratio test against it, always by ML.
         item: the random term whose share is the reliability coefficient, if it is not called ``item``.
@@ -109,14 +116,19 @@ def fit(
     found = replace(found, table=model_frame(found, names))
     numbers, levels, missing = _columns(found.table, formulas, found.factor_names)
     design, *smaller = (build_matrices(own, numbers, levels) for own in formulas)
-    item = _item_term(list(design.groups), item)
+    terms = {effect.name: int(effect.codes.max()) + 1 for effect in design.effects}
+    item = _item_term(list(terms), item)
 
     model = design.fit(reml=not ml)
-    variances = dict(zip(design.groups, model.variances.tolist(), strict=True)) | {"residual": model.residual}
-    shares = {term: variance / sum(variances.values()) for term, variance in variances.items()}
+    variances = dict(zip(terms, model.variances.tolist(), strict=True)) | {"residual": model.residual}
+    # A slope's variance is in other units, and makes the intercept's depend on where its covariate is zero.
+    sloped = any(effect.slope is not None for effect in design.effects)
+    shares = {term: None if sloped else v / sum(variances.values()) for term, v in variances.items()}
+    reliability = shares.get(item or "")
     if model.singular:
         zero = [term for term, variance in variances.items() if variance < 1e-8 * model.residual]
-        warn(f"The fit is singular: the variance of {' and of '.join(zero)} is estimated at zero.")
+        cause = f"the variance of {' and of '.join(zero)} is estimated at zero"
+        warn(f"The fit is singular: {cause if zero else 'some random effects are perfectly correlated'}.")
     return {
         "formula": formula,
         "method": "ML" if ml else "REML",
@@ -126,9 +138,10 @@ def fit(
         "singular": model.singular,
         "variances": variances,
         "shares": shares,
-        "n_levels": {term: int(codes.max()) + 1 for term, codes in design.groups.items()},
-        "reliability": None if item is None else shares[item],
-        "reliability_label": None if item is None else reliability_label(shares[item]),
+        "n_levels": terms,
+        "correlations": correlation_table(design, model),
+        "reliability": reliability,
+        "reliability_label": None if reliability is None else reliability_label(reliability),
         "fixed": coefficient_table(design, model),
         "f_tests": f_table(design, model),
         "lrt": {"null": null, **nested_test(smaller[0], design, model if ml else None)} if smaller else None,

@@ -72,7 +72,7 @@ def _what_moves_it(block: Block) -> str:
     share = f"about {top.share:.0%} of its variance."
     if top.factor in _UNEXPLAINED:
         said = f"The score moves most with {_UNEXPLAINED[top.factor]}: {share}"
-        single = next((entry for entry in moving if entry.factor not in _UNEXPLAINED), None)
+        single = next((entry for entry in moving if entry.n_levels), None)
         return said + (f" Of single factors, {single.factor} has most, {single.share:.0%}." if single else "")
     kind = f" ({top.kind})" if top.kind else ""
     mixed = f" That is confounded with {', '.join(top.confounded_with)}." * bool(top.confounded_with)

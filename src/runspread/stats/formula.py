@@ -6,7 +6,7 @@ be one of the operators. So nothing that a user writes is ever evaluated as Pyth
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ..errors import InputError
 
@@ -26,30 +26,50 @@ class Variable(NamedTuple):
         return self.label != self.column
 
 
+class RandomTerm(NamedTuple):
+    group: tuple[str, ...]
+    """The columns whose combinations are its levels."""
+    effects: str
+    """What varies by group, written as the fixed part is. These effects are correlated."""
+
+
 @dataclass(frozen=True)
 class Formula:
     response: str
     fixed: str
     """The fixed part, with ``v0``, ``v1``, ... standing for ``variables``."""
     variables: tuple[Variable, ...]
-    random: tuple[tuple[str, ...], ...]
-    """Each random intercept, as the columns whose combinations are its levels."""
+    random: tuple[RandomTerm, ...]
 
     @property
     def columns(self) -> list[str]:
-        named = [self.response, *(v.column for v in self.variables), *(c for t in self.random for c in t)]
-        return list(dict.fromkeys(named))
+        return list(dict.fromkeys([self.response, *(v.column for v in self.variables), *self.groupings]))
+
+    @property
+    def groupings(self) -> list[str]:
+        return [column for term in self.random for column in term.group]
 
 
 def _is_name(token: str) -> bool:
     return re.fullmatch(_NAME, token) is not None
 
 
+def expand(terms: str) -> Any:
+    """formulaic's reading of a sum of terms, written in aliases."""
+    import formulaic.errors
+
+    try:
+        return formulaic.Formula(terms)
+    except (formulaic.errors.FormulaicError, TypeError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"The formula's terms cannot be expanded ({reason}). Write out each one.") from None
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.variables: list[Variable] = []
-        self.random: list[tuple[str, ...]] = []
+        self.random: list[RandomTerm] = []
 
     def refuse(self, reason: str) -> NoReturn:
         raise InputError(f"Formula '{self.text[:200]}': {reason}")
@@ -72,18 +92,27 @@ class _Parser:
             self.refuse("a term is missing after '~', '+' or '-'.")
         return parts
 
+    def limit_crossing(self, tokens: list[str]) -> None:
+        if len(self.variables) > _MAX_VARIABLES and {"*", "^"} & set(tokens):
+            self.refuse(f"crossing with '*' or '^' is limited to {_MAX_VARIABLES} variables. Use ':'.")
+
+    def effects(self, tokens: list[str], apart: bool) -> list[str]:
+        """As in lme4, `||` gives each term a variance of its own, with no correlation between terms."""
+        text = "1" + "".join(f" {sign} {self.fixed_term(part)}" for sign, part in self.summands(tokens))
+        self.limit_crossing(tokens)
+        if not apart:
+            return [text if set(text) - set("1+ ") else "1"]
+        return ["1" if term == "1" else f"0 + {term}" for term in map(str, expand(text))]
+
     def random_term(self, sign: str, tokens: list[str]) -> None:
         shown = "".join(tokens)
-        if "||" in tokens:
-            self.refuse(f"uncorrelated random slopes, {shown}, are not supported. Use (1|group).")
-        if sign != "+" or (tokens[0], tokens[-1]) != ("(", ")") or tokens.count("|") > 1:
+        bars = [place for place, token in enumerate(tokens) if token in ("|", "||")]
+        if sign != "+" or (tokens[0], tokens[-1]) != ("(", ")") or len(bars) > 1 or bars[0] < 2:
             self.refuse(f"write each random term in its own parentheses, as + (1|group), not {shown}.")
-        if tokens[1:3] != ["1", "|"]:
-            self.refuse(
-                f"random slopes, {shown}, are not supported. Use random intercepts: (1|group), and "
-                "(1|group:x) for an effect of a categorical x that differs by group."
-            )
-        names, operators = tokens[3:-1:2], tokens[4:-1:2]
+        effects = self.effects(tokens[1 : bars[0]], tokens[bars[0]] == "||")
+        if not effects:
+            self.refuse(f"{shown} has nothing that varies. Use (1|group) or (1 + x|group).")
+        names, operators = tokens[bars[0] + 1 : -1 : 2], tokens[bars[0] + 2 : -1 : 2]
         if len(names) != len(operators) + 1 or not all(map(_is_name, names)) or set(operators) - {":", "/"}:
             self.refuse(f"the grouping in {shown} is not supported. Use (1|a), (1|a:b) or (1|a/b).")
         outer: tuple[str, ...] = ()
@@ -92,8 +121,8 @@ class _Parser:
             inner += (name.strip("`"),)
             if after == "/":
                 outer, inner = tuple(dict.fromkeys(inner + outer)), ()  # lme4 calls a/b's inner term b:a
-                if set(outer) not in map(set, self.random):
-                    self.random.append(outer)
+                known = [term.effects for term in self.random if set(term.group) == set(outer)]
+                self.random += [RandomTerm(outer, own) for own in effects if own not in known]
 
     def alias(self, variable: Variable) -> str:
         if variable not in self.variables:
@@ -150,10 +179,9 @@ class _Parser:
                 self.random_term(sign, part)
             else:
                 fixed += f" {sign} {self.fixed_term(part)}"
-        if len(self.variables) > _MAX_VARIABLES and any(token in fixed for token in "*^"):
-            self.refuse(f"crossing with '*' or '^' is limited to {_MAX_VARIABLES} variables. Use ':'.")
+        self.limit_crossing(tokens)
         formula = Formula(tokens[0].strip("`"), fixed, tuple(self.variables), tuple(self.random))
-        if formula.response in [v.column for v in self.variables] + [c for t in self.random for c in t]:
+        if formula.response in [v.column for v in self.variables] + formula.groupings:
             self.refuse(f"'{formula.response}' stands on both sides of '~'.")
         return formula
 

@@ -51,10 +51,11 @@ class ItemFit:
         shares = np.bincount(piece, self.weights**2)
         totals = np.bincount(stratum, shares)
         dfs = np.maximum(totals**2 / np.bincount(stratum, shares**2) - 1, 1)
-        self.df = min(
-            float(totals.sum() ** 2 / (totals**2 / dfs).sum()),
-            _effective(np.bincount(units, self.weights**2)),
-        )
+        in_all = _effective(np.bincount(units, self.weights**2))
+        self.df = min(float(totals.sum() ** 2 / (totals**2 / dfs).sum()), in_all)
+        # That many hold for few units of very unequal size, with power to spare. This step is ours, from
+        # the simulations in benchmarks/error_rates.py.
+        self.df += min(0.7, max(len(left) - len(totals) - self.df, 0) / 4) * (len(left) == units.max() + 1)
 
     def variance(self, rows: np.ndarray) -> float:
         """Summed over the rows."""

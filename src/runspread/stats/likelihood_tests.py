@@ -7,8 +7,9 @@ import pandas as pd
 
 from .estimates import NOTHING, Estimate
 from .levels import combine
-from .mixed import NoResidualError, fit_mixed, likelihood_ratio
+from .mixed import fit_mixed, likelihood_ratio
 from .samples import Sample
+from .search import NoResidualError
 
 
 def _plain(system: Sample, baseline: Sample) -> float:

@@ -1,21 +1,37 @@
 """From a formula and its columns to a fitted model's tables."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn
-from .formula import Formula, Variable
+from .formula import Formula, Variable, expand
 from .levels import Levels, combine
 from .likelihood import parents
 from .mixed import Fit, fit_mixed, likelihood_ratio, orthonormalise, two_sided_p
 
 _MAX_CELLS = 100_000_000
+_MAX_CORRELATED = 10
 Term = tuple[Variable, ...]
+
+
+class RandomEffect(NamedTuple):
+    group: str
+    effect: str
+    codes: np.ndarray
+    slope: np.ndarray | None
+
+    @property
+    def name(self) -> str:
+        return self.group if self.slope is None else f"{self.effect}|{self.group}"
+
+    def column(self) -> np.ndarray:
+        return np.ones(len(self.codes)) if self.slope is None else self.slope
 
 
 @dataclass(frozen=True)
@@ -26,19 +42,31 @@ class ModelMatrices:
     terms: list[Term]
     """The term that each column belongs to."""
     numeric: frozenset[Variable]
-    groups: dict[str, np.ndarray]
+    blocks: list[list[RandomEffect]]
+    """The effects in one block are correlated."""
+
+    @property
+    def effects(self) -> list[RandomEffect]:
+        return [effect for block in self.blocks for effect in block]
+
+    @property
+    def places(self) -> list[list[int]]:
+        place = itertools.count()
+        return [[next(place) for _ in block] for block in self.blocks]
 
     def fit(self, reml: bool) -> Fit:
-        return fit_mixed(self.response, self.columns, list(self.groups.values()), reml=reml)
+        groups, slopes = [e.codes for e in self.effects], [e.slope for e in self.effects]
+        return fit_mixed(
+            self.response, self.columns, groups, reml=reml, slopes=slopes, correlated=self.places
+        )
 
 
-def _fixed_columns(
-    formula: Formula, values: Sequence[np.ndarray | Levels], rows: int
+def _columns(
+    text: str, formula: Formula, values: Sequence[np.ndarray | Levels], rows: int
 ) -> tuple[np.ndarray, list[str], list[Term]]:
     """Treatment coding against the alphabetically first level, with R's names for the columns."""
-    if not re.sub(r"[1+ ]", "", formula.fixed):
+    if not re.sub(r"[1+ ]", "", text):
         return np.ones((1, rows)), ["(Intercept)"], [()]
-    import formulaic.errors
 
     frame, labels = pd.DataFrame(index=range(rows)), {}
     for i, (variable, value) in enumerate(zip(formula.variables, values, strict=True)):
@@ -50,13 +78,7 @@ def _fixed_columns(
             frame[f"v{i}"] = pd.Categorical.from_codes(value.codes, pd.RangeIndex(len(value.names)))
         else:
             frame[f"v{i}"] = value
-    try:
-        parsed: Any = formulaic.Formula(formula.fixed)
-    except (formulaic.errors.FormulaicError, TypeError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(
-            f"The formula's fixed effects cannot be expanded ({reason}). Write out each term."
-        ) from None
+    parsed = expand(text)
     used = [[int(i) for i in re.findall(r"v(\d+)", str(term))] for term in parsed]
     width = sum(np.prod([float(len(labels.get(i, "1"))) for i in term]) for term in used)
     if width > 2_000 or width * rows > _MAX_CELLS:
@@ -81,27 +103,63 @@ def build_matrices(
     response = numbers[formula.response]
     numeric = frozenset(v for v in formula.variables if v.column in numbers and not v.forced_category)
     values = [numbers[v.column] if v in numeric else levels[v.column] for v in formula.variables]
-    groups: dict[str, np.ndarray] = {}
+    blocks: list[list[RandomEffect]] = []
     for term in formula.random:
-        name, codes = ":".join(term), combine([levels[column].codes for column in term])
-        size = codes.max() + 1
-        if size < 2:
-            raise InputError(
-                f"(1|{name}) has only one level, so it has no variance. Drop it from the formula."
-            )
-        if size == len(codes):
-            raise InputError(
-                f"(1|{name}) has one row per level, so it is the residual. Drop it from the formula."
-            )
-        if name == "residual":
-            raise InputError("'residual' names the model's own last variance. Rename that column.")
-        for other, known in groups.items():
-            if known.max() + 1 == size and parents(codes, known) is not None:
-                raise InputError(
-                    f"(1|{other}) and (1|{name}) group the rows in the same way. Drop one of them."
-                )
-        groups[name] = codes
-    return ModelMatrices(response, *_fixed_columns(formula, values, len(response)), numeric, groups)
+        group, codes = ":".join(term.group), combine([levels[column].codes for column in term.group])
+        codes = next((block[0].codes for block in blocks if _alike(codes, block[0].codes)), codes)
+        columns, names, _ = _columns(term.effects, formula, values, len(response))
+        slopes = [None if name == "(Intercept)" else own for name, own in zip(names, columns, strict=True)]
+        blocks.append([RandomEffect(group, n, codes, own) for n, own in zip(names, slopes, strict=True)])
+        _check_last(blocks)
+    return ModelMatrices(response, *_columns(formula.fixed, formula, values, len(response)), numeric, blocks)
+
+
+def _alike(a: np.ndarray, b: np.ndarray) -> bool:
+    return a.max() == b.max() and parents(a, b) is not None
+
+
+def _check_last(blocks: list[list[RandomEffect]]) -> None:
+    *earlier, block = blocks
+    if not block:
+        raise InputError("A random term has nothing that varies. Use (1|group) or (1 + x|group).")
+    group, codes = block[0].group, block[0].codes
+    shown = f"({' + '.join('1' if own.slope is None else own.effect for own in block)}|{group})"
+    size = codes.max() + 1
+    if size < 2:
+        raise InputError(f"{shown} has only one level, so it has no variance. Drop it from the formula.")
+    if size == len(codes):
+        raise InputError(f"{shown} has one row per level, so it is the residual. Drop it from the formula.")
+    if size * len(block) >= len(codes):
+        raise InputError(
+            f"{shown} has as many effects as there are rows, so no residual is left. Drop a slope."
+        )
+    if len(block) > _MAX_CORRELATED:
+        raise InputError(
+            f"The term on {group} has {len(block)} correlated effects, and the limit is {_MAX_CORRELATED}. "
+            f"For a variable with many levels, use (1|{group}) + (1|{group}:variable)."
+        )
+    if group == "residual":
+        raise InputError("'residual' names the model's own last variance. Rename that column.")
+    for other in (own for known in earlier for own in known if own.codes is codes):
+        if other.effect in [own.effect for own in block]:
+            theirs = f"({'1' if other.slope is None else other.effect}|{other.group})"
+            raise InputError(f"{theirs} and {shown} group the rows in the same way. Drop one of them.")
+
+
+def correlation_table(design: ModelMatrices, fit: Fit) -> list[dict[str, Any]]:
+    effects, sds = design.effects, np.sqrt(fit.variances)
+    return [
+        {
+            "group": effects[a].group,
+            "term": effects[a].effect,
+            "other": effects[b].effect,
+            "correlation": float(np.clip(fit.random[a, b] / sds[a] / sds[b], -1, 1))
+            if sds[a] * sds[b]
+            else None,
+        }
+        for block in design.places
+        for a, b in itertools.combinations(block, 2)
+    ]
 
 
 def coefficient_table(design: ModelMatrices, fit: Fit) -> list[dict[str, Any]]:
@@ -151,19 +209,18 @@ def reliability_label(coefficient: float) -> str:
     return ("poor", "moderate", "good", "excellent")[sum(coefficient >= edge for edge in (0.5, 0.75, 0.9))]
 
 
+def _spans(large: list[RandomEffect], small: list[RandomEffect]) -> bool:
+    independent, _ = orthonormalise(np.array([effect.column() for effect in (*large, *small)]))
+    return max(independent) < len(large) and _alike(small[0].codes, large[0].codes)
+
+
 def nested_test(null: ModelMatrices, alternative: ModelMatrices, fitted: Fit | None = None) -> dict[str, Any]:
     """The likelihood-ratio test of two nested models. ``fitted`` is the alternative's ML fit, if at hand.
 
     A variance cannot be negative, so for one variance alone ``p_boundary`` halves p (Self and Liang 1987).
     """
     independent, _ = orthonormalise(np.vstack([alternative.columns, null.columns]))
-    within = all(
-        any(
-            codes.max() == other.max() and parents(codes, other) is not None
-            for other in alternative.groups.values()
-        )
-        for codes in null.groups.values()
-    )
+    within = all(any(_spans(large, small) for large in alternative.blocks) for small in null.blocks)
     if not within or max(independent, default=-1) >= len(alternative.columns):
         raise InputError(
             "The null model has a term that the formula lacks. --null must be the smaller model."
@@ -174,6 +231,6 @@ def nested_test(null: ModelMatrices, alternative: ModelMatrices, fitted: Fit | N
         raise InputError(
             "The null model is the same as the formula. Leave out of --null the term to be tested."
         )
-    one_variance = df == 1 and len(small.kept) == len(large.kept)
+    one_variance = df == 1 and len(small.variances) < len(large.variances)
     boundary = (p / 2 if statistic else 1.0) if one_variance else None
     return {"chi2": statistic, "df": df, "p": p, "p_boundary": boundary}

@@ -4,6 +4,7 @@ These are the variance components of Hagmann, Meier and Riezler (2023): one rand
 by REML. Here they are fitted to whole runs' scores, so that they are in the points that a paper reports.
 """
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,6 +15,9 @@ from .mixed import fit_mixed
 from .results import Share
 
 _FLOOR = 1e-6  # factors whose effects add up exactly leave no residual at all
+_MOST_CROSSED, _MOST_CELLS = 6, 400  # for naming the interactions of two factors
+_LARGE = 0.05  # the share from which one is named
+CROSS = " × "
 
 
 def _same(a: np.ndarray, b: np.ndarray) -> bool:
@@ -64,9 +68,10 @@ def _terms(
     factors: Mapping[str, np.ndarray], arbitrary: Sequence[str], models: np.ndarray | None
 ) -> list[Term]:
     """A seed's label means nothing outside its own training, so an ``arbitrary`` factor is nested in the
-    other factors that make a model. Their interactions get a term, lest the seed be blamed for them."""
+    other factors that make a model: in all of them, unless ``models`` says which. Their interactions get
+    terms, lest the seed be blamed for them."""
     chosen = [name for name in factors if name not in arbitrary]
-    training = [name for name in chosen if models is not None and parents(models, factors[name]) is not None]
+    training = [name for name in chosen if models is None or parents(models, factors[name]) is not None]
     terms: list[Term] = []
     for name, own in factors.items():
         codes = combine([own, *(factors[other] for other in training if name in arbitrary)])
@@ -74,12 +79,30 @@ def _terms(
             twin.append(name)
         else:
             terms.append(([name], codes))
+
+    def add(name: str, names: Sequence[str]) -> None:
+        codes = combine([factors[name] for name in names])
+        if not any(_same(codes, known) for _, known in terms):
+            terms.append(([name], codes))
+
+    for a, b in itertools.combinations(chosen, 2) if len(chosen) <= _MOST_CROSSED else ():
+        # One factor at a time shows no interaction: that takes more cells than the two have effects.
+        cells = combine([factors[a], factors[b]]).max() + 1
+        if factors[a].max() + factors[b].max() + 1 < cells <= _MOST_CELLS:
+            add(f"{a}{CROSS}{b}", (a, b))
     for names in (training, chosen):
         if len(names) > 1:
-            codes = combine([factors[name] for name in names])
-            if not any(_same(codes, known) for _, known in terms):
-                terms.append((["(interactions)"], codes))
+            add("(interactions)", names)
     return terms
+
+
+def _small_ones_together(variances: dict[tuple[str, ...], float]) -> dict[tuple[str, ...], float]:
+    total = sum(variances.values())
+    merged: dict[tuple[str, ...], float] = {}
+    for key, variance in variances.items():
+        key = ("(interactions)",) if CROSS in key[0] and variance <= _LARGE * total else key
+        merged[key] = merged.get(key, 0.0) + variance
+    return merged
 
 
 def _components(scores: np.ndarray, terms: list[Term]) -> dict[tuple[str, ...], float]:
@@ -105,9 +128,8 @@ def rank_factors(
     if active := {name: codes for name, codes in factors.items() if name not in idle}:
         rows = first_rows(combine(list(active.values()))) if idle else np.arange(len(scores))
         active = {name: codes[rows] for name, codes in active.items()}
-        variances |= _components(
-            scores[rows], _terms(active, arbitrary, None if models is None else models[rows])
-        )
+        terms = _terms(active, arbitrary, None if models is None else models[rows])
+        variances |= _small_ones_together(_components(scores[rows], terms))
     partners, total = confounded(factors), sum(variances.values())
     ranking = []
     for key, variance in sorted(variances.items(), key=lambda entry: -entry[1]):

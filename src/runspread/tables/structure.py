@@ -41,6 +41,11 @@ def is_seed(column: str) -> bool:
     return "seed" in name or name in (*ROLES["run"], *_REPEATS, "trial")
 
 
+def is_shared(column: str) -> bool:
+    """Whether its name says that a level is the same thing in every system."""
+    return fold(column) in (*_PROMPTS, *_FOLDS)
+
+
 def line_numbers(table: Table, item: str, lines: int, what: str, fix: str) -> np.ndarray:
     """The line, from 0, that each level of ``item`` stands for."""
     names = table.levels(item).names
