@@ -1,10 +1,14 @@
-"""How often `runspread.compare` finds a difference, where there is none and where there is one.
+"""How often runspread finds a difference, where there is none and where there is one.
 
-    python benchmarks/error_rates.py [--replicates 2000] [--outputs FOLDER] [--only NAME]
+    python benchmarks/error_rates.py [--replicates 2000] [--outputs FOLDER] [--wmt FOLDER] [--only NAME]
 
-FOLDER holds outputs for the ASSET test set as MODEL/RUN.txt, such as those of BLESS (Kew et al. 2023).
-Everything is seeded.
+--outputs holds outputs for the ASSET test set as MODEL/RUN.txt, such as those of BLESS (Kew et al. 2023).
+--wmt is the txt folder of wmt-conference/wmt24-news-systems. Everything is seeded.
 """
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before numpy loads
 
 import argparse
 import itertools
@@ -12,10 +16,12 @@ import time
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import designs
 import numpy as np
 import pandas as pd
 
@@ -96,11 +102,131 @@ def rejection_rate(name: str, replicates: int, **options: Any) -> float:
     return sum(rejects(SCENARIOS[name](random), **options) for _ in range(replicates)) / replicates
 
 
-def scored_runs(outputs: list[Path], metric: str) -> pd.DataFrame:
-    """One model's runs, sentence by sentence, with the statistics of the corpus metric."""
+def _pairs_found(table: pd.DataFrame) -> float:
+    """The share of pairs that a leaderboard tells apart."""
+    board = runspread.leaderboard(table)
+    return sum(len(row["beats"]) for row in board) / (len(board) * (len(board) - 1) / 2)
+
+
+def _within_margin(table: pd.DataFrame, key: str) -> float:
+    """System 1 is moved down to the margin, so that with no gain the claim is false."""
+    moved = table.assign(score=table["score"] - 2.5 * table["system"])
+    return bool(runspread.compare(moved, baseline="0", margin=2.5)[0][key])
+
+
+def _has_slope(table: pd.DataFrame) -> float:
+    return runspread.fit(table, formula="score ~ x + (1 + x|run)")["fixed"][1]["p"] < ALPHA
+
+
+class Design(NamedTuple):
+    draw: Callable[..., pd.DataFrame]
+    sizes: dict[str, Any]
+    gain: float
+    options: dict[str, Any]
+    remedy: float | None = None
+    """The power, in percent, of the best known test that holds its error rate there."""
+    finds: Callable[..., float] = rejects
+
+
+_DOCUMENTS, _FOLDS, _TASKS = {"document": "document"}, {"fold": "fold"}, {"over": "task"}
+_NEW_TASKS, _PROMPTS, _FIXED = _TASKS | {"claim": "new-tasks"}, {"shared": "prompt"}, {"fixed": "0"}
+_NOISY, _TEN = {"run_sds": (0.7, 3), "items": 1000}, {"runs": [5] * 10}
+DESIGNS = {
+    "accuracy, 30 items": Design(designs.right_or_wrong, {"items": 30}, 0.6, {}, 64),
+    "accuracy, 200 items": Design(designs.right_or_wrong, {"items": 200}, 0.3, {}, 77),
+    "accuracy, seeds that agree": Design(
+        designs.right_or_wrong, {"runs": 3, "noise_sd": 0.05, "run_sd": 0.01}, 0.5, {}, 61
+    ),
+    "20 documents": Design(designs.in_documents, {}, 3.5, _DOCUMENTS, 69),
+    "8 unequal documents": Design(designs.in_documents, {"documents": 8, "spread": 1.2}, 6, _DOCUMENTS, 61),
+    "12 documents, fixed systems": Design(
+        designs.in_documents, {"documents": 12, "runs": 1}, 6, _DOCUMENTS | {"fixed": True}
+    ),
+    "10 folds": Design(designs.in_folds, {}, 0.5, _FOLDS, 62),
+    "10 folds, unstable learner": Design(designs.in_folds, {"neighbour": True}, 0.6, _FOLDS, 77),
+    "10 x 10 folds": Design(designs.in_folds, {"repeats": 10}, 0.5, _FOLDS, 87),
+    "10 x 10 folds, unstable learner": Design(
+        designs.in_folds, {"repeats": 10, "neighbour": True}, 0.6, _FOLDS, 93
+    ),
+    "3 x 5 folds of whole documents": Design(
+        designs.in_folds, {"repeats": 3, "folds": 5, "documents": "within"}, 1, _FOLDS | _DOCUMENTS
+    ),
+    "3 x 10 folds across documents": Design(
+        designs.in_folds, {"repeats": 3, "documents": "across"}, 1, _FOLDS | _DOCUMENTS
+    ),
+    "both collapse, the rest compared": Design(designs.collapsing, {}, 2.5, {"collapsed": 38}, 80),
+    "one collapses, the rest compared": Design(
+        designs.collapsing, {"rates": (0, 0.2)}, 2.5, {"collapsed": 38}
+    ),
+    "one collapses, the mean compared": Design(
+        designs.collapsing, {"rates": (0, 0.2), "of_mean": True}, 2.5, {}
+    ),
+    "2 noisy runs against 10": Design(designs.plain, _NOISY | {"runs": (10, 2)}, 9, {}, 26),
+    "3 noisy runs against 10": Design(designs.plain, _NOISY | {"runs": (10, 3)}, 9, {}, 73),
+    "3 noisy runs against 3": Design(designs.plain, _NOISY | {"runs": (3, 3)}, 9, {}),
+    "2 noisy runs against 6, with holes": Design(
+        designs.plain, {"runs": (6, 2), "run_sds": (0.7, 3), "missing": 0.1}, 9, {}
+    ),
+    "fixed baseline, 5 runs": Design(designs.plain, {"runs": (1, 5), "run_sds": (0, 0.7)}, 2.5, _FIXED, 87),
+    "fixed baseline, 3 noisy runs": Design(designs.plain, {"runs": (1, 3), "run_sds": (0, 2)}, 6, _FIXED, 66),
+    "one run of a varying baseline": Design(designs.plain, {"runs": (1, 5), "run_sds": (2, 2)}, 6, {}),
+    "both fixed": Design(designs.plain, {"runs": (1, 1), "run_sds": (0, 0)}, 2.5, {"fixed": True}),
+    "4 prompts x 3 seeds": Design(designs.with_prompts, {}, 4, _PROMPTS, 87),
+    "4 prompts, paired unasked": Design(designs.with_prompts, {}, 4, {"run": ["prompt", "run"]}, 81),
+    "3 prompts that matter": Design(designs.with_prompts, {"prompts": 3, "prompt_sd": 2}, 8, _PROMPTS, 67),
+    "4 prompts that matter, 2 seeds": Design(designs.with_prompts, {"seeds": 2, "prompt_sd": 2}, 6, _PROMPTS),
+    "8 new tasks": Design(designs.in_tasks, {}, 2.5, _NEW_TASKS, 75),
+    "these 8 tasks": Design(designs.in_tasks, {"these": True}, 1.5, _TASKS, 97),
+    "4 new tasks, in documents": Design(
+        designs.in_tasks, {"tasks": 4, "documents": True}, 6, _NEW_TASKS | _DOCUMENTS
+    ),
+    "these 4 tasks, in documents": Design(
+        designs.in_tasks, {"tasks": 4, "these": True, "documents": True}, 3, _TASKS | _DOCUMENTS
+    ),
+    "10 systems": Design(designs.plain, _TEN | {"run_sds": [0.7] * 10}, 0.7, {}, 45, _pairs_found),
+    "10 noisy systems": Design(designs.plain, _TEN | {"run_sds": [2] * 10}, 1.5, {}, 41, _pairs_found),
+    "equivalence, 3 runs": Design(
+        designs.plain, {"runs": (3, 3)}, 2.5, {"key": "equivalent"}, 65, _within_margin
+    ),
+    "equivalence, 5 runs": Design(designs.plain, {}, 2.5, {"key": "equivalent"}, 93, _within_margin),
+    "non-inferiority, 5 runs": Design(designs.plain, {}, 2.5, {"key": "non_inferior"}, 97, _within_margin),
+    "random slopes": Design(designs.with_slopes, {}, 1.2, {}, 90, _has_slope),
+}
+
+
+def design_rates(name: str, replicates: int) -> tuple[float, float]:
+    """False alarms, and power from half as many replicates. Any pair found is a false alarm."""
+    own, random = DESIGNS[name], np.random.default_rng(zlib.crc32(name.encode()))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", runspread.InputWarning)
-        scored = runspread.score(outputs, metric=metric, test_set="asset", per_sentence=True)
+        false, true = (
+            np.array([own.finds(own.draw(random, gain, **own.sizes), **own.options) for _ in range(count)])
+            for gain, count in ((0, replicates), (own.gain, replicates // 2))
+        )
+    return float((false > 0).mean()), float(true.mean())
+
+
+def dealt_documents(folder: Path, replicates: int) -> tuple[int, float]:
+    """Two real systems' outputs for each document go to two made-up systems, by the toss of a coin."""
+    files = sorted(folder.glob("system-outputs/en-de/*.txt"))
+    runs = scored_runs(files, "bleu", references=folder / "references/en-de.refA.txt")
+    document = pd.factorize(np.array((folder / "documents/en-de.docs").read_text().splitlines()))[0]
+    runs["document"], random, found = document[runs["item"]], np.random.default_rng(0), []
+    for _ in range(replicates):
+        first, second = random.choice(len(files), 2, replace=False)
+        table = runs[runs["run"].isin([first, second])]
+        system = (table["run"] == first) ^ (random.random(document.max() + 1) < 0.5)[table["document"]]
+        found.append(rejects(table.assign(system=system.astype(int), run=0), fixed=True, document="document"))
+    return replicates, float(np.mean(found))
+
+
+def scored_runs(outputs: list[Path], metric: str, **texts: Any) -> pd.DataFrame:
+    """Outputs as runs, sentence by sentence, with the statistics of the corpus metric."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", runspread.InputWarning)
+        scored = runspread.score(
+            outputs, metric=metric, **(texts or {"test_set": "asset"}), per_sentence=True
+        )
     return pd.DataFrame(
         {
             "run": run,
@@ -141,26 +267,48 @@ def corpus_rates(folder: Path, metric: str, replicates: int) -> dict[str, tuple[
     return {name: (len(own), float(np.mean(own))) for name, own in verdicts.items()}
 
 
+def _print_designs(names: list[str], rates: list[tuple[float, float]]) -> None:
+    rows = []
+    for name, (false, power) in zip(names, rates, strict=True):
+        remedy = DESIGNS[name].remedy
+        met = false <= MOST_FALSE_ALARMS and 100 * power >= (remedy or 0) - 10
+        rows.append((name, 100 * false, 100 * power, remedy, "yes" if met else "NO"))
+    print(
+        format_table(
+            ["design", "false alarms %", "power %", "remedy's power %", "within its limits"], rows, 1
+        )
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--replicates", type=int, default=2_000)
     parser.add_argument("--outputs", type=Path, metavar="FOLDER")
-    parser.add_argument("--only", choices=SCENARIOS, action="append", metavar="NAME")
+    parser.add_argument("--wmt", type=Path, metavar="FOLDER")
+    parser.add_argument("--only", choices=[*SCENARIOS, *DESIGNS], action="append", metavar="NAME")
     args = parser.parse_args()
-    started = time.process_time(), time.perf_counter()
+    started, count = time.perf_counter(), args.replicates
+    scenarios, chosen = (
+        [name for name in known if name in (args.only or known)] for known in (SCENARIOS, DESIGNS)
+    )
 
-    rates = {
-        name: (args.replicates, rejection_rate(name, args.replicates)) for name in args.only or SCENARIOS
-    }
-    for metric in ("bleu", "sari") if args.outputs else ():
-        rates |= corpus_rates(args.outputs, metric, args.replicates)
+    with ProcessPoolExecutor() as pool:
+        _print_designs(chosen, list(pool.map(partial(design_rates, replicates=count), chosen)))
+        dealt = args.wmt and pool.submit(dealt_documents, args.wmt, count)
+        found = pool.map(partial(rejection_rate, replicates=count), scenarios)
+        rates = {name: (count, rate) for name, rate in zip(scenarios, found, strict=True)}
+        for own in pool.map(
+            partial(corpus_rates, args.outputs, replicates=count), ("bleu", "sari") if args.outputs else ()
+        ):
+            rates |= own
+        rates |= {"bleu, WMT24's documents dealt at random": dealt.result()} if dealt else {}
     met = {
         name: rate >= LEAST_POWER if name.startswith("power") else rate <= MOST_FALSE_ALARMS
         for name, (_, rate) in rates.items()
     }
     rows = [(name, n, 100 * rate, "yes" if met[name] else "NO") for name, (n, rate) in rates.items()]
     print(format_table(["scenario", "replicates", "rejected %", "within its limit"], rows))
-    print(f"{time.process_time() - started[0]:.0f} CPU s, {time.perf_counter() - started[1]:.0f} wall s")
+    print(f"{time.perf_counter() - started:.0f} wall s")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,12 @@ import runspread
 from runspread.display import format_table
 
 CROSSED = "score ~ 1 + (1|item) + (1|run)"
+SLOPES = (
+    "score ~ x + (1|item) + (1 + x|run)",
+    "score ~ x + (1|item) + (1 + x||run)",
+    "score ~ system + (1 + system|item) + (1|run)",
+    "score ~ system * x + (1 + system|item) + (1 + x|run)",
+)
 REAL = (
     "ter ~ 1 + (1|sentence_id) + (1|learning_rate) + (1|seed) + (1|encoder_dropout) + (1|decoder_dropout)"
     " + (1|delta_scheme)"
@@ -48,6 +54,15 @@ def crossed_table(items: int, runs: int, missing: float) -> pd.DataFrame:
         {"item": np.char.add("i", item.astype(str)), "run": np.char.add("r", run.astype(str))}
     )
     return table.assign(score=scores.round(4))[random.random(len(table)) >= missing]
+
+
+def sloped_table(missing: float) -> pd.DataFrame:
+    """359 items × 36 runs of three systems. Items suit systems differently, and runs differ in their slope."""
+    table, random = crossed_table(359, 36, missing), np.random.default_rng(0)
+    item, run = (table[name].str[1:].astype(int).to_numpy() for name in ("item", "run"))
+    x = random.normal(size=359)[item].round(3)
+    score = table["score"] + x * random.normal(1, 0.5, 36)[run] + random.normal(0, 2, (359, 3))[item, run % 3]
+    return table.assign(system=np.array(list("abc"))[run % 3], x=x, score=score.round(4))
 
 
 def timed(call: Callable[[], Any], repeats: int) -> tuple[float, float, Any]:
@@ -110,6 +125,11 @@ def main() -> None:
             args.rscript,
         )
         for items, runs in ((359, 36), (359, 500), (10_000, 100))
+        for missing in (0, 0.1)
+    ]
+    rows += [
+        beside_lme4(f"{formula}, {missing:.0%} missing", sloped_table(missing), formula, args.rscript)
+        for formula in SLOPES
         for missing in (0, 0.1)
     ]
     if args.real:

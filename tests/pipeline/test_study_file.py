@@ -176,7 +176,9 @@ def test_turkcorpus_trains_on_no_source_of_dev_or_test(root, shared):
 
 def test_the_published_schema_is_current_and_fits_the_examples(root):
     schema = json.loads((root / "config/study.schema.json").read_text())
-    assert schema == json_schema(), "python -m runspread.pipeline.json_schema > config/study.schema.json"
+    assert schema == json_schema(), (
+        "python -m runspread.pipeline.study.json_schema > config/study.schema.json"
+    )
     validator = jsonschema.Draft202012Validator(schema)
     for path in (root / "config").glob("*.yaml"):
         validator.validate(yaml.safe_load(path.read_text()))

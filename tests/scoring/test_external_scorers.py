@@ -58,8 +58,8 @@ def test_the_installed_nltk_gives_what_its_signature_gives(work, tiny_nltk_data,
 
 
 SNAKEFILE = """
-from runspread.pipeline.conda import use_conda
-use_conda(workflow)
+from runspread.pipeline.engine.conda import use_conda
+use_conda(workflow, None)
 
 rule locate:
     output: "{name}.python"

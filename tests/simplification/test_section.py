@@ -110,7 +110,7 @@ def test_length_groups_and_histograms_count_every_sentence_once():
     assert measurer.group_names == ["1–2", "3–4", "5–6", "7–8", "9–10"]
     assert measured.scores["exact-copies"].tolist() == [0.1, 0, 0.5, 0, 0, 0]
     (shares,) = Bins("compression-ratio", "", 2).shares(
-        systems.System("", [systems.Output("", {}, [], measured)])
+        systems.System("", [systems.MeasuredOutput("", {}, [], measured)])
     )
     assert {k: share for k, share in enumerate(shares) if share} == {
         3: 30,

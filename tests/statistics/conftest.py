@@ -1,6 +1,7 @@
 import gzip
 import itertools
 import json
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,14 @@ def long_table():
         )
 
     return make
+
+
+@pytest.fixture(scope="session")
+def simulation(root):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(root / "benchmarks")
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        return runpy.run_path(str(root / "benchmarks/error_rates.py"))
 
 
 @pytest.fixture

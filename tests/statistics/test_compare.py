@@ -1,5 +1,4 @@
 import json
-import runpy
 
 import numpy as np
 import pandas as pd
@@ -278,11 +277,6 @@ def test_bless_sizes_over_prompts_and_seeds(shared):
         ("flan-t5-xl", 9, 359),
     ]
     assert "new levels of prompt and seed" in results[0]["verdict"]
-
-
-@pytest.fixture(scope="module")
-def simulation(root):
-    return runpy.run_path(str(root / "benchmarks/error_rates.py"))
 
 
 @pytest.mark.parametrize(

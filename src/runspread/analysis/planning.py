@@ -74,7 +74,9 @@ def _plan(pair: Pair, request: Request, shared: str) -> RunsNeeded:
         name, None if against == TWIN else against, claim if pair.new_items else "test-set", target
     )
     if pilot.p is None:
-        plan.advice = f"No plan for {name}: that needs two runs of each system, or --fixed, and a difference that varies."
+        plan.advice = (
+            f"No plan for {name}: that needs two runs of each, or --fixed, and a difference that varies."
+        )
         return plan
     plan.detectable = smallest = planning.detectable(pilot, request.power, request.alpha)
     plan.advice = (
@@ -103,10 +105,10 @@ def _plan(pair: Pair, request: Request, shared: str) -> RunsNeeded:
 
 
 def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
-    if sample.fixed or sample.folds:
+    if sample.fixed or sample.shared:
         advice = f"{sample.name} has a plan only against another system."
         return RunsNeeded(sample.name, None, "new-items", request.difference, advice=advice)
-    sample = replace(sample, shared=0, layout=replace(sample.layout, new_tasks=False))
+    sample = replace(sample, layout=replace(sample.layout, new_tasks=False))
     return _plan(Pair(sample, replace(sample, name=TWIN, models=()), Options(new_items=False)), request, "")
 
 

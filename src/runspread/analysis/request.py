@@ -120,7 +120,7 @@ class Request(Selection):
             ),
             (
                 self.test == "item-only" and self.structured,
-                "--test item-only takes runs as given and items as independent. Leave it out for this design.",
+                "--test item-only takes runs as given and items as independent. Leave it out here.",
             ),
         ):
             if broken:

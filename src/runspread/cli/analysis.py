@@ -35,7 +35,7 @@ def keywords(args: argparse.Namespace) -> dict[str, Any]:
 def report(
     function: Callable[..., Any], args: argparse.Namespace, show: Callable[[Any], Iterator[str]]
 ) -> int:
-    """Calls the function with the flags, and prints JSON or the paragraphs that ``show`` makes. Gives the exit status."""
+    """Calls the function with the flags, prints JSON or ``show``'s paragraphs, and gives the exit status."""
     result = function(**keywords(args))
     print(format_json(result) if args.json else "\n\n".join(filter(None, show(result))))
     unmet = [row for row in result if not row["met"]] if getattr(args, "require", None) else []

@@ -16,7 +16,7 @@ _TESTS = {
     "mixed-model": "mixed model over runs and sentences, which adjusts the difference for missing scores",
     "one-sample": "t test over runs, against a fixed score",
     "items": "paired t test over the sampled sentences, documents or tasks",
-    "shared-levels": "t test over paired levels of the shared factor, and over the seeds and sentences that were sampled",
+    "shared-levels": "t test over paired levels of the shared factor, and whatever else was sampled",
     "folds": "Nadeau and Bengio's corrected t test over paired folds",
     "item-only": "Hagmann et al.'s likelihood-ratio test, which ignores variation between runs",
 }

@@ -26,7 +26,7 @@ def _top(rows: list[dict[str, Any]]) -> str:
     if best["untested"]:
         said.append(f"cannot be tested against {', '.join(best['untested'])}")
     rest = f"but {' and '.join(said[1:])}" if said[1:] else "and beats every other system"
-    return f"{said[0]}, {rest}, {best['scope']}."
+    return f"{said[0]}, {rest}.\nThis holds {best['scope']}."
 
 
 def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:

@@ -9,6 +9,7 @@ from ..errors import InputError, suggest, warn
 from ..stats.formula import Formula, parse_formula
 from ..stats.levels import Levels
 from ..stats.matrices import (
+    ModelMatrices,
     build_matrices,
     coefficient_table,
     correlation_table,
@@ -16,6 +17,7 @@ from ..stats.matrices import (
     nested_test,
     reliability_label,
 )
+from ..stats.mixed import Fit
 from ..tables.load import Selection, load, never_pooled, refuse_mixed_variants, varies_within, with_one_scorer
 from ..tables.model_frame import model_frame
 from ..tables.table import ROLES, Table, fold
@@ -77,6 +79,28 @@ def _item_term(terms: list[str], item: str | None) -> str | None:
     return item
 
 
+def _random_part(design: ModelMatrices, model: Fit, item: str | None) -> dict[str, Any]:
+    terms = {effect.name: int(effect.codes.max()) + 1 for effect in design.effects}
+    variances = dict(zip(terms, model.variances.tolist(), strict=True)) | {"residual": model.residual}
+    # A slope's variance is in other units, and makes the intercept's depend on where its covariate is zero.
+    sloped = any(effect.slope is not None for effect in design.effects)
+    shares = {term: None if sloped else own / sum(variances.values()) for term, own in variances.items()}
+    reliability = shares.get(_item_term(list(terms), item) or "")
+    if model.singular:
+        zero = [term for term, variance in variances.items() if variance < 1e-8 * model.residual]
+        cause = f"the variance of {' and of '.join(zero)} is estimated at zero"
+        warn(f"The fit is singular: {cause if zero else 'some random effects are perfectly correlated'}.")
+    return {
+        "singular": model.singular,
+        "variances": variances,
+        "correlations": correlation_table(design, model),
+        "shares": shares,
+        "n_levels": terms,
+        "reliability": reliability,
+        "reliability_label": None if reliability is None else reliability_label(reliability),
+    }
+
+
 @takes()
 def fit(
     table: Any,
@@ -116,32 +140,14 @@ def fit(
     found = replace(found, table=model_frame(found, names))
     numbers, levels, missing = _columns(found.table, formulas, found.factor_names)
     design, *smaller = (build_matrices(own, numbers, levels) for own in formulas)
-    terms = {effect.name: int(effect.codes.max()) + 1 for effect in design.effects}
-    item = _item_term(list(terms), item)
-
     model = design.fit(reml=not ml)
-    variances = dict(zip(terms, model.variances.tolist(), strict=True)) | {"residual": model.residual}
-    # A slope's variance is in other units, and makes the intercept's depend on where its covariate is zero.
-    sloped = any(effect.slope is not None for effect in design.effects)
-    shares = {term: None if sloped else v / sum(variances.values()) for term, v in variances.items()}
-    reliability = shares.get(item or "")
-    if model.singular:
-        zero = [term for term, variance in variances.items() if variance < 1e-8 * model.residual]
-        cause = f"the variance of {' and of '.join(zero)} is estimated at zero"
-        warn(f"The fit is singular: {cause if zero else 'some random effects are perfectly correlated'}.")
     return {
         "formula": formula,
         "method": "ML" if ml else "REML",
         "n": len(design.response),
         "missing": missing,
         "loglik": model.loglik,
-        "singular": model.singular,
-        "variances": variances,
-        "shares": shares,
-        "n_levels": terms,
-        "correlations": correlation_table(design, model),
-        "reliability": reliability,
-        "reliability_label": None if reliability is None else reliability_label(reliability),
+        **_random_part(design, model, item),
         "fixed": coefficient_table(design, model),
         "f_tests": f_table(design, model),
         "lrt": {"null": null, **nested_test(smaller[0], design, model if ml else None)} if smaller else None,

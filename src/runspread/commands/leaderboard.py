@@ -27,13 +27,11 @@ def leaderboard(table: Any, **options: Any) -> list[dict[str, Any]]:
         ]
         if single and all(name in single or sample.fixed for name, sample in block.samples.items()):
             block.samples = {name: replace(sample, fixed=True) for name, sample in block.samples.items()}
-            warn(
-                "Each system has one run, so they are taken as fixed: this ranks these models, not their methods."
-            )
+            warn("With one run each, the systems are taken as fixed: this ranks models, not methods.")
         elif single:
             warn(
-                f"With one run, {', '.join(single[:6])} cannot be told from the others. Name a system that will "
-                "not be trained again with --fixed."
+                f"With one run, {', '.join(single[:6])} cannot be told from the others. Name a system "
+                "that will not be trained again with --fixed."
             )
     add_standings(analysis)
     return [

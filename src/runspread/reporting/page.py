@@ -95,7 +95,8 @@ def _plans(block: Block) -> Grid:
     caption = (
         f"{block.title}: the smallest difference that the present runs find with "
         f"{Request.power:.0%} power, and "
-        "the runs of each system, or else the items, that a target difference needs. A few runs give a rough plan."
+        "the runs of each system, or else the items, that a target difference needs. A few runs give a "
+        "rough plan."
     )
     if any(row[-1] == "out of reach" for row in rows):
         caption += " Out of reach: the test set is too small for the target, or 10,000 runs too few."

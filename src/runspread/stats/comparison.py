@@ -37,8 +37,8 @@ def warn_of_odd_runs(sample: Sample, options: Options) -> None:
         between = options.sign * (scores[low].max() + np.delete(scores, low).min()) / 2
         listed = "; ".join(f"{sample.runs[run]} ({sample.scores[run]:.4g})" for run in low[:6])
         warn(
-            f"Run{'s' * (len(low) > 1)} {listed} of {sample.name} fell far below the rest. No test of the "
-            f"mean holds where runs collapse. --collapsed {between:.3g} counts those, and compares the others."
+            f"Run{'s' * (len(low) > 1)} {listed} of {sample.name} fell far below the others. No test of the "
+            f"mean holds where runs collapse. --collapsed {between:.3g} counts those, and compares the rest."
         )
 
 

@@ -84,7 +84,7 @@ class Estimate:
 
 
 def summed(value: float, components: Sequence[Component], apart: Sequence[Component] = ()) -> Estimate:
-    """``components`` may be negative. ``apart`` is the same sum with none that is, if Banerjee's rule holds."""
+    """``components`` may be negative. ``apart`` is the same sum with none that is, for Banerjee's rule."""
     variance, df = satterthwaite(components)
     if apart:
         variance = sum(own for own, _ in apart)

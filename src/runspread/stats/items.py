@@ -15,8 +15,8 @@ class ItemFit:
     """Least squares over items: their mean, or their slope on a covariate.
 
     What is sampled is a unit: an item, a document, or a task where the claim is about new tasks. Otherwise
-    tasks are strata (Cochran 1977). Single items get the HC2 variance of MacKinnon and White (1985), which for
-    a mean is the usual one. Larger units get the jackknife that leaves out one at a time.
+    tasks are strata (Cochran 1977). Single items get the HC2 variance of MacKinnon and White (1985), which
+    for a mean is the usual one. Larger units get the jackknife that leaves out one at a time.
     """
 
     def __init__(self, count: int, layout: Layout, covariate: np.ndarray | None = None) -> None:

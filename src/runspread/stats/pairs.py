@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError, warn
 from .contrasts import contrast
-from .estimates import Estimate, lopsided
+from .estimates import Estimate
 from .likelihood_tests import item_only, with_holes
 from .samples import MOST_MISSING, Sample, group_means
 
@@ -38,7 +38,7 @@ def complete_items(samples: Sequence[Sample]) -> np.ndarray:
 
 
 def samples_items(sample: Sample, options: Options) -> bool:
-    """Whether the claim can be about new items. Where each task has one score, only that about new tasks can."""
+    """Whether the claim is about new items. Tasks with one score each are so only if they are sampled."""
     if sample.items is None or not options.new_items:
         return False
     tasks = sample.layout.tasks
@@ -170,8 +170,7 @@ class Pair:
         system, baseline = self.sides
         if self.options.item_only or system.folds:
             return "folds" if system.folds else "item-only"
-        few = lopsided([(0.0, len(sample.runs) - 1) for sample in self.sides])
-        if self.holes and self.plain and (self.sparse or not few):
+        if self.holes and self.plain:
             return "mixed-model"
         if len(set(system.levels)) > 1 and set(system.levels) == set(baseline.levels):
             return "shared-levels"
@@ -187,13 +186,24 @@ class Pair:
             return "one-sample"
         return f"paired-{name}" if self.paired else name
 
+    def _with_holes(self, covariate: np.ndarray | None) -> Estimate:
+        """The mixed model gives both systems one variance over runs. That fails where the side with fewer
+        runs varies more, so there the gaps are also filled, and the wider interval stands."""
+        system, baseline = self.sides
+        found = with_holes(system, baseline, new_items=self.new_items, covariate=covariate)
+        if system.all_collapsed or baseline.all_collapsed:
+            return Estimate(found.value)
+        if len(system.runs) == len(baseline.runs) > 2 or not found.se > 0:
+            return found
+        other = contrast([(1.0, system), (-1.0, baseline)], new_items=self.new_items, covariate=covariate)
+        return replace(other, value=found.value) if other.margin(0.05) > found.margin(0.05) else found
+
     def estimate(self, covariate: np.ndarray | None = None) -> Estimate:
         system, baseline = self.sides
         if self.test == "item-only":
             return item_only(system, baseline, covariate)
         if self.test == "mixed-model":
-            found = with_holes(system, baseline, new_items=self.new_items, covariate=covariate)
-            return Estimate(found.value) if system.all_collapsed or baseline.all_collapsed else found
+            return self._with_holes(covariate)
         parts = [(1.0, system), (-1.0, baseline)]
         if self.paired:
             items = None if system.items is None or baseline.items is None else system.items - baseline.items

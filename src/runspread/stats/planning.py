@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize, stats
 
-from .estimates import Component, Estimate, lopsided, summed
+from .estimates import Component, Estimate, lopsided, satterthwaite, summed
 
 MAX_RUNS = 10_000
 MAX_GROWTH = 10_000  # of a test set
@@ -31,6 +31,8 @@ def grown(pilot: Estimate, part: Component, times: float) -> Estimate:
     # What is left keeps its share in the uncertainty of the pilot's variance.
     left = pilot.se**4 / pilot.df - part[0] ** 2 / part[1]
     rest_df = min(max(rest**2 / left, 1.0), 1e6) if left > 0 else 1e6
+    if part in pilot.apart:
+        rest_df = satterthwaite([component for component in pilot.apart if component != part])[1]
     components = [(part[0] / times, max((part[1] + 1) * times - 1, 1.0)), *[(rest, rest_df)] * (rest > 0)]
     return summed(0.0, components, components if pilot.apart and lopsided(components) else ())
 

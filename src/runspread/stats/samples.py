@@ -91,7 +91,7 @@ class Sample:
     all_collapsed: bool = False
     """Then none was left out, so that there is a score to show."""
     rescore: Callable[[np.ndarray], np.ndarray] | None = None
-    """For a corpus metric: ``items`` again, with each group of items as its own corpus. Group -1 is unused."""
+    """For a corpus metric: ``items`` again, with each group of items as a corpus. Group -1 is unused."""
 
     @cached_property
     def levels(self) -> np.ndarray:

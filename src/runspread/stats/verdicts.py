@@ -30,7 +30,7 @@ def show_interval(ci: list[float | None], digits: int) -> str:
 
 
 def _gap(difference: float, ci: Interval, level: float) -> tuple[str, str]:
-    """A difference's size, and the interval of that size, with digits enough to show on which side it ends."""
+    """A difference's size, and the interval of that size, with the digits to show on which side it ends."""
     ends = sorted(math.copysign(1, difference) * end for end in ci if end is not None)
     digits = decimals(difference, *ends)
     while digits < 8 and any(end and not round(end, digits) for end in [difference, *ends]):

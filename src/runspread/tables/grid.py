@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..errors import InputError, warn
 from ..metrics import Metric
-from ..stats.levels import combine, first_rows
+from ..stats.levels import Levels, combine, first_rows
 from ..stats.samples import Layout
 from .load import split, varies_within
-from .roles import Roles
+from .roles import Roles, system_label
 from .scores import Scores, Segments, additive_scores, parse_stats
 from .table import Table, fold
 
@@ -41,6 +41,23 @@ class Cells:
                 for chosen in (codes == code for code in np.unique(codes[codes >= 0])):
                     values[cells[chosen]] = additive_scores(Segments(scores[chosen], stats[chosen]), metric)
         return values[own]
+
+
+def means(codes: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    present = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(codes[present], values[present], size) / np.bincount(
+            codes[present], minlength=size
+        )
+
+
+def run_levels(table: Table, roles: Roles) -> Levels:
+    if roles.run:
+        codes = combine([table.levels(column).codes for column in roles.run])
+        first = first_rows(codes)
+        levels = zip(*(table.levels(column).text()[first] for column in roles.run), strict=True)
+        return Levels(codes, [system_label(dict(zip(roles.run, own, strict=True))) for own in levels])
+    return Levels(np.zeros(len(table), dtype=np.intp), ["1"])
 
 
 def item_columns(table: Table, roles: Roles) -> list[str]:
@@ -101,8 +118,8 @@ def _of_outputs(
     if not (found := _from_evaluations(source, rows, scores, metric)):
         if len(rows):
             warn(
-                f"{name}: the stored sentence scores do not add up to the corpus scores, so only the runs are "
-                "tested, and the claim is about this test set."
+                f"{name}: the stored sentence scores do not add up to the corpus scores, so only the runs "
+                "are tested, and the claim is about this test set."
             )
         return None
     task = table.levels(roles.over).take(rows).codes if roles.over else np.zeros(len(rows), dtype=np.intp)
@@ -147,7 +164,7 @@ def _documents(table: Table, roles: Roles, first: np.ndarray) -> np.ndarray | No
 
 
 def cells_of(source: Scores, roles: Roles, name: str, metric: Callable[[int], Metric | None]) -> Cells:
-    """``name`` is the metric's, and ``metric`` gives that of a row. Tasks with one score each are the items."""
+    """``metric`` gives a row's metric, which is called ``name``. Tasks with one score each are items."""
     if source.segments is not None and (found := _of_outputs(source, roles, name, metric)):
         return found
     table, scores = source.table, source.table.numbers(roles.score)

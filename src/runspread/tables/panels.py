@@ -1,6 +1,5 @@
 """A table's rows as each system's runs × items, ready to be compared."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,33 +11,16 @@ from ..errors import InputError, suggest, warn
 from ..metrics import Metric
 from ..stats.levels import Levels, combine, first_rows
 from ..stats.samples import Sample
-from .grid import Cells, cells_of, item_codes, item_columns
+from .dev import dev_scores, without_dev
+from .grid import Cells, cells_of, item_codes, item_columns, means, run_levels
 from .load import never_pooled, report_missing, split, varies_within
 from .properties import PROPERTIES, measure
-from .read import read_table
 from .roles import Roles, system_label
 from .scores import Scores, known_metric
-from .structure import line_numbers
+from .structure import is_shared, line_numbers
 from .table import Table
 
 _MAX_CELLS = 200_000_000
-
-
-def _means(codes: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    present = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.bincount(codes[present], values[present], size) / np.bincount(
-            codes[present], minlength=size
-        )
-
-
-def _run_levels(table: Table, roles: Roles) -> Levels:
-    if roles.run:
-        codes = combine([table.levels(column).codes for column in roles.run])
-        first = first_rows(codes)
-        levels = zip(*(table.levels(column).text()[first] for column in roles.run), strict=True)
-        return Levels(codes, [system_label(dict(zip(roles.run, own, strict=True))) for own in levels])
-    return Levels(np.zeros(len(table), dtype=np.intp), ["1"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +72,18 @@ class Panel:
         differing = [c for c in others if c not in (*keys, roles.score) and varies_within(table, c, keys)]
         if self.source.factors is None and repeats([*keys, *named]):
             cause = f"They differ in: {', '.join(differing)}." if differing else "They may be duplicates."
-            if not roles.run:
+            warned = differing and all(map(is_shared, differing))  # of those, with their own flag
+            if not roles.run and not warned:
                 raise InputError(
                     f"{table.name}: a system has several scores for one item. Name the runs with "
                     f"--run. {cause}"
                 )
-            warn(
-                f"{table.name}: rows with the same {' and '.join(keys)} are not separate runs, so they are "
-                f"averaged. {cause} If a column names independent runs or items, add it with --run or --item."
-            )
+            if not warned:
+                warn(
+                    f"{table.name}: rows with the same {' and '.join(keys)} are not separate runs, so they "
+                    f"are averaged. {cause} If a column names independent runs or items, add it with --run "
+                    "or --item."
+                )
         # A column whose values hardly recur holds row numbers or other scores, and is no factor.
         return [column for column in differing if len(table.levels(column).names) <= min(len(table) / 2, 100)]
 
@@ -117,7 +102,7 @@ class Panel:
         places = codes if cells.items is None else codes * cells.width + cells.items[own]
 
         def grid(values: np.ndarray) -> np.ndarray:
-            return _means(places, values, size).reshape(len(names), cells.width)
+            return means(places, values, size).reshape(len(names), cells.width)
 
         scores, first = grid(cells.values[own]), table.take(rows[first_rows(codes)])
         return Sample(
@@ -152,14 +137,14 @@ class Panel:
         for levels, rows in split(scored, self.roles.system) if len(scored) else ():
             if lacking := sorted(set(tasks.names) - set(tasks.take(rows).names)):
                 raise InputError(
-                    f"{scored.name}: {system_label(levels)} has no scores for {over} {', '.join(lacking[:6])}. "
-                    "Choose the tasks that all systems have with --where."
+                    f"{scored.name}: {system_label(levels)} has no scores for {over} "
+                    f"{', '.join(lacking[:6])}. Choose the tasks that all systems have with --where."
                 )
 
     def samples(self, setting: str | None = None) -> dict[str, Sample]:
         """Each system that has a score. With ``setting``, each also holds a sample for each of its levels."""
         table, roles = self.table, self.roles
-        runs = _run_levels(table, roles)
+        runs = run_levels(table, roles)
 
         def sample(name: str, positions: np.ndarray) -> Sample | None:
             found = self._sample(name, positions, runs)
@@ -229,54 +214,9 @@ def item_texts(source: Scores, item: str | None, test_set: str, purpose: str) ->
     return [lines[number] for number in line_numbers(table, item, len(lines), "source", fix)]
 
 
-def dev_scores(table: Table, roles: Roles, column: str) -> dict[tuple[str, str], float]:
-    """Each system's and run's mean of a column."""
-    runs, values = _run_levels(table, roles), table.numbers(column)
-    found: dict[tuple[str, str], float] = {}
-    for levels, rows in split(table, roles.system):
-        own = runs.take(rows)
-        means = _means(own.codes, values[rows], len(own.names))
-        found |= {
-            (system_label(levels), run): float(mean) for run, mean in zip(own.names, means, strict=True)
-        }
-    return found
-
-
-def _dev_for(panel: Panel, dev: Any, held_out: Table | None) -> dict[tuple[str, str], float] | None:
-    table, roles = panel.table, panel.roles
-    if isinstance(dev, str) and held_out is None and (column := table.find(dev)):
-        return dev_scores(table, roles, column)
-    if held_out is None:
-        return None
-    for column, level in panel.levels.items():
-        if (own := held_out.find(column)) and column != table.find("test_set"):
-            held_out = held_out.take(held_out.levels(own).text() == level)
-    if not len(held_out):
-        return None
-    system, run = ([held_out.column(column) for column in columns] for columns in (roles.system, roles.run))
-    renamed = dict(zip([*system, *run], [*roles.system, *roles.run], strict=True))
-    held_out = replace(held_out, frame=held_out.frame.rename(columns=renamed))
-    return dev_scores(held_out, roles, held_out.find(roles.score) or held_out.column("score"))
-
-
 def panels(source: Scores, roles: Roles, dev: Any, settings: Sequence[str] = ()) -> Iterator[Panel]:
     """Each panel, with its runs' scores on dev data. ``dev`` is a test set's name, a column, or a table."""
-    table, held_out = source.table, None
-    test_sets = table.levels(column) if (column := table.find("test_set")) else Levels(np.zeros(0), [])
-    name = "dev" if dev is None else dev
-    if isinstance(name, str) and name in test_sets.names and len(test_sets.names) > 1:
-        held_out, table = table.take(test_sets.text() == name), table.take(test_sets.text() != name)
-    elif isinstance(name, str) and name in test_sets.names and dev is not None:
-        raise InputError(
-            f"{table.name}: '{dev}' is the only test set. The best run must be chosen on another."
-        )
-    elif dev is not None and not (isinstance(dev, str) and table.find(dev)):
-        if isinstance(dev, str) and not os.path.exists(dev):
-            known = [*test_sets.names, *table.columns]
-            raise InputError(
-                f"{table.name}: --dev '{dev}' is no test set, column or file. {suggest(dev, known)}"
-            )
-        held_out = read_table(dev)
+    table, held_out = without_dev(source.table, dev)
     report_missing(table, table.numbers(roles.score), roles.score)
     over = [roles.over] if roles.over else []
     if not roles.run and not roles.item and not over and source.segments is None:
@@ -289,5 +229,6 @@ def panels(source: Scores, roles: Roles, dev: Any, settings: Sequence[str] = ())
     apart = never_pooled(table, [*roles.by, *roles.system, *settings, *over])
     for levels, rows in split(table, [*apart, *roles.by]):
         part = table if len(rows) == len(table) else table.take(rows)
-        panel = Panel(replace(source, table=part), roles, levels)
-        yield replace(panel, dev=_dev_for(panel, dev, held_out))
+        yield Panel(
+            replace(source, table=part), roles, levels, dev_scores(part, roles, levels, dev, held_out)
+        )

@@ -60,11 +60,9 @@ def line_numbers(table: Table, item: str, lines: int, what: str, fix: str) -> np
 
 
 def _filled_in(table: Table, column: str, score: str) -> str:
-    if "" in table.levels(column).names:
-        if (empty := (table.levels(column).text() == "") & ~np.isnan(table.numbers(score))).any():
-            raise InputError(
-                f"{table.place(int(np.argmax(empty)), column)}: empty beside a score. Fill it in."
-            )
+    codes, names = table.levels(column)
+    if "" in names and (empty := (codes == names.index("")) & ~np.isnan(table.numbers(score))).any():
+        raise InputError(f"{table.place(int(np.argmax(empty)), column)}: empty beside a score. Fill it in.")
     return column
 
 
@@ -151,12 +149,10 @@ class _Spare:
         self, names: Sequence[str], within: Sequence[str | None] = (), runs: Sequence[str] = ()
     ) -> str | None:
         """One that varies within a system and these columns. Of a study's columns, only `runs` count."""
-        for column in self.table.columns:
-            free = column not in self.taken and self.table.columns.count(column) == 1
-            if free and fold(column) in names and (column in runs or not self.is_study):
-                if varies_within(self.table, column, [*self.apart, *filter(None, within)]):
-                    return column
-        return None
+        table, groups = self.table, [*self.apart, *filter(None, within)]
+        named = (c for c in table.columns if fold(c) in names and (c in runs or not self.is_study))
+        free = (c for c in named if c not in self.taken and table.columns.count(c) == 1)
+        return next((column for column in free if varies_within(table, column, groups)), None)
 
 
 def _unasked_documents(source: Scores, roles: Roles, spare: _Spare, guess: bool) -> Roles:
@@ -174,7 +170,8 @@ def _unasked_documents(source: Scores, roles: Roles, spare: _Spare, guess: bool)
     ):
         return replace(roles, document=column)
     warn(
-        f"{table.name}: the column '{column}' is not used. If the items come in such groups, give --document {column}."
+        f"{table.name}: the column '{column}' is not used. If the items come in such groups, give "
+        f"--document {column}."
     )
     return roles
 
@@ -186,8 +183,8 @@ def _warn_of_unused(roles: Roles, spare: _Spare) -> None:
         warn(f"{name}: the column '{column}' is not used. For a cross-validation, give --fold {column}.")
     if column := spare.find(_TASKS):
         warn(
-            f"{name}: the levels of '{column}' are pooled, as if they were one test set. Give --over {column} "
-            f"for one verdict over them, or --by {column} for one each."
+            f"{name}: the levels of '{column}' are pooled, as if they were one test set. Give --over "
+            f"{column} for one verdict over them, or --by {column} for one each."
         )
     if column := spare.find(_PROMPTS, [roles.item, roles.over, *spare.table.found(_TASKS)]):
         warn(
@@ -204,11 +201,14 @@ def _with_shared(table: Table, roles: Roles, declared: Declared, spare: _Spare) 
     folds = [_filled_in(table, column, roles.score)] if column else []
     folds += [name for name in table.found(_REPEATS)[:1] if folds and name not in spare.taken]
     for name in [*typed, *folds[:1]]:
-        if (
-            name in [*roles.system, *roles.by, roles.item, roles.score, roles.over]
-            or name in typed
-            and name in folds
-        ):
+        if name in [
+            *roles.system,
+            *roles.by,
+            roles.item,
+            roles.score,
+            roles.over,
+            *(set(typed) & set(folds)),
+        ]:
             raise InputError(f"{table.name}: the column '{name}' is given two roles. Give it one.")
         if len(table.levels(name).names) < 2:
             raise InputError(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ SYSTEM_NAMES = (*ROLES["system"], "implementation", "toolkit", "architecture", "
 _TRACKER_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)\.", re.IGNORECASE)
 
 
+@lru_cache(4096)
 def fold(name: str) -> str:
     """A header without its case and its spacing."""
     return re.sub(r"[\s_-]+", "_", cells.label(name).casefold())
@@ -42,7 +44,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return self.frame.columns.tolist()
 
