@@ -109,7 +109,7 @@ def in_folds(
 def collapsing(
     random: Generator, gain: float, rates: Sequence[float] = (0.2, 0.2), of_mean: bool = False
 ) -> pd.DataFrame:
-    """A run loses 25 points at its system's rate. `gain` is about the other runs, or about the mean of all."""
+    """A run loses 25 points at its system's rate. `gain` is about the other runs, or the mean of all."""
     table, chance = plain(random, gain), np.array(rates)[:, None]
     lost = 25 * ((random.random((2, 5)) < chance) - chance * of_mean)
     return table.assign(score=table["score"] - lost[table["system"], table["run"]])

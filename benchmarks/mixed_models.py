@@ -57,7 +57,7 @@ def crossed_table(items: int, runs: int, missing: float) -> pd.DataFrame:
 
 
 def sloped_table(missing: float) -> pd.DataFrame:
-    """359 items × 36 runs of three systems. Items suit systems differently, and runs differ in their slope."""
+    """359 items × 36 runs of three systems. Items suit systems differently, and each run has its slope."""
     table, random = crossed_table(359, 36, missing), np.random.default_rng(0)
     item, run = (table[name].str[1:].astype(int).to_numpy() for name in ("item", "run"))
     x = random.normal(size=359)[item].round(3)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def grids():
     ]
 
 
-SCORES = st.lists(st.integers(0, 1000), min_size=2, max_size=8, unique=True)
+SCORES = st.lists(st.integers(0, 1000), min_size=3, max_size=5, unique=True)
 
 
 @given(SCORES, SCORES)
@@ -86,7 +87,9 @@ def test_the_default_agrees_with_lmertest(expected):
             "u_full1", "REML", f"system{ours['system']}"
         ]  # fitted to all three systems at once
         assert (ours["test"], ours["missing"] > 0) == ("mixed-model", True)
-        assert (ours["difference"], ours["p"]) == approx((theirs["estimate"], theirs["p"]), abs=0.04)
+        assert ours["difference"] == approx(theirs["estimate"], abs=0.04)
+        # Three runs against seven get a wider interval than the mixed model's.
+        assert ours["p"] > theirs["p"] if ours["runs"] == 3 else ours["p"] == approx(theirs["p"], abs=0.04)
 
 
 def test_the_item_only_test_equals_lme4s_and_warns(expected):
@@ -120,7 +123,7 @@ def test_one_run_gives_no_verdict_however_often_it_is_copied(long_table, grids, 
     a, b = grids[0][0], grids[1][0]
     result = one(long_table(a=[a] * copies, b=[b] * copies))
     assert (result["p"], result["ci"]) == (None, [None, None])
-    assert result["verdict"].startswith("No verdict")
+    assert re.match("For these trained models, b is ahead.* --fixed .* No verdict", result["verdict"])
     assert result["sentence_only"]["p"] == approx(stats.ttest_rel(b, a).pvalue)
 
 

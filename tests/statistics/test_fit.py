@@ -211,8 +211,8 @@ def test_doubtful_models_are_reported():
 @pytest.mark.parametrize(
     ("formula", "cause"),
     [
-        ("score ~ x + (x|item)", "random slopes"),
-        ("score ~ x + (1 + x||item)", "uncorrelated random slopes"),
+        ("score ~ x + (0|item)", "nothing that varies"),
+        ("score ~ x + (1|item) + (1 + x||item) + (x|item)", "Drop"),
         ("score ~ log(x) + (1|item)", "function log()"),
         ("log(score) ~ x", "response must be one column"),
         ("score ~ x + 1|item", "own parentheses"),

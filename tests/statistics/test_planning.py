@@ -36,7 +36,10 @@ def test_no_number_of_runs_makes_up_for_too_few_sentences(long_table, cli, tmp_p
     random = np.random.default_rng(0)
     a, b = (random.normal(0, 5, 20) + random.normal(0, 1, (4, 20)) for _ in range(2))
     long_table(a=a, b=b).to_csv(path := tmp_path / "pilot.csv")
-    assert "needs more test sentences" in cli("power", path, "--baseline", "a", "--difference", 1).out
+    assert (
+        "items, as no number of runs is enough"
+        in cli("power", path, "--baseline", "a", "--difference", 1).out
+    )
     assert runspread.power(path, baseline="a", difference=1, claim="test-set")[1]["runs_needed"] < 10
 
 
@@ -58,10 +61,10 @@ def test_expected_best_is_the_mean_over_all_sets_of_runs(runs, lower):
 
 def test_ranking_gives_the_mean_square_estimates(long_table):
     table = long_table(a=[(1, 2, 4), (4, 6, 6), (7, 7, 10), (2, 5, 5)]).rename(
-        columns={"run": "lr", "item": "seed"}
+        columns={"run": "lr", "item": "beam"}
     )
-    ranking = runspread.rank(table, factor=["seed", "lr"])
-    assert [row["factor"] for row in ranking] == ["lr", "seed", "(interactions)"]
+    ranking = runspread.rank(table, factor=["beam", "lr"])
+    assert [row["factor"] for row in ranking] == ["lr", "beam", "beam × lr"]
     assert [row["variance"] for row in ranking] == approx([5.5, 1.722222, 0.694444], rel=1e-4)
     assert ranking[0]["share"] == approx(5.5 / 7.916667, rel=1e-4)
 
@@ -94,3 +97,48 @@ def test_effects_that_add_up_exactly_are_their_own_variances():
     assert variances == approx(
         {"a": a.var(ddof=1), "b": b.var(ddof=1), "idle": 0, "(interactions)": 0}, rel=1e-3
     )
+
+
+@pytest.mark.parametrize("factors", [["system", "seed"], ["seed"], ["size", "seed"]])
+def test_seeds_that_cause_all_the_spread_get_all_the_blame(factors):
+    scores = np.array([np.roll([1.0, 2, 4, 8], shift) for shift in range(4)])  # no label is lucky throughout
+    table = pd.DataFrame(itertools.product("abcd", range(4)), columns=["system", "seed"])
+    table = table.assign(score=scores.ravel()).rename(columns={"system": "size"} if "size" in factors else {})
+    top = runspread.rank(table, factor=factors)[0]
+    assert (top["factor"], top["share"]) == ("seed", approx(1))
+
+
+def test_a_large_interaction_is_named():
+    table = pd.DataFrame(itertools.product(range(3), repeat=4), columns=["a", "b", "c", "seed"])
+    table["score"] = 9 * (table["a"] == table["c"]) + np.random.default_rng(0).normal(size=81)
+    assert runspread.rank(table, factor=["a", "b", "c", "seed"])[0]["factor"] == "a × c"
+
+
+def test_the_items_that_fixed_systems_need_equal_statsmodels(long_table):
+    a, b = np.random.default_rng(0).normal(0, 5, (2, 1, 50))
+    _, plan = runspread.power(long_table(a=a, b=b), baseline="a", fixed=True, difference=1)
+    solve, sd = TTestPower().solve_power, (b - a).std(ddof=1)
+    assert (plan["items_needed"], plan["runs_needed"]) == (
+        math.ceil(solve(1 / sd, alpha=0.05, power=0.8)),
+        None,
+    )
+    assert plan["detectable"] == approx(sd * solve(nobs=50, alpha=0.05, power=0.8), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("draw", "size", "pilot", "options", "key", "gain"),
+    [
+        ("in_documents", "documents", 200, {"document": "document"}, "documents_needed", 3),
+        ("with_prompts", "prompts", 150, {"shared": "prompt"}, "levels_needed", 3.5),
+        ("plain", "items", 3000, {}, "items_needed", 3),
+    ],
+)
+def test_a_plan_that_is_followed_has_its_power(simulation, draw, size, pilot, options, key, gain):
+    make, random = getattr(simulation["designs"], draw), np.random.default_rng(1)
+    plans = [
+        runspread.power(make(random, 0, **{size: pilot}), baseline="0", difference=gain, **options)[1][key]
+        for _ in range(9)
+    ]
+    planned = {size: int(np.median([plan or np.inf for plan in plans]))}
+    found = [simulation["rejects"](make(random, gain, **planned), **options) for _ in range(150)]
+    assert np.mean(found) == approx(0.8, abs=0.14)

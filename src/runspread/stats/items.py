@@ -38,6 +38,8 @@ class ItemFit:
             self.df = _effective(self.weights**2)
         else:
             self._by_unit(leverage)
+        if layout.new_tasks and tasks is not None:
+            self.df = max(float(tasks.max()), 1.0)
 
     def _by_unit(self, leverage: np.ndarray) -> None:
         """A document may lie in several tasks. Each piece is then left out of its own task."""

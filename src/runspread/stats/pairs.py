@@ -42,7 +42,7 @@ def samples_items(sample: Sample, options: Options) -> bool:
     if sample.items is None or not options.new_items:
         return False
     tasks = sample.layout.tasks
-    return sample.items.shape[1] > (1 if tasks is None or sample.layout.new_tasks else tasks.max() + 1)
+    return sample.items.shape[1] > (1 if tasks is None or sample.layout.new_tasks else int(tasks.max()) + 1)
 
 
 def _by_level(sample: Sample) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ def _power(planned: Estimate, difference: float, alpha: float) -> float:
 
 def with_runs(pilot: Estimate, runs: int) -> Estimate:
     own = [(variance / runs, runs - 1.0) for variance in pilot.per_run if variance > 0]
-    components = [*own, *[pilot.beyond_runs] * (pilot.beyond_runs[0] > 0)]
+    components = [*own, *[pilot.beyond_runs] * bool(pilot.beyond_runs[0] > 0)]
     few = lopsided(own) or lopsided([(0.0, len(own) * (runs - 1.0)), *components[len(own) :]])
     return summed(0.0, components, components if few else ())
 
@@ -33,7 +33,7 @@ def grown(pilot: Estimate, part: Component, times: float) -> Estimate:
     rest_df = min(max(rest**2 / left, 1.0), 1e6) if left > 0 else 1e6
     if part in pilot.apart:
         rest_df = satterthwaite([component for component in pilot.apart if component != part])[1]
-    components = [(part[0] / times, max((part[1] + 1) * times - 1, 1.0)), *[(rest, rest_df)] * (rest > 0)]
+    components = [(part[0] / times, max((part[1] + 1) * times - 1, 1.0)), *[(rest, rest_df)] * bool(rest > 0)]
     return summed(0.0, components, components if pilot.apart and lopsided(components) else ())
 
 

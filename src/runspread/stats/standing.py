@@ -1,6 +1,7 @@
 """One system's own score, with its interval."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,9 @@ def _wilson(share: float, weight: float) -> tuple[float, float]:
 
 def mean_and_interval(sample: Sample, new_items: bool, alpha: float) -> tuple[float, Interval]:
     """An accuracy's interval stays on its scale, and is not empty where every answer is right."""
+    if sample.items is not None:
+        scored = ~np.isnan(sample.items).all(axis=0)
+        sample = sample.on(scored) if new_items else replace(sample, items=None)
     found, layout = contrast([(1.0, sample)], new_items=new_items), sample.layout
     if not found.se > 0 or layout.top is None:
         return found.value, found.interval(alpha)
