@@ -211,7 +211,12 @@ def test_a_sentence_agrees_with_its_interval(shifts, lower):
         ({"fold": 3}, None, {"collapsed": 1}, "cannot go with folds"),
         ({"fold": 3}, None, {"fold": "fold", "claim": "test-set"}, "resample the test set"),
         ({"fold": 3}, None, {"fold": "fold", "test": "item-only"}, "Leave it out"),
-        ({"fold": 3}, None, {"depends_on": "length", "source": list("abcdef")}, "cannot be tested over folds"),
+        (
+            {"fold": 3},
+            None,
+            {"depends_on": "length", "source": list("abcdef")},
+            "cannot be tested over folds",
+        ),
         ({"fold": 3}, "(item + run) % 3 == fold", {}, "column 'repeat'"),
         ({"fold": 3}, "(item + (system == 'b')) % 3 == fold", {}, "same splits"),
         ({"task": 3}, "system == 'a' or task > 0", {"over": "task"}, "b has no scores for task 0"),
@@ -342,3 +347,28 @@ def test_a_lead_under_each_of_three_prompts_is_real_but_not_certain(shared):
             pattern, test_set="asset", metric="bleu", baseline="flan-t5-large", paired=paired
         )
         assert xl["better"] and xl["p"] > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options"),
+    [
+        ({"run": 1}, {"fixed": True}),
+        ({"run": 3, "document": 4}, {"margin": 2, "collapsed": 0}),
+        ({"repeat": 2, "fold": 4}, {}),
+        ({"run": 2, "prompt": 4}, {"shared": "prompt"}),
+        ({"run": 3, "test_set": 4}, {"over": "test_set", "claim": "new-tasks"}),
+    ],
+)
+def test_a_report_gives_the_verdict_of_its_design(sizes, options, tmp_path):
+    table = crossed(item=8, **sizes)
+    result = one(table, **options)
+    page = runspread.report(table, output=tmp_path / "r.html", paper=tmp_path, **options).read_text()
+    assert result["p"] is not None and result["verdict"] in page and "confounded, so" not in page
+    assert result["scope"] in (tmp_path / "methods.md").read_text()
+
+
+def test_a_studys_prompts_are_paired_unasked(study):
+    factors = study / "factors.tsv"
+    factors.write_text(factors.read_text().replace("cleanup\tmethodological", "cleanup\tarbitrary"))
+    (result,) = runspread.compare(study)
+    assert (result["test"], result["run_factors"]) == ("shared-levels", ["cleanup", "seed"])

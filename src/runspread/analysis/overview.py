@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError, quietly, warn
-from ..tables.load import never_pooled, split
+from ..stats.levels import combine
+from ..tables.load import never_pooled, split, varies_within
 from ..tables.panels import panels
 from ..tables.roles import system_label
 from .core import add_comparisons, analyse
@@ -67,6 +68,11 @@ def _add_ranking(analysis: Analysis) -> None:
     design, roles = analysis.design, analysis.design.roles
     table = design.everything.table
     table = table.take(~np.isnan(table.numbers(roles.score)))
+    factors = design.factors
+    if roles.folds:  # a fold's number means nothing in another repetition, and a run may just name the fold
+        spare = [c for c in roles.run if not varies_within(table, c, [*roles.system, *roles.folds])]
+        factors = [name for name in factors if name == roles.folds[0] or name not in spare]
+        table = table.assign({roles.folds[0]: combine([table.levels(name).codes for name in roles.folds])})
     pooled = [*roles.by, *roles.system, *filter(None, [roles.over])]
     for levels, rows in split(table, [*never_pooled(table, pooled), *roles.by]):
         if block := analysis.block_at(levels):
@@ -74,10 +80,11 @@ def _add_ranking(analysis: Analysis) -> None:
                 block.ranking = shares(
                     table.take(rows),
                     roles.score,
-                    design.factors,
-                    roles.item or roles.over,
+                    factors,
+                    roles.item,
                     design.classes,
                     design.is_study,
+                    roles.over,
                 )
             except InputError as error:
                 block.why_empty["variance"] = str(error)

@@ -66,6 +66,16 @@ def _sizes(plan: RunsNeeded, pair: Pair, target: float, request: Request, shared
     return ways + [f"{plan.levels_needed} levels of {shared}"] * bool(plan.levels_needed)
 
 
+def _more_of_everything(pair: Pair, target: float, request: Request) -> str:
+    if pair.system.folds:
+        return "more data"
+    pilot = replace(pair.found, apart=())
+    whole, goal = (pilot.se**2, pilot.df), (target, request.power, request.alpha)
+    times = planning.needed(partial(planning.grown, pilot, whole), planning.MAX_GROWTH, *goal)
+    amount = f"about {times:,}" if times else f"over {planning.MAX_GROWTH:,}"
+    return f"{amount} times as much of all that is sampled, as more of one thing is not enough"
+
+
 def _plan(pair: Pair, request: Request, shared: str) -> RunsNeeded:
     pilot, name, against = pair.found, pair.system.name, pair.baseline.name
     target = abs(pilot.value if request.difference is None else request.difference) or None
@@ -88,7 +98,7 @@ def _plan(pair: Pair, request: Request, shared: str) -> RunsNeeded:
         if pilot.beyond_runs[0] == 0 and not ways:
             ways = f"more than {planning.MAX_RUNS:,} runs of each"
         elif not ways:
-            ways = "more data" if pair.system.folds else "more of several things, as no one of them is enough"
+            ways = _more_of_everything(pair, target, request)
         elif any(pilot.per_run) and not plan.runs_needed:
             ways += ", as no number of runs is enough"
         plan.advice += f"; one of {target:.{decimals(target)}f} needs {ways}"

@@ -23,11 +23,11 @@ def _new_runs(design: Design, samples: Sequence[Sample], new_items: bool) -> lis
     return [f"new runs{whose}" + " that do not collapse" * (samples[0].collapsed is not None)]
 
 
-def _new_items(design: Design, sample: Sample, new_items: bool) -> tuple[list[str], str]:
+def _new_items(sample: Sample, new_items: bool) -> tuple[list[str], str]:
     """What is sampled, and what is held."""
-    layout, over = sample.layout, design.roles.over
+    layout = sample.layout
     if layout.new_tasks:
-        return [f"new tasks like those in {over}"], ""
+        return ["new tasks like these"], ""
     unit = "sentences" if layout.documents is None else "documents"
     sampled = [f"new {unit}"] * (new_items and not (sample.folds and layout.documents is None))
     if layout.tasks is not None:
@@ -40,11 +40,13 @@ def scope(design: Design, block: Block, samples: Sequence[Sample], new_items: bo
     """As in "for new runs and new documents, with gpt fixed"."""
     if block.options.item_only:
         return "for these runs only, on new sentences"
-    items, where = _new_items(design, samples[0], new_items)
+    items, where = _new_items(samples[0], new_items)
     sampled = " and ".join([*_new_runs(design, samples, new_items), *items])
     parts = [f"for {sampled or 'these scores only'}{where}"]
     if block.averaged_over:
         parts.append(f"averaged over the present levels of {' and '.join(block.averaged_over)}")
+    if ignored := [name for name in design.roles.ignored if name not in block.averaged_over]:
+        parts.append(f"taking no account of {' and '.join(ignored)}")
     fixed = [sample.name for sample in samples if sample.fixed]
     if len(fixed) == len(samples) > 1:
         fixed = ["both models" if len(fixed) == 2 else "all models"]

@@ -25,7 +25,13 @@ MAX_LEVELS = 1_000
 
 
 def shares(
-    table: Table, score: str, names: list[str], item: str | None, classes: Mapping[str, str], is_study: bool
+    table: Table,
+    score: str,
+    names: list[str],
+    item: str | None,
+    classes: Mapping[str, str],
+    is_study: bool,
+    tasks: str | None = None,
 ) -> list[Share]:
     """For rows that all have a score. Only a study knows which trained model each comes from."""
     scores = table.numbers(score)
@@ -37,12 +43,14 @@ def shares(
         return []
     if sum(codes.max() + 1 for codes in factors.values()) > MAX_LEVELS:
         raise InputError(f"{table.name}: the factors have over {MAX_LEVELS:,} levels. Use `fit` for so many.")
-    if item:
+    if item or tasks:
         runs = [table.levels(run).codes for run in filter(None, [table.role("run")])]
         cells = combine([*factors.values(), *runs])
-        items = table.levels(item).codes
+        items = combine([table.levels(name).codes for name in filter(None, [tasks, item])])
+        task = table.levels(tasks).codes if tasks else np.zeros_like(items)
+        weights = 1 / np.bincount(task)[task]
         scores = scores - (np.bincount(items, scores) / np.bincount(items))[items] + scores.mean()
-        scores = np.bincount(cells, scores) / np.bincount(cells)
+        scores = np.bincount(cells, weights * scores) / np.bincount(cells, weights)
         factors = {name: codes[first_rows(cells)] for name, codes in factors.items()}
     sampled = [name for name in factors if classes.get(name) == "arbitrary"]
     # A prompt, unlike a seed, is the same thing in every system.

@@ -15,7 +15,7 @@ _TESTS = {
     "paired-runs": "t test over pairs of runs from the same trained model",
     "mixed-model": "mixed model over runs and sentences, which adjusts the difference for missing scores",
     "one-sample": "t test over runs, against a fixed score",
-    "items": "paired t test over the sampled sentences, documents or tasks",
+    "items": "paired t test over sentences",
     "shared-levels": "t test over paired levels of the shared factor, and whatever else was sampled",
     "folds": "Nadeau and Bengio's corrected t test over paired folds",
     "item-only": "Hagmann et al.'s likelihood-ratio test, which ignores variation between runs",
@@ -65,10 +65,13 @@ def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:
     yield "\n".join(_notes(results))
 
 
+def _test(result: dict[str, Any]) -> str:
+    unit = "tasks" if result["claim"] == "new-tasks" else "documents" if result["documents"] else None
+    return _TESTS[result["test"]].replace("sentences", f"{result[unit]:,} {unit}" if unit else "sentences")
+
+
 def _notes(results: list[dict[str, Any]]) -> list[str]:
-    notes = [
-        f"Test: {_TESTS[name]}." for name in dict.fromkeys(r["test"] for r in results if r["p"] is not None)
-    ]
+    notes = [f"Test: {name}." for name in dict.fromkeys(_test(r) for r in results if r["p"] is not None)]
     if any(result["comparisons"] > 1 for result in results):
         notes.append(
             "p is corrected by Holm's method within each metric and test set; the table's intervals are not."

@@ -216,7 +216,7 @@ def _depends(block: Block, design: Design) -> Drawn:
 
 def _best(block: Block, design: Design) -> Drawn:
     curves = {name: found for name, found in block.systems.items() if found.n > 1}
-    if not curves:
+    if not curves or design.roles.folds:  # nobody picks the best fold
         return None
     figure = Figure(figsize=(charts.WIDTH, 2.7))
     axes = figure.add_axes((0.1, 0.18, 0.52, 0.77))

@@ -93,7 +93,9 @@ def _with_items(value: float, parts: Parts, fit: ItemFit) -> Estimate:
         # often by chance that they do not earn its degrees of freedom.
         floored = variance < residual and sizes[sizes > 1].min() > 2
         components = [(max(variance, residual), residual_df if floored else df)]
-        return summed(value, components + [(over_items, fit.df), (-residual, residual_df)] * bool(beyond[0] > 0))
+        return summed(
+            value, components + [(over_items, fit.df), (-residual, residual_df)] * bool(beyond[0] > 0)
+        )
 
     found = total(over_runs, run_df)
     if apart := _apart(own, residuals, residual_df, (over_items, fit.df)):

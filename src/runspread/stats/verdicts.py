@@ -26,7 +26,7 @@ def show_p(p: float | None) -> str:
 
 
 def show_interval(ci: list[float | None], digits: int) -> str:
-    return "-" if ci[0] is None else f"{ci[0]:.{digits}f} to {ci[1]:.{digits}f}"
+    return "-" if ci[0] is None else f"{ci[0]:z.{digits}f} to {ci[1]:z.{digits}f}"
 
 
 def _gap(difference: float, ci: Interval, level: float) -> tuple[str, str]:

@@ -29,6 +29,8 @@ class Roles:
     document: str | None = None
     document_labels: tuple[str, list[str]] | None = None
     """For whole outputs: a file's name, and its label for each line."""
+    ignored: list[str] = field(default_factory=list)
+    """Columns that seem to group the items or the runs, and have no role."""
     fixed: list[dict[str, str]] = field(default_factory=list)
     """A system is fixed if it has all the levels of one of these."""
 

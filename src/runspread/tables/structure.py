@@ -173,15 +173,17 @@ def _unasked_documents(source: Scores, roles: Roles, spare: _Spare, guess: bool)
         f"{table.name}: the column '{column}' is not used. If the items come in such groups, give "
         f"--document {column}."
     )
-    return roles
+    return replace(roles, ignored=[column])
 
 
-def _warn_of_unused(roles: Roles, spare: _Spare) -> None:
-    name = spare.table.name
+def _warn_of_unused(roles: Roles, spare: _Spare) -> Roles:
+    name, ignored = spare.table.name, list(roles.ignored)
     spare.taken += roles.run
     if column := spare.find(_FOLDS):
+        ignored.append(column)
         warn(f"{name}: the column '{column}' is not used. For a cross-validation, give --fold {column}.")
     if column := spare.find(_TASKS):
+        ignored.append(column)
         warn(
             f"{name}: the levels of '{column}' are pooled, as if they were one test set. Give --over "
             f"{column} for one verdict over them, or --by {column} for one each."
@@ -191,6 +193,7 @@ def _warn_of_unused(roles: Roles, spare: _Spare) -> None:
             f"{name}: the verdict is about the present levels of '{column}'. For one that holds for new "
             f"levels, give --shared {column}."
         )
+    return replace(roles, ignored=ignored)
 
 
 def _with_shared(table: Table, roles: Roles, declared: Declared, spare: _Spare) -> Roles:
@@ -236,7 +239,7 @@ def add_structure(
     roles = _with_shared(source.table, roles, declared, spare)
     if declared.document is None:
         roles = _unasked_documents(source, roles, spare, declared.guess)
-    _warn_of_unused(roles, spare)
+    roles = _warn_of_unused(roles, spare)
     names = [] if isinstance(declared.fixed, bool) else declared.fixed
     fixed = [{}] if declared.fixed is True else [_fixed_levels(source, roles, name) for name in names]
     return source, replace(roles, fixed=fixed)
