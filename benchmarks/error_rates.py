@@ -164,6 +164,7 @@ DESIGNS = {
     "2 noisy runs against 10": Design(designs.plain, _NOISY | {"runs": (10, 2)}, 9, {}, 26),
     "3 noisy runs against 10": Design(designs.plain, _NOISY | {"runs": (10, 3)}, 9, {}, 73),
     "3 noisy runs against 3": Design(designs.plain, _NOISY | {"runs": (3, 3)}, 9, {}),
+    "3 runs against 3": Design(designs.plain, {"runs": (3, 3)}, 2.5, {}),
     "2 noisy runs against 6, with holes": Design(
         designs.plain, {"runs": (6, 2), "run_sds": (0.7, 3), "missing": 0.1}, 9, {}
     ),

@@ -49,7 +49,8 @@ def _lead_over(block: Block, rivals: list[Comparison]) -> str:
         said = f"No verdict on its {gap}: {rival.verdict}."
     else:
         named = block.known is None or block.known.descriptive  # after the highest and the lowest
-        said = f"{'The' if named else 'Its'} {gap} {'is real' if rival in beaten else 'could be luck'} ({evidence})."
+        luck = "is real" if rival in beaten else "could be luck"
+        said = f"{'The' if named else 'Its'} {gap} {luck} ({evidence})."
     if len(rivals) > 1 and any(rival.p is not None for rival in rivals):
         count = "all" if len(beaten) == len(rivals) else f"{len(beaten) or 'none'} of the"
         said += f" It leads {count} {len(rivals)} others by more than luck."

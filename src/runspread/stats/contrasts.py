@@ -100,7 +100,10 @@ def _with_items(value: float, parts: Parts, fit: ItemFit) -> Estimate:
     found = total(over_runs, run_df)
     if apart := _apart(own, residuals, residual_df, (over_items, fit.df)):
         found = replace(summed(value, apart, apart), df=found.df)
-    elif np.ptp(sizes) and sizes.min() > 1:
+    elif run_df < 3 and over_runs > residual:
+        # Three runs that vary much more than the rest: the items must not lend them many degrees of freedom.
+        found = replace(found, df=min(found.df, run_df * found.se**2 / over_runs))
+    if not apart and np.ptp(sizes) and sizes.min() > 1:
         # Welch's test rejects too often when the smaller group happens to vary little. The pooled one does
         # not.
         spreads = [sample.scores.var(ddof=1) for _, sample in parts]

@@ -57,7 +57,9 @@ class ItemFit:
         self.df = min(float(totals.sum() ** 2 / (totals**2 / dfs).sum()), in_all)
         # That many hold for few units of very unequal size, with power to spare. This step is ours, from
         # the simulations in benchmarks/error_rates.py.
-        self.df += min(0.7, max(len(left) - len(totals) - self.df, 0) / 4) * (len(left) == units.max() + 1)
+        self.df += min(0.7, max(min(len(left) - len(totals), 6) - self.df, 0) / 4) * (
+            len(left) == units.max() + 1
+        )
 
     def variance(self, rows: np.ndarray) -> float:
         """Summed over the rows."""
