@@ -3,15 +3,16 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from runspread.analysis.core import add_lead, analyse
+from runspread.analysis.core import analyse
 from runspread.analysis.design import find_design
 from runspread.analysis.request import Request
+from runspread.analysis.standings import add_standings
 
 
 def lead(rows):
     table = [{"system": f"s{n}", "run": run, "score": x} for (n, run), x in np.ndenumerate(np.array(rows))]
     request = Request()
-    return analyse(find_design(request.scores(table), request), add_lead).blocks[0].lead
+    return analyse(find_design(request.scores(table), request), add_standings).blocks[0].lead
 
 
 def answer(write, rows, metric="bleu"):

@@ -47,5 +47,6 @@ def far_below(sample: Sample, sign: int) -> list[int]:
     above = int(np.argmax(gaps)) + 1 if len(gaps) else 0
     if above < max(2, len(set(sample.levels)) + 1):
         return []
-    wide = gaps[above - 1] > max(10 * scores[order[:above]].std(ddof=1), typical / 20)
+    sds, share = (10, 1 / 20) if above > 2 else (20, 1 / 5)  # two runs are often close by chance
+    wide = gaps[above - 1] > max(sds * scores[order[:above]].std(ddof=1), share * typical)
     return sorted(order[above:].tolist()) if wide else []
