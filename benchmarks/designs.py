@@ -116,10 +116,15 @@ def collapsing(
 
 
 def with_prompts(
-    random: Generator, gain: float, prompts: int = 4, seeds: int = 3, prompt_sd: float = 1.0
+    random: Generator,
+    gain: float,
+    prompts: int = 4,
+    seeds: int = 3,
+    prompt_sd: float = 1.0,
+    run_sd: float = 0.7,
 ) -> pd.DataFrame:
     effects: Effects = USUAL | {"prompt": 3, "system prompt": prompt_sd, "system prompt item": 3}
-    effects |= {"system run item": 4, "system prompt run item": 6}
+    effects |= {"system run": run_sd, "system run item": 4, "system prompt run item": 6}
     return scored(random, crossed(system=2, prompt=prompts, run=seeds, item=200), gain, effects)
 
 

@@ -176,6 +176,9 @@ DESIGNS = {
     "4 prompts, paired unasked": Design(designs.with_prompts, {}, 4, {"run": ["prompt", "run"]}, 81),
     "3 prompts that matter": Design(designs.with_prompts, {"prompts": 3, "prompt_sd": 2}, 8, _PROMPTS, 67),
     "4 prompts that matter, 2 seeds": Design(designs.with_prompts, {"seeds": 2, "prompt_sd": 2}, 6, _PROMPTS),
+    "8 prompts, 2 noisy seeds": Design(
+        designs.with_prompts, {"prompts": 8, "seeds": 2, "run_sd": 3}, 15, _PROMPTS
+    ),
     "8 new tasks": Design(designs.in_tasks, {}, 2.5, _NEW_TASKS, 75),
     "these 8 tasks": Design(designs.in_tasks, {"these": True}, 1.5, _TASKS, 97),
     "4 new tasks, in documents": Design(

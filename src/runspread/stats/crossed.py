@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .estimates import NOTHING, Component, Estimate, lopsided, satterthwaite, summed
+from .estimates import FEW, NOTHING, Component, Estimate, satterthwaite, summed
 from .items import ItemFit
 from .runs import Parts, rounding, variance_of_mean
 from .samples import MOST_MISSING, Layout, Sample, filled, group_means
@@ -77,8 +77,8 @@ def _total(value: float, parts: Parts, levels: Component, seeds: list[Excess], i
         apart.append((satterthwaite(added[0])[0], satterthwaite(by_seed[0])[1]))
     if items[0]:
         apart.append((satterthwaite(added[1])[0], items[0][0][1]))
-    designed = [levels, *items[0][:1]]
-    found = summed(value, components, apart if lopsided(designed) or levels[1] < 2.5 else ())
+    dfs = [levels[1], *(df for _, df in items[0][:1]), sum(df for _, df in by_seed[0]) or math.inf]
+    found = summed(value, components, apart if min(dfs) < FEW and len(apart) > 1 else ())
     return replace(found, over_levels=levels, over_items=items[0][0] if items[0] else NOTHING)
 
 
