@@ -144,7 +144,7 @@ def check_labels(table: Table, roles: Roles, settings: list[str]) -> None:
                     f"{table.place(int(np.argmax(empty)), columns[0])}: empty beside a score. Fill it in, "
                     "even where it repeats the row above, or remove the row."
                 )
-    for column in [*roles.system, *roles.run, *roles.by]:
+    for column in [*roles.system, *roles.run, *roles.by, *filter(None, [roles.over, roles.document])]:
         warn_of_spellings(table, column)
     asked = [column for column in roles.system if column == table.find("signature")]
     refuse_mixed_variants(table, [*roles.by, *settings, *asked, *filter(None, [roles.over])])
