@@ -1,4 +1,5 @@
 import os
+import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -57,6 +58,11 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the public data and expected values in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def write_log():
+    return runpy.run_path(str(ROOT / "benchmarks/logs.py"))["write_log"]
 
 
 @pytest.fixture

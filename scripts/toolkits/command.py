@@ -51,6 +51,7 @@ def _call(job, raw):
     )
     references = [paths["reference%d" % n] for n in range(1, len(paths) + 1) if "reference%d" % n in paths]
     values = dict(settings.get("options", {}), references=references, **paths)  # type: Dict[str, Any]
+    values.update(job.get("allocation", {}).get("spellings", {}))
     values.update(
         output=raw, scores=raw, seed=settings["seed"], threads=settings["threads"], device=settings["device"]
     )

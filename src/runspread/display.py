@@ -56,11 +56,14 @@ def format_duration(seconds: float) -> str:
     return f"about {minutes} min" if minutes < 90 else f"about {minutes / 60:.1f} h"
 
 
+def is_formula(cell: str) -> bool:
+    """Whether a spreadsheet would run it."""
+    marked = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
+    return marked and not re.fullmatch(r"-|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?( [-+.\deE]+)*", cell)
+
+
 def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    is_formula = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
-    is_plain = is_formula and re.fullmatch(r"-|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?( [-+.\deE]+)*", cell)
-    return f"'{cell}" if is_formula and not is_plain else cell
+    return f"'{cell}" if is_formula(cell) else cell
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:

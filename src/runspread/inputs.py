@@ -8,6 +8,7 @@ from typing import Any
 
 from .errors import InputError, warn
 from .text import StrPath, check_aligned, check_line_lengths, count, describe, read_lines, read_references
+from .wrapped import field_of, unwrapped, with_field
 
 Text = StrPath | Sequence[str]
 Texts = Text | Sequence[Text] | Mapping[str, Text]
@@ -28,9 +29,19 @@ class NamedText:
     def name(self) -> str:
         return describe(self.label)
 
+    @property
+    def has_field(self) -> bool:
+        return _is_path(self.content) and with_field(os.fspath(self.content))[1] is not None
+
+    def as_output(self, references: list[list[str]]) -> list[str]:
+        if _is_path(self.content) and not self.has_field:
+            return unwrapped(self.read(), self.name, references[0] if references else [])
+        return self.read()
+
     def read(self) -> list[str]:
         if _is_path(self.content):
-            return read_lines(self.content)
+            file, field = with_field(os.fspath(self.content))
+            return field_of(read_lines(file), file, field) if field else read_lines(self.content)
         if not isinstance(self.content, Iterable) or isinstance(self.content, bytes):
             raise InputError(f"{self.name} must be a path or a list of lines, not {self.content!r}.")
         lines = list(self.content)
@@ -49,7 +60,9 @@ def _are_lines(items: list[Any]) -> bool:
     """A flat list of strings is the lines of one text, unless one is a file or all look like file names."""
     if not all(isinstance(item, str) for item in items) or items == ["-"]:
         return False
-    if any(map(os.path.isfile, items)) or all(item.startswith("/dev/") for item in items):
+    if any(os.path.isfile(with_field(item)[0]) for item in items) or all(
+        item.startswith("/dev/") for item in items
+    ):
         return False
     return not all(len(item) < 4096 and _FILE_NAME.fullmatch(item) for item in items)
 
@@ -85,7 +98,7 @@ class EvaluationSet:
 
     def read_output(self, output: NamedText) -> list[str]:
         """Its lines, one for each segment. Surplus empty lines at the end go, if no other line is empty."""
-        lines = output.read()
+        lines = output.as_output(self.references)
         size = len(self.references[0] if self.references else self.sources or lines)
         if size < len(lines) and all(map(str.strip, lines[:size])) and not "".join(lines[size:]).strip():
             warn(f"{output.name}: ignored {count(len(lines) - size, 'empty line')} at the end.")
@@ -112,7 +125,7 @@ class EvaluationSet:
 
 def _read_references(texts: list[NamedText]) -> tuple[list[str], list[list[str]]]:
     names = [text.name for text in texts]
-    if all(_is_path(text.content) for text in texts):
+    if all(_is_path(text.content) and not text.has_field for text in texts):
         references = read_references([text.content for text in texts])
         if len(references) > len(texts):
             names = [f"{names[0]} (column {i + 1})" for i in range(len(references))]

@@ -173,9 +173,15 @@ def _split_columns(lines: list[str], name: str) -> list[list[str]]:
         _warn_of_other_separators(lines, name)
         return [lines]
     if 2 * sum("\t" in line for line in lines) <= sum(map(bool, lines)):
+        cause = f"{name}, line {tabbed[0]}: a tab, though most lines have none"
+        if len(tabbed) > max(1, len(lines) / 20):
+            raise InputError(
+                f"{cause}. If tabs separate references, give every line the same number of them. If they are "
+                "part of the text, replace them with spaces."
+            )
         warn(
-            f"{name}, line {tabbed[0]}: a tab, though most lines have none, so the file is read as one "
-            "reference. If it holds several, give every line the same number of tabs."
+            f"{cause}, so the file is read as one reference. If it holds several, give every line as many "
+            "tabs."
         )
         return [lines]
     rows = _unquote_cells([line.split("\t") for line in lines], name)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import runspread
@@ -19,7 +20,12 @@ def commands(page):
 
 
 @pytest.mark.parametrize("page", [page.name for page in sorted(DOCS.glob("*.md")) if commands(page)])
-def test_a_pages_commands_run(page, tmp_path):
+def test_a_pages_commands_run(page, tmp_path, write_log):
+    if page == "logs.md":  # its reader has logs already
+        random = np.random.default_rng(0)
+        for model, skill in (("base", 0.6), ("tuned", 0.7)):
+            tasks = {task: 1.0 * (random.random(400) < skill) for task in ("arc_easy", "piqa")}
+            write_log(tmp_path / "logs" / model, f"org/{model}", tasks)
     blocks = commands(DOCS / page)
     assert len(blocks) == len(re.findall("^<!-- run -->$", (DOCS / page).read_text(encoding="utf-8"), re.M))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

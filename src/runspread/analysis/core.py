@@ -15,9 +15,21 @@ from .results import Analysis, Block
 from .scope import obstacle, scope
 
 
+def _warn_of_two_scales(block: Block) -> None:
+    """Where no run lies between, and the small scores times 100 would be among the large."""
+    runs = sorted((float(score), name) for name, sample in block.samples.items() for score in sample.scores)
+    small, large = [run for run in runs if 0 < run[0] <= 1], [run for run in runs if run[0] > 1]
+    if small and large and 20 * small[-1][0] < large[0][0] <= 100 and 300 * small[-1][0] > large[0][0]:
+        warn(
+            f"{block.title}: {small[-1][1]} scores {small[-1][0]:.3g} and {large[0][1]} {large[0][0]:.3g}. "
+            "If one is "
+            "in fractions and the other in percent, the difference is false: put them on one scale."
+        )
+
+
 def _block(design: Design, panel: Panel) -> Block:
     request, known = design.request, panel.metric()
-    higher = not request.lower_is_better and (known is None or known.higher_is_better)
+    higher, stated = (False, True) if request.lower_is_better else panel.direction()
     # Beside folds, another shared factor is paired together with the seeds.
     paired = request.paired or bool(design.roles.folds and request.shared)
     options = Options(
@@ -32,7 +44,8 @@ def _block(design: Design, panel: Panel) -> Block:
         panel = replace(panel, collapse=(request.collapsed, options.sign))
     panel.check_tasks()
     averaged_over = panel.averaged_over(request.depends_on)
-    block = Block(panel, known, options, panel.samples(), averaged_over)
+    block = Block(panel, known, options, panel.samples(), averaged_over, not stated)
+    _warn_of_two_scales(block)
     baseline = block.samples.get(design.baseline or "")
     if baseline is None and design.baseline is not None:
         warn(
@@ -134,6 +147,7 @@ def add_comparisons(analysis: Analysis) -> None:
             for result in block.comparisons:
                 pair = block.pairs[result.system]
                 result.scope = scope(analysis.design, block, pair.sides, pair.new_items)
+                result.unit = block.unit
                 descriptive = bool(block.known and block.known.descriptive)
                 result.verdict = verdict(result, pair, descriptive, obstacle(pair))
             for dependence in block.dependences:

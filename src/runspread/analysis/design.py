@@ -71,7 +71,10 @@ class Design:
         levels = {
             typed: panel.levels[column] for typed, column in zip(self.request.by, self.roles.by, strict=True)
         }
-        return {"test_set": panel.text("test_set"), "metric": panel.text("metric"), "levels": levels}
+        roles = self.roles
+        columns = {"score": roles.score, "system": roles.system, "run": roles.run, "item": roles.item}
+        place = {"test_set": panel.text("test_set"), "metric": panel.text("metric"), "levels": levels}
+        return place | {"columns": columns | {"document": roles.document, "task": roles.over}}
 
     def levels(self, column: str) -> list[str]:
         return [name for name in self.everything.table.levels(column).names if name]

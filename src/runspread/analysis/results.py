@@ -84,6 +84,7 @@ class Block:
     options: Options
     samples: dict[str, Sample]
     averaged_over: list[str]
+    assumed_direction: bool
     pairs: dict[str, Pair] = field(default_factory=dict)
     """Each system with the baseline."""
     faults: list[InputError] = field(default_factory=list)
@@ -110,6 +111,10 @@ class Block:
     @cached_property
     def test_set(self) -> str | None:
         return self.panel.text("test_set")
+
+    @property
+    def unit(self) -> str:
+        return "questions" if self.known and self.known.name == "analogy" else self.panel.source.unit
 
     @cached_property
     def signature(self) -> str | None:

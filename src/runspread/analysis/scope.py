@@ -23,12 +23,12 @@ def _new_runs(design: Design, samples: Sequence[Sample], new_items: bool) -> lis
     return [f"new runs{whose}" + " that do not collapse" * (samples[0].collapsed is not None)]
 
 
-def _new_items(sample: Sample, new_items: bool) -> tuple[list[str], str]:
+def _new_items(sample: Sample, new_items: bool, unit: str) -> tuple[list[str], str]:
     """What is sampled, and what is held."""
     layout = sample.layout
     if layout.new_tasks:
         return ["new tasks like these"], ""
-    unit = "sentences" if layout.documents is None else "documents"
+    unit = unit if layout.documents is None else "documents"
     sampled = [f"new {unit}"] * (new_items and not (sample.folds and layout.documents is None))
     if layout.tasks is not None:
         tasks = f"these {layout.tasks.max() + 1} tasks, weighted equally"
@@ -40,13 +40,15 @@ def scope(design: Design, block: Block, samples: Sequence[Sample], new_items: bo
     """As in "for new runs and new documents, with gpt fixed"."""
     if block.options.item_only:
         return "for these runs only, on new sentences"
-    items, where = _new_items(samples[0], new_items)
+    items, where = _new_items(samples[0], new_items, block.unit)
     sampled = " and ".join([*_new_runs(design, samples, new_items), *items])
     parts = [f"for {sampled or 'these scores only'}{where}"]
     if block.averaged_over:
         parts.append(f"averaged over the present levels of {' and '.join(block.averaged_over)}")
     if ignored := [name for name in design.roles.ignored if name not in block.averaged_over]:
         parts.append(f"taking no account of {' and '.join(ignored)}")
+    if samples[0].reported and new_items and len(samples) > 1:
+        parts.append("by an unpaired test of the reported totals")
     fixed = [sample.name for sample in samples if sample.fixed]
     if len(fixed) == len(samples) > 1:
         fixed = ["both models" if len(fixed) == 2 else "all models"]
@@ -75,6 +77,8 @@ def obstacle(pair: Pair) -> str:
     if single := [sample for sample in pair.sides if sample.unreplicated]:
         left = " that did not collapse" * any(sample.collapsed for sample in single)
         return f"one run of {' and of '.join(s.name for s in single)}{left} cannot tell the method from luck"
+    if pair.system.reported and pair.new_items:
+        return "a log has neither a score for each item nor a standard error"
     if why := pair.new_items and _too_few_units(pair.system):
         return why
     if not all(sample.fixed for sample in pair.sides):

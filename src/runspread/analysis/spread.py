@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import InputError, warn
 from ..stats import classes
 from ..stats.equal_cv import feltz_miller, krishnamoorthy_lee
+from ..stats.levels import combine, first_rows
 from ..stats.variation import describe, without_nan
 from ..tables import wide as wide_tables
 from ..tables.load import (
@@ -21,6 +22,7 @@ from ..tables.load import (
     with_one_scorer,
     with_score_column,
 )
+from ..tables.roles import with_plain_runs
 from ..tables.scores import Scores
 from ..tables.table import Table
 from .request import Request
@@ -111,6 +113,30 @@ def _warn_of_shared_models(rows: Table, apart: list[str]) -> None:
         warn(f"{rows.name}: rows share a trained model, yet each counts once. Consider --unit {models}.")
 
 
+def _checked_runs(rows: Table, score: str, groups: list[str]) -> Table:
+    """Every row counts, so one that repeats another, or sums others up, must not pass in silence."""
+    if not (run := rows.role("run")) or run == score:
+        return rows
+    rows = with_plain_runs(rows, [run], groups, refuse=False)
+    scored = ~np.isnan(rows.numbers(score))
+    if (bare := scored & (rows.levels(run).text() == "")).any() and not bare.all():
+        warn(
+            f"{rows.place(int(np.argmax(bare)), run)}: empty beside a score, which counts as a run all the "
+            "same."
+        )
+    labels = [
+        c for c in rows.columns if c != score and rows.columns.count(c) == 1 and not c.startswith("Unnamed")
+    ]
+    cells = combine([rows.levels(column).codes for column in labels])
+    if (again := scored & (first_rows(cells)[cells] != np.arange(len(rows)))).any():
+        warn(
+            f"{rows.place(int(np.argmax(again)), run)}: has the same labels as an earlier row, as "
+            f"{again.sum():,} in all "
+            f"do. They may be duplicates, yet each counts. --unit {run} averages them."
+        )
+    return rows
+
+
 def spread(found: Scores, request: Request) -> dict[str, Any]:
     rows, labels = found.table, request.labels()
     if found.factors is not None and not labels and request.score is None:
@@ -136,4 +162,6 @@ def spread(found: Scores, request: Request) -> dict[str, Any]:
     unit = request.unit or ("model_id" if found.factors is not None else None)
     if unit is None:
         _warn_of_shared_models(rows, [*apart, *groups.values()])
-    return without_nan(_by_columns(rows, column, groups, apart, None if unit is None else rows.column(unit)))
+        rows = _checked_runs(rows, column, [*apart, *groups.values()]) if found.segments is None else rows
+    found_by = _by_columns(rows, column, groups, apart, None if unit is None else rows.column(unit))
+    return without_nan(found_by | {"columns": {"score": column}})

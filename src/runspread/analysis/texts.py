@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import metrics
-from ..errors import InputError, quietly
+from ..errors import InputError, quietly, warn
 from ..metrics.base import Corpus
 from ..store.runs import read_text
 from ..store.study import StoredStudy
 from ..store.tables import COPY_SOURCE
 from ..tables.patterns import natural_key
+from ..text import count
 from .results import Block
 
 HELD_OUT = "held-out reference"
@@ -49,6 +50,15 @@ def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, 
         outputs = {
             row: paths[name] for row, name in evaluations.items() if name in paths and paths[name].is_file()
         }
+        if gone := [
+            str(path)
+            for path in paths.values()
+            if path.suffix == ".txt" and not path.is_file() and (path.parent / "done.json").is_file()
+        ]:
+            warn(
+                f"{gone[0]} is gone ({count(len(gone), 'output')} in all). Its scores count, but its text is "
+                "not shown."
+            )
         found[test_set] = SetTexts(read_text(source), [read_text(Path(file)) for file in files], outputs)
     return found
 

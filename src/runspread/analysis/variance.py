@@ -24,6 +24,20 @@ from .request import Request
 MAX_LEVELS = 1_000
 
 
+def _by_run(
+    table: Table, scores: np.ndarray, factors: dict[str, np.ndarray], item: str | None, tasks: str | None
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each run's mean, with the items' difficulty taken out and tasks counting equally."""
+    runs = [table.levels(run).codes for run in filter(None, [table.role("run")])]
+    cells = combine([*factors.values(), *runs])
+    items = combine([table.levels(name).codes for name in filter(None, [tasks, item])])
+    task = table.levels(tasks).codes if tasks else np.zeros_like(items)
+    weights = 1 / np.bincount(task)[task]
+    scores = scores - (np.bincount(items, scores) / np.bincount(items))[items] + scores.mean()
+    scores = np.bincount(cells, weights * scores) / np.bincount(cells, weights)
+    return scores, {name: codes[first_rows(cells)] for name, codes in factors.items()}
+
+
 def shares(
     table: Table,
     score: str,
@@ -44,14 +58,7 @@ def shares(
     if sum(codes.max() + 1 for codes in factors.values()) > MAX_LEVELS:
         raise InputError(f"{table.name}: the factors have over {MAX_LEVELS:,} levels. Use `fit` for so many.")
     if item or tasks:
-        runs = [table.levels(run).codes for run in filter(None, [table.role("run")])]
-        cells = combine([*factors.values(), *runs])
-        items = combine([table.levels(name).codes for name in filter(None, [tasks, item])])
-        task = table.levels(tasks).codes if tasks else np.zeros_like(items)
-        weights = 1 / np.bincount(task)[task]
-        scores = scores - (np.bincount(items, scores) / np.bincount(items))[items] + scores.mean()
-        scores = np.bincount(cells, weights * scores) / np.bincount(cells, weights)
-        factors = {name: codes[first_rows(cells)] for name, codes in factors.items()}
+        scores, factors = _by_run(table, scores, factors, item, tasks)
     sampled = [name for name in factors if classes.get(name) == "arbitrary"]
     # A prompt, unlike a seed, is the same thing in every system.
     arbitrary = [name for name in sampled if not is_shared(name)]

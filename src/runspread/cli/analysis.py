@@ -15,8 +15,8 @@ def add_table_arguments(parser: argparse.ArgumentParser, function: Any) -> None:
     parser.add_argument(
         "table",
         metavar="TABLE",
-        help="a table of scores (- is standard input), a finished study, or a pattern of output files "
-        "such as 'out/{system}.seed{run}.txt'",
+        help="a table of scores (- is standard input), a finished study, a harness's logs, or a pattern "
+        "of output files such as 'out/{system}.seed{run}.txt'",
     )
     for option in function.options:
         if option.metadata:
@@ -48,6 +48,34 @@ def _title(result: dict[str, Any]) -> str:
     parts = [result["metric"], result["test_set"] and f"test set {result['test_set']}"]
     parts += [f"{name}={level}" for name, level in result.get("levels", {}).items()]
     return ", ".join(filter(None, parts))
+
+
+def guesses(results: list[dict[str, Any]]) -> list[str]:
+    """Which columns were taken for what, and which way each score was taken to be good."""
+    columns = {
+        role: own if isinstance(own, str) else ", ".join(own)
+        for role, own in results[0]["columns"].items()
+        if own
+    }
+    notes = [
+        f"Columns: {'; '.join(role if own == role else f'{role} = {own}' for role, own in columns.items())}."
+    ]
+    for higher, word in ((True, "Higher"), (False, "Lower")):
+        own = [row for row in results if row.get("higher_is_better") is higher]
+        if names := dict.fromkeys(
+            row["metric"] or columns["score"] for row in own if row["assumed_direction"]
+        ):
+            notes.append(
+                f"{word} is assumed to be better for {', '.join(names)}."
+                + " If not, give --lower-is-better." * higher
+            )
+        if not higher and (
+            names := dict.fromkeys(
+                row["metric"] or columns["score"] for row in own if not row["assumed_direction"]
+            )
+        ):
+            notes.append(f"Lower is better for {', '.join(names)}.")
+    return notes
 
 
 def sections(results: list[dict[str, Any]]) -> Iterator[tuple[str, list[dict[str, Any]]]]:

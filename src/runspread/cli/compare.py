@@ -6,7 +6,7 @@ from typing import Any
 from ..commands.compare import compare
 from ..display import format_table
 from ..stats.verdicts import decimals, show_interval, show_p
-from .analysis import add_table_arguments, report, sections
+from .analysis import add_table_arguments, guesses, report, sections
 
 _TESTS = {
     "runs-and-items": "t test over runs and sentences",
@@ -18,6 +18,8 @@ _TESTS = {
     "items": "paired t test over sentences",
     "shared-levels": "t test over paired levels of the shared factor, and whatever else was sampled",
     "folds": "Nadeau and Bengio's corrected t test over paired folds",
+    "unpaired": "unpaired t test on the reported standard errors. Logs with a score for each item give a "
+    "sharper one",
     "item-only": "Hagmann et al.'s likelihood-ratio test, which ignores variation between runs",
 }
 
@@ -67,7 +69,7 @@ def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:
 
 def _test(result: dict[str, Any]) -> str:
     unit = "tasks" if result["claim"] == "new-tasks" else "documents" if result["documents"] else None
-    return _TESTS[result["test"]].replace("sentences", f"{result[unit]:,} {unit}" if unit else "sentences")
+    return _TESTS[result["test"]].replace("sentences", f"{result[unit]:,} {unit}" if unit else result["unit"])
 
 
 def _notes(results: list[dict[str, Any]]) -> list[str]:
@@ -89,7 +91,7 @@ def _notes(results: list[dict[str, Any]]) -> list[str]:
     notes += [
         f"Signature: {text}" for text in dict.fromkeys(result["signature"] for result in results) if text
     ]
-    return notes
+    return notes + guesses(results)
 
 
 def main(args: argparse.Namespace) -> int:

@@ -20,6 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_arguments(parser, fit)
 
 
+def tiny(row: dict[str, Any]) -> bool:
+    return row["se"] < 1e-4
+
+
 def _show(model: dict[str, Any]) -> Iterator[str]:
     singular = ", singular" * model["singular"]
     yield (
@@ -49,12 +53,15 @@ def _show(model: dict[str, Any]) -> Iterator[str]:
             ["fixed effect", "estimate", "se", "df", "t", "effect size", "p"],
             (
                 [
-                    *(row[key] for key in ("term", "estimate", "se", "df", "t", "effect_size")),
+                    row["term"],
+                    *(f"{row[key]:.3g}" if tiny(row) else row[key] for key in ("estimate", "se")),
+                    *(row[key] for key in ("df", "t")),
+                    f"{row['effect_size']:.3g}" if tiny(row) else row["effect_size"],
                     show_p(row["p"]),
                 ]
                 for row in model["fixed"]
             ),
-            max(decimals(row["se"]) for row in model["fixed"]),
+            max((decimals(row["se"]) for row in model["fixed"] if not tiny(row)), default=2),
         )
     if model["f_tests"]:
         yield format_table(

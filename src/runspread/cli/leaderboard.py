@@ -6,7 +6,7 @@ from typing import Any
 from ..commands.leaderboard import leaderboard
 from ..display import format_table
 from ..stats.verdicts import decimals, show_interval
-from .analysis import add_table_arguments, report, sections
+from .analysis import add_table_arguments, guesses, report, sections
 
 add_arguments = partial(add_table_arguments, function=leaderboard)
 
@@ -55,11 +55,11 @@ def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:
         )
         yield _top(rows)
     notes = [
-        "rank: the range that tests of all pairs leave, with Holm's correction. A pair is tested on the same "
-        "items, so it can differ where its intervals overlap."
+        "rank: the range that tests of all pairs leave, with Holm's correction. Two systems can differ "
+        "although their intervals overlap."
     ] * any(row["rank"] != [1, 1] for row in results)
     notes += [f"Signature: {text}" for text in dict.fromkeys(row["signature"] for row in results) if text]
-    yield "\n".join(notes)
+    yield "\n".join(notes + guesses(results))
 
 
 def main(args: argparse.Namespace) -> int:

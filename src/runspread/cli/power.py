@@ -6,7 +6,7 @@ from typing import Any
 from ..commands.power import power
 from ..display import format_table
 from ..stats.verdicts import decimals
-from .analysis import add_table_arguments, report, sections
+from .analysis import add_table_arguments, guesses, report, sections
 
 add_arguments = partial(add_table_arguments, function=power)
 
@@ -43,6 +43,7 @@ def _show(plans: list[dict[str, Any]]) -> Iterator[str]:
         f"best of n: the expected score of the best of n runs, chosen on {chosen} data.\nA pilot of few "
         f"runs gives a rough sd, so plan for more runs than it says."
     )
+    yield "\n".join(guesses(plans))
 
 
 def main(args: argparse.Namespace) -> int:

@@ -3,6 +3,7 @@ import gc
 import os
 import sys
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 from ..display import format_json, format_table, to_csv
@@ -86,7 +87,9 @@ def _print_sentences(rows: list[dict[str, Any]]) -> None:
     cells = (
         [row["output"], row["metric"], item, value, " ".join(map(str, stats)), row["signature"]]
         for row in rows
-        for item, (value, stats) in enumerate(zip(row["segments"], row["stats"], strict=True), 1)
+        for item, value, stats in zip(
+            row.get("items") or count(1), row["segments"], row["stats"], strict=False
+        )
     )
     print(to_csv(["output", "metric", "item", "score", "stats", "signature"], cells, "\t"), end="")
 

@@ -36,6 +36,7 @@ def compare(table: Any, **options: Any) -> list[dict[str, Any]]:
         asdict(result)
         | design.place(block.panel)
         | {"signature": block.signature, "held": design.compared.held}
+        | {"assumed_direction": block.assumed_direction}
         | {"met": request.require and bool(getattr(result, request.require.replace("-", "_")))}
         for family in analysis.families()
         for block in family

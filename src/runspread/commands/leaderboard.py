@@ -38,6 +38,7 @@ def leaderboard(table: Any, **options: Any) -> list[dict[str, Any]]:
         asdict(standing)
         | analysis.design.place(block.panel)
         | {"signature": block.signature, "higher_is_better": block.options.higher_is_better}
+        | {"assumed_direction": block.assumed_direction}
         for family in analysis.families()
         for block in family
         for standing in block.standings

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..analysis.request import COMPARING, Request
 from ..analysis.texts import SetTexts
-from ..errors import InputError, noting, warn
+from ..errors import InputError, noting, quietly, warn
 from ..inputs import read_evaluation_set
 from ..reporting.contents import Report
 from ..reporting.emissions import Overrides
@@ -15,9 +15,11 @@ from ..reporting.page import render
 from ..reporting.paper import paper_files
 from ..store.study import StoredStudy, study_folder
 from ..tables import patterns
+from ..tables.load import logs_in
 from ..tables.read import read_by_plugin
 from ..text import StrPath
-from .options import takes
+from ..wrapped import with_field
+from .options import takes, warn_if_outdated
 
 
 def _check_targets(table: Any, output: Path, paper: StrPath | None) -> None:
@@ -58,13 +60,15 @@ def _pattern_texts(pattern: Any, request: Request) -> tuple[SetTexts, Request]:
     names = given.reference_names
     if len(set(names)) < len(names):
         names = [f"{name} (reference {n})" for n, name in enumerate(names, 1)]
-    files = [match.path for match in patterns.match(pattern) for _ in request.metric or ()]
+    pattern, field = with_field(os.fspath(pattern))
+    paths = [Path(f"{match.path}#{field}") if field else match.path for match in patterns.match(pattern)]
+    files = [path for path in paths for _ in request.metric or ()]
     texts = SetTexts(given.sources, given.references, dict(enumerate(files)), request.test_set)
     references = dict(zip(names, given.references, strict=True)) or None
     return texts, replace(request, source=given.sources, references=references, test_set=None)
 
 
-@takes(f"{COMPARING} factor depends_on difference")
+@takes(f"{COMPARING} factor depends_on difference", checks_study=False)
 def report(
     table: Any,
     *,
@@ -82,14 +86,18 @@ def report(
         hours, watts, carbon_intensity: for the emissions, in place of what the runs recorded. The intensity
             is in kg CO2e per kWh.
     """
-    request, is_pattern = Request(**options), patterns.is_pattern(table)
+    request = Request(**options)
+    with quietly():
+        is_log = bool(logs_in(table, request))
+    is_pattern = patterns.is_pattern(table) and not is_log
     _check_targets(table, Path(output), paper)
-    study = StoredStudy(None if is_pattern or read_by_plugin(table) else study_folder(table))
+    study = StoredStudy(None if is_log or is_pattern or read_by_plugin(table) else study_folder(table))
     page = Report(study, _title(table), Overrides(hours, watts, carbon_intensity))
     if study.folder is None or study.has_scores():
         with noting(page.notes):
             if is_pattern:
                 page.texts[""], request = _pattern_texts(table, request)
+            warn_if_outdated(table)
             scores = request.scores(table)
         page.fill(scores, request, with_pdf=paper is not None)
     for note in page.notes:

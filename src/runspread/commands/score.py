@@ -19,11 +19,11 @@ _WARNINGS_OF_A_KIND = 3
 class _Warnings:
     """Checks each output. With hundreds of them, a kind of warning is given in full for the first few."""
 
-    def __init__(self, texts: EvaluationSet) -> None:
+    def __init__(self, texts: EvaluationSet, specs: list[str]) -> None:
         self._checker = Checker(texts.sources, texts.references, texts.reference_names)
         self._times: Counter[str] = Counter()
         self._first_with: dict[int, str] = {}
-        for message in self._checker.of_references():
+        for message in self._checker.of_references(specs):
             warn(message)
 
     def check(self, name: str, lines: list[str]) -> None:
@@ -64,6 +64,7 @@ def _rows(
         row["parts"] = result.parts
         if per_sentence:
             row |= {"segments": result.segments.tolist(), "stats": result.stats.tolist()}
+            row |= {"items": ids} if (ids := scorer.metric.item_ids(lines)) else {}
         rows.append(row)
     return rows
 
@@ -105,7 +106,7 @@ def score(
 
     rows: list[dict[str, Any]] = []
     prepared: dict[str, metrics.Prepared] = {}
-    warnings = _Warnings(texts)
+    warnings = _Warnings(texts, [one.spec for one in chosen.values()])
     for output in named:
         if reads_text == {True}:
             lines = texts.read_output(output)

@@ -15,6 +15,7 @@ from ..pipeline.plan.planner import Plan
 from ..store.files import RESULTS
 from ..store.layout import RowEntry, chain_of, shared_levels
 from ..store.runs import changed_files, finished, read_record, read_scores
+from ..store.study import StoredStudy
 from ..store.suspects import lines_apart
 
 
@@ -94,6 +95,7 @@ def verify(
     chosen = list({row["model_id"]: row for row in rows}.values())[:sample]
     chains, kept = _redo(plan, chosen, snakemake_words(flags, keywords), changed) if chosen else ([], None)
     files = [file for files in changed.values() for file in files]
+    files += StoredStudy(plan.folder).damaged() if os.path.exists(plan.stamp) else []
     return {
         "same": not (kept or files),
         "checked_runs": len(changed),

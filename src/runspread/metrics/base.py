@@ -227,6 +227,10 @@ class Metric(ABC):
         merged = self._changed() | {key: value for key, value in settings.items() if key in self.settings}
         return type(self)(self.name, {key: format_value(value) for key, value in merged.items()})
 
+    def item_ids(self, lines: list[str]) -> list[str] | None:
+        """Where an output names its items, so that they pair by name and not by line."""
+        return None
+
     def check_usable(self, corpus: Corpus) -> None:
         self._refuse_unknown_keys()
         if corpus.size == 0:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..text import count
@@ -51,7 +52,7 @@ _LEFTOVERS = (
     _Leftover(("*",), r"\*\*(?=\w)|(?<=\w)\*\*", "Markdown", _REMOVE),
 )
 _UNKNOWN = re.compile(r"<unk>|<UNK>|\[UNK\]|⁇")
-_UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]"
+_UNSPACED_SCRIPT = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]"
 
 
 class _Habit(NamedTuple):
@@ -81,7 +82,22 @@ _HABITS = (
     _Habit(
         lambda line: line.startswith('{"'),
         "look like JSON",
-        "The keys are being scored too: write the text alone, one segment on each line.",
+        "The keys are being scored too: name the field of the text, as 'FILE#FIELD'.",
+    ),
+    _Habit(
+        lambda line: re.match(r"\s*(\d+[.,:)]|\[\d+\])", line) is not None,
+        "are numbered",
+        "The numbers are being scored too: keep the text alone.",
+    ),
+    _Habit(
+        lambda line: re.fullmatch(r"(b|[\[({]+)(['\"]).*", line) is not None,
+        "look like Python's lists or bytes",
+        "Their brackets and quotation marks are being scored too: write the text alone.",
+    ),
+    _Habit(
+        lambda line: line.strip() in ("nan", "NaN", "None", "null", "<NA>"),
+        "are a missing value",
+        "That word is being scored as the output: check the step that wrote them.",
     ),
     _Habit(
         lambda line: line.startswith('"'),
@@ -111,6 +127,11 @@ def _curly_share(text: str) -> float | None:
     return curly / marks if marks else None
 
 
+def _splits_characters(spec: str) -> bool:
+    as_ter = "asian=true" in spec and "normalise=true" in spec
+    return as_ter or re.match(r"chrf(?!\+)|.*tokeniser=(zh|ja-mecab|char)", spec) is not None
+
+
 def _line_of(match: re.Match[str]) -> int:
     return match.string.count("\n", 0, match.start()) + 1
 
@@ -135,10 +156,12 @@ class Checker:
         ]
         self._sample = [line for reference in references for line in _sample(reference)]
         self._shares = [_share(habit, self._sample) for habit in _HABITS]
+        self._words = lru_cache(25_000)(lambda line: frozenset(line.lower().split()))
         self._curly = _curly_share("".join(self._texts))
         self._composed = all(unicodedata.is_normalized("NFC", text) for text in self._texts)
 
-    def of_references(self) -> Iterator[str]:
+    def of_references(self, specs: Sequence[str] = ()) -> Iterator[str]:
+        """`specs` are the metrics in full, so that advice which they follow already is not given."""
         for name, reference in zip(self._names, self._references, strict=True):
             if empty := [number for number, line in enumerate(reference, 1) if not line.strip()]:
                 yield (
@@ -156,11 +179,17 @@ class Checker:
             not sample.isascii()
             and sample.count(" ") < len(sample) / 20
             and re.search(_UNSPACED_SCRIPT, sample)
+            and not all(map(_splits_characters, specs or [""]))
         ):
             yield (
                 "The references are written without spaces, so a metric over words needs tokeniser=zh, "
-                "ja-mecab or char. chrf needs none."
+                "ja-mecab or char. ter needs asian=true,normalise=true, and chrf nothing."
             )
+        if self._sample and all(line.startswith('{"') for line in self._sample):
+            yield "The references look like JSON. Unless that is the text, name its field, as 'FILE#FIELD'."
+        for name, reference in zip(self._names, self._references, strict=True):
+            if len(reference) > 1 and sum(map(str.__eq__, reference, self._sources)) > 0.95 * len(reference):
+                yield f"{name} is the same as the source. Check that it is a reference."
 
     def of_output(self, name: str, outputs: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Each finding, as its kind and its message."""
@@ -197,6 +226,40 @@ class Checker:
             )
         if self._references:
             yield from self._one_sided(name, lines, text)
+            yield from (("lines in another order", f"{name}: {own}") for own in self._out_of_order(lines))
+
+    def _out_of_order(self, lines: list[str]) -> Iterator[str]:
+        """By the words that some lines share with the first reference, at their own place and at others."""
+        reference, size = self._references[0], len(lines)
+        places = [place for place in range(0, size, max(1, size // 24)) if len(lines[place].split()) > 3]
+
+        def fit(place: int, other: int) -> float:
+            ours, theirs = self._words(lines[place]), self._words(reference[other % size])
+            return len(ours & theirs) / max(len(ours | theirs), 1)
+
+        own = {place: fit(place, place) for place in places} if len(reference) == size else {}
+        poor = [place for place, value in own.items() if value < 0.2]
+        if len(poor) < max(3, len(places) / 6):
+            return
+        for shift in (1, -1):
+            moved = [place for place in poor if fit(place, place + shift) > 2 * own[place] + 0.15]
+            if len(moved) >= max(3, len(places) / 6):
+                where = "after" if shift > 0 else "before"
+                yield (
+                    f"from about line {moved[0] + 1}, lines fit the reference {where} their own far better. "
+                    "A line "
+                    "may be missing, or one too many."
+                )
+                return
+        if len(poor) > len(places) * 0.7:
+            found = {place: max(range(min(size, 20_000)), key=partial(fit, place)) for place in poor[:10]}
+            moved = [place for place, best in found.items() if fit(place, best) > 2 * own[place] + 0.2]
+            if len({found[place] for place in moved}) > len(found) / 2:
+                yield (
+                    f"its lines fit the references far better in another order: line {moved[0] + 1} fits "
+                    "line "
+                    f"{found[moved[0]] + 1}. Sort them as the source is."
+                )
 
     def _one_sided(self, name: str, lines: list[str], text: str) -> Iterator[tuple[str, str]]:
         for leftover, theirs in zip(_LEFTOVERS, self._leftovers, strict=True):

@@ -110,10 +110,11 @@ class _Rouge(Metric):
         return count
 
     def statistics(self, corpus: Corpus) -> Statistics:
-        letters = [character for character in "".join(corpus.references[0])[:10_000] if character.isalpha()]
-        if self.settings["tokeniser"] == "rouge" and sum(map(str.isascii, letters)) < 0.98 * len(letters):
+        letters = [character for character in "".join(corpus.references[0])[:100_000] if character.isalpha()]
+        # A foreign name now and then, as in any English text, changes next to nothing.
+        if self.settings["tokeniser"] == "rouge" and sum(map(str.isascii, letters)) < 0.997 * len(letters):
             warn(
-                "ROUGE's own tokeniser drops every letter but a to z, and the references have many others. "
+                "ROUGE's own tokeniser drops every letter but a to z, and the references have others. "
                 "The option tokeniser=intl, zh or char keeps them."
             )
         (split, word_by_word), references = self._splitter(corpus.native), self.references(corpus)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -15,6 +16,10 @@ from ..errors import InputError, suggest
 from ..numerals import SUMMARY, parse_numbers
 from .base import Corpus, Metric, Statistics, digest, mean_stats
 from .options import Option, flag
+
+_IDS = ("item", "item_id", "id", "example_id", "sample_id", "segment_id", "sentence_id", "doc_id")
+_COMET = re.compile(r"(.*)\tSegment \d+\tscore: (\S+)")
+_BERT_SCORE = re.compile(r"P: \S+ R: \S+ F1: \S+$")
 
 
 class _OwnMetric(Metric):
@@ -59,6 +64,24 @@ def _table_cells(lines: list[str], name: str) -> Iterator[tuple[object, int]]:
         raise InputError(f"Line {rows.line_num}: {error}. Save the scores alone, one on each line.") from None
 
 
+def _printed_cells(lines: list[str], name: str) -> list[tuple[object, int]]:
+    """What comet-score prints for each segment, or bert-score with -s: a summary, and then P, R and F1."""
+    comet = [(found, number) for number, line in enumerate(lines, 1) if (found := _COMET.fullmatch(line))]
+    for found, number in comet:
+        if found[1] != comet[0][0][1]:
+            raise InputError(
+                f"Line {number}: COMET's scores of a second output, {found[1]}. Keep one in each file."
+            )
+    start = next((number for number, line in enumerate(lines[:200], 1) if _BERT_SCORE.search(line)), None)
+    if start is None:
+        return [(found[2], number) for found, number in comet]
+    column = {"p": 0, "precision": 0, "r": 1, "recall": 1}.get(name.lower(), 2)
+    rows = [(line.split(), number) for number, line in enumerate(lines[start:], start + 1)]
+    if not rows:
+        raise InputError("It holds bert-score's mean alone. Run that with -s for each sentence's score.")
+    return [(row[column] if len(row) == 3 else " ".join(row), number) for row, number in rows]
+
+
 class Column(_OwnMetric):
     """The "output" holds a score for each sentence: bare, or in a named column of CSV, TSV or JSON Lines."""
 
@@ -68,13 +91,38 @@ class Column(_OwnMetric):
     }
     reads_text = False
 
-    def _read(self, lines: list[str]) -> np.ndarray:
+    def _cells(self, lines: list[str], name: str) -> list[tuple[object, int]]:
         while lines and not lines[-1].strip():
             lines = lines[:-1]
-        name = self.settings["name"]
-        cells: list[tuple[object, int]] = [(line, number) for number, line in enumerate(lines, 1)]
+        if printed := _printed_cells(lines, name):
+            return printed
         if name and lines:
-            cells = list((_json_cells if lines[0].lstrip().startswith("{") else _table_cells)(lines, name))
+            return list((_json_cells if lines[0].lstrip().startswith("{") else _table_cells)(lines, name))
+        return [(line, number) for number, line in enumerate(lines, 1)]
+
+    def item_ids(self, lines: list[str]) -> list[str] | None:
+        if not (self.settings["name"] and lines) or _printed_cells(lines, self.settings["name"]):
+            return None
+        keys = re.findall(r'"(\w+)"\s*:' if lines[0].lstrip().startswith("{") else r"\w+", lines[0])
+        for name in (key for wanted in _IDS for key in keys if key.lower() == wanted):
+            try:
+                cells = self._cells(lines, name)
+            except InputError:  # a key of something nested, or part of another header
+                continue
+            seen: dict[str, int] = {}
+            for cell, number in cells:
+                if seen.setdefault(str(cell), number) != number:
+                    raise InputError(
+                        f"Line {number}: {name} {cell} is also on line {seen[str(cell)]}. Keep one row for "
+                        "each "
+                        "item, as of one filter, or give the file to `compare` or `summarise` as a table."
+                    )
+            return list(seen)
+        return None
+
+    def _read(self, lines: list[str]) -> np.ndarray:
+        cells = self._cells(lines, self.settings["name"])
+        self.item_ids(lines)
         if not cells:
             raise InputError("It holds no scores. Give one for each sentence.")
         fix = "Every sentence needs a score; in a table, name their column with column:name=COLUMN."

@@ -20,12 +20,16 @@ def _name(block: Block, system: str) -> str:
     return system if more or fold(factor) in SYSTEM_NAMES else f"{factor}={system}"
 
 
+def _has_direction(block: Block) -> bool:
+    return not (block.assumed_direction or (block.known and block.known.descriptive))
+
+
 def _best(block: Block, lead: Lead) -> str:
     runs = block.systems[lead.system].n
     score = f"{mean_and_sd(block, lead.system)} ({runs} run{'s' * (runs != 1)})"
     if not lead.rivals:
         return f"The only system scores {score}."
-    if block.known and not block.known.descriptive:
+    if _has_direction(block):
         return f"Best: {_name(block, lead.system)}, with {score}."
     # Of a score that a command reported, such as a loss, nothing says which end is good.
     if block.options.higher_is_better:
@@ -48,7 +52,7 @@ def _lead_over(block: Block, rivals: list[Comparison]) -> str:
     if rival.p is None:
         said = f"No verdict on its {gap}: {rival.verdict}."
     else:
-        named = block.known is None or block.known.descriptive  # after the highest and the lowest
+        named = not _has_direction(block)  # after the highest and the lowest
         luck = "is real" if rival in beaten else "could be luck"
         said = f"{'The' if named else 'Its'} {gap} {luck} ({evidence})."
     if len(rivals) > 1 and any(rival.p is not None for rival in rivals):

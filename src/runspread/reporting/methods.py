@@ -37,6 +37,7 @@ _TESTS: dict[str, Prose] = {
     "paired-runs": ["a t test over pairs of runs from one trained model"],
     "mixed-model": ["a linear mixed model with random effects for runs and test items", _COMPONENTS],
     "one-sample": ["a t test over runs against a fixed score"],
+    "unpaired": ["an unpaired t test on the standard errors that the harness reports"],
     "items": ["a paired t test that takes the models as fixed"],
     "shared-levels": ["a t test that pairs the levels of a shared factor and counts them as sampled", _CLARK],
     "folds": [

@@ -3,9 +3,9 @@
 from ..analysis.design import Design
 from ..analysis.texts import SetTexts
 from ..errors import InputError
+from ..inputs import one_text
 from ..tables.load import split
 from ..tables.roles import system_label
-from ..text import read_lines
 
 
 def outputs_section(design: Design, texts: dict[str, SetTexts]) -> tuple[str, str]:
@@ -21,7 +21,8 @@ def outputs_section(design: Design, texts: dict[str, SetTexts]) -> tuple[str, st
         factors = [name for name in design.factors if name not in design.compared.held]
         for levels, rows in split(part, [*factors, *roles.by]):
             try:
-                lines = read_lines(own.outputs[part.frame.index[rows[0]]])
+                file = own.outputs[part.frame.index[rows[0]]]
+                lines = one_text(file, "").as_output(own.references)
             except InputError:  # damaged since it was scored, which `status` and `verify` report
                 continue
             system = system_label({name: levels[name] for name in named})

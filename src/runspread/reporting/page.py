@@ -150,6 +150,17 @@ def _by_weight(block: Block) -> list[Comparison]:
 
 def _roles(design: Design, blocks: list[Block]) -> list[tuple[str, str]]:
     found = [
+        ("Score", design.roles.score * (design.roles.score != "score")),
+        (
+            "Assumed better",
+            ", ".join(
+                dict.fromkeys(
+                    f"{'higher' if b.options.higher_is_better else 'lower'} {b.metric}"
+                    for b in blocks
+                    if b.assumed_direction and b.comparisons
+                )
+            ),
+        ),
         ("Systems", ", ".join(design.roles.system)),
         ("Baseline", (design.baseline or "") * any(block.comparisons for block in blocks)),
         ("Runs", ", ".join(design.roles.run)),

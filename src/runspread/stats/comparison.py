@@ -104,7 +104,7 @@ def compare_pair(pair: Pair) -> Comparison:
     if pair.holes:
         warn(f"{pair.names}: sentence scores that some run lacks: {pair.holes:,}.")
     claim = "new-tasks" if layout.new_tasks else "new-items" if pair.new_items else "test-set"
-    outputs_only = main.p is None and system.items is not None and not system.folds
+    outputs_only = main.p is None and system.items is not None and not (system.folds or system.reported)
     non_inferior, equivalent = _within_margin(pair)
     items, documents, tasks = system.counts()
     return Comparison(
@@ -116,8 +116,8 @@ def compare_pair(pair: Pair) -> Comparison:
         test=pair.test,
         few_values=bool(found.apart),
         claim="these-runs" if options.item_only else claim,
-        mean=float(system.scores.mean()),
-        baseline_mean=float(baseline.scores.mean()),
+        mean=system.mean,
+        baseline_mean=baseline.mean,
         runs=len(system.runs),
         baseline_runs=len(baseline.runs),
         fixed=system.fixed,

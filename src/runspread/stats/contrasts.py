@@ -33,6 +33,8 @@ def contrast(parts: Parts, *, new_items: bool = True, covariate: np.ndarray | No
     first = parts[0][1]
     if first.folds:
         return over_folds(parts)
+    if new_items and first.reported:
+        return _unpaired(parts)
     parts = [(weight, _ready(sample, new_items)) for weight, sample in parts]
     fit = None if first.items is None else ItemFit(first.items.shape[1], first.layout, covariate)
     if fit and covariate is not None:
@@ -44,6 +46,18 @@ def contrast(parts: Parts, *, new_items: bool = True, covariate: np.ndarray | No
     if found := over_shared_levels(parts, fit):
         return found
     return _with_items(value, parts, fit) if fit else _runs_only(value, parts)
+
+
+def _unpaired(parts: Parts) -> Estimate:
+    """From reported standard errors. Systems tend to fail on the same items, so this is on the safe side."""
+    value = sum(weight * sample.mean for weight, sample in parts)
+    reported = [(weight, *(sample.reported or (math.nan, 0))) for weight, sample in parts]
+    own = satterthwaite([(w**2 * variance, max(n - 1, 1) if n else 1e6) for w, variance, n in reported])
+    return (
+        Estimate(value, math.sqrt(own[0]), own[1], (0.0,) * len(parts), own, own)
+        if own[0]
+        else Estimate(value)
+    )
 
 
 def _over_runs(parts: Parts) -> list[Component]:
@@ -100,10 +114,7 @@ def _with_items(value: float, parts: Parts, fit: ItemFit) -> Estimate:
     found = total(over_runs, run_df)
     if apart := _apart(own, residuals, residual_df, (over_items, fit.df)):
         found = replace(summed(value, apart, apart), df=found.df)
-    elif run_df < 3 and over_runs > residual:
-        # Three runs that vary much more than the rest: the items must not lend them many degrees of freedom.
-        found = replace(found, df=min(found.df, run_df * found.se**2 / over_runs))
-    if not apart and np.ptp(sizes) and sizes.min() > 1:
+    elif np.ptp(sizes) and sizes.min() > 1:
         # Welch's test rejects too often when the smaller group happens to vary little. The pooled one does
         # not.
         spreads = [sample.scores.var(ddof=1) for _, sample in parts]

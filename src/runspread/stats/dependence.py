@@ -38,7 +38,7 @@ def _against_the_rest(pair: Pair, items: np.ndarray) -> Estimate:
 
 def by_property(pair: Pair, name: str, values: np.ndarray | Levels) -> Dependence:
     """With a number that each item has, or its category. A group's difference is that of its own corpus."""
-    if pair.system.folds or pair.system.layout.tasks is not None:
+    if pair.system.reported or pair.system.folds or pair.system.layout.tasks is not None:
         raise InputError(
             f"Whether the difference depends on '{name}' cannot be tested over folds or over tasks. "
             "Compare within each of its levels with --by."

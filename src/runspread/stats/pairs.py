@@ -39,8 +39,8 @@ def complete_items(samples: Sequence[Sample]) -> np.ndarray:
 
 def samples_items(sample: Sample, options: Options) -> bool:
     """Whether the claim is about new items. Tasks with one score each are so only if they are sampled."""
-    if sample.items is None or not options.new_items:
-        return False
+    if sample.items is None or sample.reported or not options.new_items:
+        return options.new_items and bool(sample.reported)
     tasks = sample.layout.tasks
     return sample.items.shape[1] > (1 if tasks is None or sample.layout.new_tasks else int(tasks.max()) + 1)
 
@@ -109,9 +109,9 @@ class Pair:
         self.system, self.baseline = (sample.on(self.used) for sample in self.sides)
         if self.system.folds:
             return
-        gaps = [np.isnan(sample.items) for sample in self.sides if sample.items is not None]
+        gaps = [np.isnan(s.items) for s in self.sides if s.items is not None and not s.fixed]
         self.holes = sum(int(own.sum()) for own in gaps)
-        self.sparse = max(own.mean() for own in gaps) > MOST_MISSING
+        self.sparse = any(own.mean() > MOST_MISSING for own in gaps)
         if self.sparse and not self.plain:
             raise InputError(
                 f"{self.names}: the runs lack over a third of the scores, and this design cannot be tested "
@@ -155,7 +155,7 @@ class Pair:
     @property
     def identical(self) -> bool:
         ours, theirs = map(fingerprints, self.sides)
-        if self.system.items is None and min(len(ours), len(theirs)) < 2:
+        if self.system.reported or (self.system.items is None and min(len(ours), len(theirs)) < 2):
             return False  # a tie between two single numbers shows nothing
         if self.paired:
             return ours == theirs
@@ -170,6 +170,8 @@ class Pair:
         system, baseline = self.sides
         if self.options.item_only or system.folds:
             return "folds" if system.folds else "item-only"
+        if system.reported and self.new_items:
+            return "unpaired"
         if self.holes and self.plain:
             return "mixed-model"
         if len(set(system.levels)) > 1 and set(system.levels) == set(baseline.levels):

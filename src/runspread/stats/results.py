@@ -79,6 +79,7 @@ class Comparison(Tested):
     non_inferior: bool | None = None
     equivalent: bool | None = None
     scope: str = ""
+    unit: str = "sentences"
     run_factors: list[str] = field(default_factory=list)
     averaged_over: list[str] = field(default_factory=list)
     depends_on: list[Dependence] = field(default_factory=list)

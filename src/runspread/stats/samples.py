@@ -90,6 +90,8 @@ class Sample:
     """How many runs were left out as collapsed."""
     all_collapsed: bool = False
     """Then none was left out, so that there is a score to show."""
+    reported: tuple[float, int] | None = None
+    """For a fixed system with totals alone: the variance of its mean, NaN if unknown, and its items."""
     rescore: Callable[[np.ndarray], np.ndarray] | None = None
     """For a corpus metric: ``items`` again, with each group of items as a corpus. Group -1 is unused."""
 
@@ -116,6 +118,8 @@ class Sample:
 
     def counts(self) -> tuple[int | None, int | None, int | None]:
         """Of the items, documents and tasks that have a score."""
+        if self.reported:
+            return self.reported[1] or None, None, None if self.items is None else self.items.shape[1]
         if self.items is None:
             return None, None, None
         scored = ~np.isnan(self.items).all(axis=0)
@@ -124,6 +128,11 @@ class Sample:
             for codes in (self.layout.documents, self.layout.tasks)
         )
         return int(scored.sum()), documents, tasks
+
+    @property
+    def mean(self) -> float:
+        """A fixed system may have been rerun on only some of its items."""
+        return float((self.as_fixed() if self.fixed and self.items is not None else self).scores.mean())
 
     def with_items(self, items: np.ndarray) -> "Sample":
         return replace(self, items=items, scores=self.layout.scores(items))

@@ -16,6 +16,7 @@ from .files import FORMAT, RESULTS, read_json, write_bytes, write_json
 _folder, _lock, _attempts = map(worker_module, ("_folder", "_lock", "_attempts"))
 finished: Callable[[str], bool] = _folder.finished
 changed_files: Callable[[str], list[str]] = _folder.changed_files
+checksum: Callable[[str], str] = _folder.checksum
 tail: Callable[[str, int], str] = _folder.tail
 members: Callable[[str], list[str]] = _folder.members
 file_state: Callable[[str], list[list[int]]] = _folder.file_state

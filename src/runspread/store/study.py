@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from .files import FORMAT, STUDIES, digest, read_json, write_bytes, write_json
 from .layout import Layout, RowEntry, chain_of, stage_of, stages_in_order
-from .runs import holding, read_job
+from .runs import checksum, holding, read_job
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,6 +120,29 @@ class StoredStudy:
     def table_rows(self, name: str) -> list[dict[Any, str]]:
         return self.table(name).to_dict("records") if self.has(name) else []
 
+    def damaged(self) -> list[str]:
+        """The tables that are gone, or are not what was written. The first release kept no checksums."""
+        names = [name for name, own in self.manifest.get("checksums", {}).items() if not self._is(name, own)]
+        names += [name for name in ("manifest.json", "layout.json", "comparisons.csv") if not self.has(name)]
+        return [str(self.path(name)) for name in names]
+
+    def _is(self, name: str, expected: str) -> bool:
+        return self.has(name) and checksum(str(self.path(name))) == expected
+
+    def check_whole(self, rows: int) -> None:
+        """`rows` is how many scores.tsv has now."""
+        path, expected = self.path("scores.tsv"), sum(len(row["metrics"]) for row in self.rows)
+        if rows < self.manifest.get("scores", 0 if self.manifest.get("missing") else expected):
+            raise InputError(f"{path}: has only {rows:,} rows, so it was cut short or edited. {_ANEW}")
+        for name, own in self.manifest.get("checksums", {}).items():
+            if name in ("scores.tsv", "factors.tsv", "segments.tsv.gz") and not self._is(name, own):
+                warn(f"{self.path(name)} is missing, or has changed since the study wrote it. {_ANEW}")
+        if missing := self.manifest.get("missing"):
+            warn(
+                f"{self.folder}: {len(missing):,} of its runs did not finish, so the scores are not all "
+                "there."
+            )
+
     def has_scores(self) -> bool:
         return any(row.get("score") for row in self.table_rows("scores.tsv"))
 
@@ -187,7 +210,7 @@ def study_folder(given: object) -> Path | None:
         if not (path / "scores.tsv").is_file():
             raise InputError(
                 f"{path}: a folder with no scores.tsv. Give a finished study "
-                f"(results/studies/NAME), a table, "
+                f"(results/studies/NAME), a harness's logs, a table, "
                 "or a pattern such as 'out/{system}.seed{run}.txt'."
             )
         return path

@@ -13,10 +13,19 @@ from ..stats.classes import summarise_by_class
 from ..version import __version__
 from .files import FORMAT, STUDIES, write_bytes, write_json
 from .layout import Layout, RowEntry, run_id
-from .runs import finished, holding, read_scores, read_text
+from .runs import checksum, finished, holding, read_scores, read_text
 from .suspects import environments_found, suspect_results
 
 COPY_SOURCE = "copy the source"
+_TABLES = (
+    "scores.tsv",
+    "factors.tsv",
+    "summary.tsv",
+    "runs.tsv",
+    "baselines.tsv",
+    "segments.tsv.gz",
+    "sources.tsv.gz",
+)
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -41,8 +50,10 @@ def _write_frame(path: Path, frame: pd.DataFrame) -> None:
 class _Results:
     """Reads each evaluation once. Its sentences pass straight to their file; the rest is kept."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.rows = [row for row in layout["rows"] if finished(row["evaluation"])]
+    def __init__(self, layout: Layout, failed: set[str]) -> None:
+        self.rows = [
+            row for row in layout["rows"] if finished(row["evaluation"]) and row["evaluation"] not in failed
+        ]
         self.scores: dict[tuple[str, int], tuple[float, int | None, str]] = {}
         self.warnings: dict[str, list[str]] = {}
         self.sources = {
@@ -68,7 +79,8 @@ class _Results:
                     numbers = (
                         [str(x).removesuffix(".0") for x in result["stats"][index]] if result["stats"] else []
                     )
-                    yield [eval_id, metric, index + 1, score, " ".join(numbers)]
+                    skipped = result["signature"].startswith("analogy") and numbers[1] == "0"
+                    yield [eval_id, metric, index + 1, None if skipped else score, " ".join(numbers)]
 
 
 def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
@@ -135,7 +147,7 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
             if old.name.partition("-")[2] != stamp.rpartition("-")[2]:
                 old.unlink(missing_ok=True)
         write_json(folder / "layout.json", layout, indent=None)
-        results = _Results(layout)
+        results = _Results(layout, {run["folder"] for run in missing})
         _write_tables(folder, layout, results)
         manifest = {
             "format": FORMAT,
@@ -145,6 +157,8 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
             "data_credits": layout["credits"],
             "environments": environments_found(layout),
             "missing": missing,
+            "scores": sum(len(row["metrics"]) for row in results.rows),
+            "checksums": {name: checksum(str(folder / name)) for name in _TABLES},
             "warnings": suspect_results(layout, results.warnings),
         }
         write_json(folder / "manifest.json", manifest)

@@ -16,7 +16,7 @@ from .roles import Roles, system_label
 from .scores import Scores, Segments, additive_scores, parse_stats
 from .table import Table, fold
 
-_ACCURACY = re.compile(r"(?:^|[\W_])(?:acc|accuracy|exact_match|em|correct|f1)(?:$|[\W_])")
+_ACCURACY = re.compile(r"(?:^|[\W_])(?:acc|accuracy|match|em|correct|f1)(?:$|[\W_])")
 _FEW_VALUES = 7  # as on a rating scale
 
 
@@ -30,12 +30,14 @@ class Cells:
     width: int = 1
     corpora: list[tuple[np.ndarray, Segments, Metric | None]] = field(default_factory=list)
     """For a corpus metric: the cells of each evaluation, with their statistics."""
+    totals: bool = False
+    """Whether these are a harness's totals, each with its reported standard error."""
 
     def regrouped(self, own: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The values of some evaluations' cells, with each group of items as a corpus of its own."""
         assert self.items is not None
         values = self.values.copy()
-        for cells, (scores, stats), metric in self.corpora:
+        for cells, (scores, stats, _), metric in self.corpora:
             if own[cells[0]] and stats is not None:
                 codes = groups[self.items[cells]]
                 for chosen in (codes == code for code in np.unique(codes[codes >= 0])):
@@ -91,64 +93,66 @@ def _scale(values: np.ndarray, name: str, has_items: bool) -> tuple[float | None
 
 
 def _from_evaluations(
-    source: Scores, rows: np.ndarray, scores: np.ndarray, metric: Callable[[int], Metric | None]
-) -> list[tuple[np.ndarray, Segments]] | None:
-    """Additive sentence scores for each evaluation, if every one has them."""
+    source: Scores, rows: np.ndarray, name: str, metric: Callable[[int], Metric | None]
+) -> list[tuple[np.ndarray, Segments]]:
+    """Additive item scores for each evaluation, if every one has them."""
     assert source.segments is not None
-    found = []
-    for row in rows.tolist():
-        segments = source.segments(source.table.frame.index[row])
-        values = None if segments is None else additive_scores(segments, metric(row))
-        if (
-            segments is None
-            or values is None
-            or not np.isclose(values.mean(), scores[row], rtol=1e-6, atol=1e-6)
-        ):
-            return None
-        found.append((values, segments))
-    return found
+    stored = list(filter(None, (source.segments(source.table.frame.index[row]) for row in rows.tolist())))
+    if len(stored) == len(rows):
+        values = [additive_scores(own, metric(row)) for row, own in zip(rows.tolist(), stored, strict=True)]
+        totals = source.table.numbers("score")[rows]
+        if np.allclose([own.mean() for own in values], totals, rtol=1e-6, atol=1e-6):
+            return list(zip(values, stored, strict=True))
+    if stored and not source.table.find("stderr"):  # logs have said which of them lack items
+        warn(
+            f"{name}: the stored sentence scores do not add up to the corpus scores, so only the runs are "
+            "tested, and the claim is about this test set."
+        )
+    return []
+
+
+def _places(table: Table, found: list[Segments], task: np.ndarray, in_folds: bool) -> np.ndarray:
+    """A code for each item of each evaluation, in their order: by its id within its task, or by its place."""
+    lengths = np.array([len(own.scores) for own in found])
+    named = [own.ids for own in found if own.ids is not None]
+    if len(named) == len(found):
+        within = pd.factorize(np.concatenate(named))[0]
+    elif in_folds or (lengths == lengths[first_rows(task)][task]).all():
+        within = np.concatenate([np.arange(length) for length in lengths])
+    else:
+        raise InputError(
+            f"{table.name}: the outputs differ in their number of sentences. They must be equal."
+        )
+    return combine([np.repeat(task, lengths), within])
 
 
 def _of_outputs(
     source: Scores, roles: Roles, name: str, metric: Callable[[int], Metric | None]
 ) -> Cells | None:
-    """For a study or a pattern, whose rows are whole evaluations."""
-    table, scores = source.table, source.table.numbers(roles.score)
-    rows = np.flatnonzero(~np.isnan(scores))
-    if not (found := _from_evaluations(source, rows, scores, metric)):
-        if len(rows):
-            warn(
-                f"{name}: the stored sentence scores do not add up to the corpus scores, so only the runs "
-                "are tested, and the claim is about this test set."
-            )
+    """For a study, a pattern or logs, whose rows are whole evaluations."""
+    table = source.table
+    rows = np.flatnonzero(~np.isnan(table.numbers(roles.score)))
+    if not (found := _from_evaluations(source, rows, name, metric)):
         return None
     task = table.levels(roles.over).take(rows).codes if roles.over else np.zeros(len(rows), dtype=np.intp)
-    lengths = np.array([len(values) for values, _ in found])
-    sizes = lengths[first_rows(task)]
-    if (lengths != sizes[task]).any():
-        raise InputError(
-            f"{table.name}: the outputs differ in their number of sentences. They must be equal."
-        )
-    documents = None
+    items = _places(table, [own for _, own in found], task, bool(roles.folds))
+    lengths, width, documents = np.array([len(own) for own, _ in found]), int(items.max()) + 1, None
     if roles.document_labels:
         file, labels = roles.document_labels
-        if len(labels) != sizes.sum():
-            raise InputError(
-                f"{file} has {len(labels):,} labels for {sizes.sum():,} items. Give one for each."
-            )
+        if len(labels) != width:
+            raise InputError(f"{file} has {len(labels):,} labels for {width:,} items. Give one for each.")
         documents = pd.factorize(np.array(labels, dtype=object))[0]
-    starts, ends = np.cumsum(sizes) - sizes, np.cumsum(lengths)
     values = np.concatenate([own for own, _ in found])
-    tasks = np.repeat(np.arange(len(sizes)), sizes) if roles.over else None
+    tasks = np.repeat(task, lengths)[first_rows(items)] if roles.over else None
     return Cells(
         np.repeat(rows, lengths),
-        np.concatenate([starts[code] + np.arange(sizes[code]) for code in task]),
+        items,
         values,
         Layout(documents, tasks, roles.new_tasks, *_scale(values, name, True)),
-        int(sizes.sum()),
+        width,
         [
             (np.arange(end - len(own), end), segments, metric(row))
-            for row, end, (own, segments) in zip(rows.tolist(), ends, found, strict=True)
+            for row, end, (own, segments) in zip(rows.tolist(), np.cumsum(lengths), found, strict=True)
             if segments.stats is not None
         ],
     )
@@ -171,7 +175,7 @@ def cells_of(source: Scores, roles: Roles, name: str, metric: Callable[[int], Me
     rows = np.flatnonzero(~np.isnan(scores))
     values = scores[rows]
     if not (roles.item or roles.over):
-        return Cells(rows, None, values, Layout(top=_scale(values, name, False)[0]))
+        return Cells(rows, None, values, Layout(top=_scale(values, name, False)[0]), totals=source.fixed)
     corpora = []
     # A table from `score --per-sentence` has statistics, and so can be tested as a corpus metric.
     if roles.item and (column := table.find("stats")) and metric(0) is not None:
@@ -186,4 +190,6 @@ def cells_of(source: Scores, roles: Roles, name: str, metric: Callable[[int], Me
     layout = Layout(
         _documents(table, roles, first), tasks, roles.new_tasks, *_scale(values, name, bool(roles.item))
     )
-    return Cells(rows, items[rows], values, layout, len(first), corpora)
+    return Cells(
+        rows, items[rows], values, layout, len(first), corpora, totals=source.fixed and not roles.new_tasks
+    )

@@ -2,6 +2,7 @@
 # ruff: noqa: RUF009
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from ..stats.levels import combine, first_rows
 from ..store.study import StoredStudy, study_folder
 from . import patterns, wide
 from .cells import label
+from .logs.files import Log, find_logs
+from .logs.gather import gather
 from .outputs import read_outputs
 from .read import read_by_plugin, read_table
 from .scores import Scores
@@ -72,6 +75,12 @@ class Selection:
         return []
 
 
+def _metrics_called(name: str, known: list[str]) -> list[str]:
+    """A harness's metric also goes without its filter, its split or its direction."""
+    pattern = re.compile(rf"(eval_|test_|predict_)?{re.escape(name)}(,.*|:higher-is-better=\w+)?")
+    return [name] if name in known else list(filter(pattern.fullmatch, known)) or [name]
+
+
 def _chosen(found: Scores, chosen: Selection, labels: Sequence[str], dev: str | None) -> Scores:
     table, test_set, metrics = found.table, chosen.test_set, as_list(chosen.metric)
     if chosen.references is not None:
@@ -88,15 +97,31 @@ def _chosen(found: Scores, chosen: Selection, labels: Sequence[str], dev: str | 
         texts = read_evaluation_set(chosen.source, None, test_set)
         found = replace(found, sentences=lambda _: texts.sources)
     if metrics and (column := table.find("metric")):
-        table = table.where(column, metrics)
+        table = table.where(
+            column, [own for name in metrics for own in _metrics_called(name, table.levels(column).names)]
+        )
     elif metrics:
         table = wide.melt(table, {table.column(name): {"metric": name} for name in metrics})
     return replace(found, table=table)
 
 
+def logs_in(given: Any, chosen: Selection, labels: Sequence[str] = ()) -> list[Log]:
+    """One JSON file whose own keys are named as columns is read as the table that it also is."""
+    named = [*labels, *filter(None, [getattr(chosen, "score", None)])]
+    as_table = bool(set(named) - {"score", "system", "run", "item", "test_set"}) and os.path.isfile(
+        str(given)[:4096]
+    )
+    scored = chosen.references is not None or any(
+        name.startswith("column") for name in as_list(chosen.metric)
+    )
+    return [] if as_table or scored else find_logs(given)
+
+
 def load(given: Any, chosen: Selection, labels: Sequence[str] = (), dev: str | None = None) -> Scores:
     """`labels` are further columns that hold no scores. The test set `dev` stays whichever is chosen."""
-    if patterns.is_pattern(given):
+    if logs := logs_in(given, chosen, labels):
+        found = _chosen(gather(logs, os.fspath(given)), chosen, [], dev)
+    elif patterns.is_pattern(given):
         texts = read_evaluation_set(chosen.source, chosen.references, chosen.test_set)
         found = read_outputs(os.fspath(given), as_list(chosen.metric), texts)
     elif (table := read_by_plugin(given)) or not (folder := study_folder(given)):
@@ -106,7 +131,7 @@ def load(given: Any, chosen: Selection, labels: Sequence[str] = (), dev: str | N
     table = found.table
     conditions = {table.column(column): levels for column, levels in _conditions(chosen.where).items()}
     for column, levels in conditions.items():
-        table = table.where(column, levels)
+        table = table.where(column, levels, keep_empty=found.factors is not None)
     return replace(found, table=table, chosen=frozenset(conditions))
 
 
@@ -117,6 +142,8 @@ def with_score_column(table: Table, chosen: str | None, taken: list[str]) -> tup
     if melted := wide.by_run_headers(table):
         return melted, "score"
     candidates = wide.score_columns(table, taken)
+    for column in candidates:  # a bad cell is the likelier reason why there is a choice
+        table.numbers(column)
     return table, candidates[0] if len(candidates) == 1 else None
 
 

@@ -32,7 +32,8 @@ def _by_sentence(source: Scores) -> Table:
             f"{table.name}: some runs have no sentence scores, so the formula cannot use 'item'."
         )
     rows = table.take(np.repeat(np.arange(len(table)), list(map(len, scores))))
-    items = np.concatenate([np.arange(1, len(own) + 1) for own in scores])
+    places = (np.arange(1, len(own.scores) + 1) if own.ids is None else own.ids for own in segments if own)
+    items = np.concatenate(list(places))
     return rows.assign({"item": items, "score": np.concatenate(scores)})
 
 

@@ -1,5 +1,6 @@
 """A table's rows as each system's runs × items, ready to be compared."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,9 +19,12 @@ from .properties import PROPERTIES, measure
 from .roles import Roles, system_label
 from .scores import Scores, known_metric
 from .structure import is_shared, line_numbers
-from .table import Table
+from .table import Table, fold
 
 _MAX_CELLS = 200_000_000
+_LOWER_IS_BETTER = re.compile(
+    r"(?:^|[\W_])(?:[wcpd]er|loss|nll|ppl|perplexity|errors?|r?mse|mae|bpc|bits_per_\w+)(?:$|[\W_])(?!.*reduction)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +121,28 @@ class Panel:
             shared=roles.shared,
             folds=bool(roles.folds),
             fixed=bool(roles.fixed_rows(first).all()),
+            reported=self._reported(rows) if cells.totals else None,
             rescore=(lambda groups: grid(cells.regrouped(own, groups))) if cells.corpora else None,
         )
+
+    def _reported(self, rows: np.ndarray) -> tuple[float, int]:
+        """The variance of a system's mean over its tasks, and their items. Reruns do not lower it, and a
+        score of all or none may still be wrong by 3 items."""
+        table = self.table.take(rows)
+        task = table.levels(self.roles.over).codes if self.roles.over else np.zeros(len(rows), dtype=np.intp)
+        errors, counts, size = table.numbers("stderr"), table.numbers("n_segments"), task.max() + 1
+        errors = np.where((errors == 0) & np.isin(table.numbers("score"), (0, 1)), 1.5 / counts, errors)
+        return float(means(task, errors**2, size).sum() / size**2), int(np.nansum(means(task, counts, size)))
+
+    def direction(self) -> tuple[bool, bool]:
+        """Whether higher is better, and whether more than the score's name says so."""
+        name = fold(self.text("metric") or self.roles.score)
+        stated = self.text("higher_is_better") or name.partition("higher_is_better=")[2].partition(",")[0]
+        if stated.lower() in ("true", "false"):
+            return stated.lower() == "true", True
+        if known := self.metric():
+            return known.higher_is_better, True
+        return not _LOWER_IS_BETTER.search(name), False
 
     def _converged(self, sample: Sample) -> Sample:
         if self.collapse is None:

@@ -1,11 +1,13 @@
 """Which columns say what: the system, the run, the item and the score."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..errors import InputError, suggest, warn
+from ..numerals import is_number
 from ..stats.classes import names_by_class
 from . import wide
 from .load import hold, no_score_column, refuse_mixed_variants, split, warn_of_spellings, with_score_column
@@ -95,10 +97,38 @@ def _table_roles(
     def found(role: str) -> list[str]:
         return [c for c in map(table.find, ROLES[role]) if c and c not in taken and c != column][:1]
 
+    # The table of `score --per-sentence` names its systems by their files.
+    outputs = table.found(["output"]) if table.find("signature") and table.find("stats") else []
     item = roles.item or next(iter(found("item")), None)
     return table, replace(
-        roles, system=roles.system or found("system"), run=roles.run or found("run"), item=item, score=column
+        roles,
+        system=roles.system or found("system") or outputs,
+        run=roles.run or found("run"),
+        item=item,
+        score=column,
     )
+
+
+def with_plain_runs(table: Table, columns: list[str], systems: list[str], refuse: bool) -> Table:
+    """3 and 3.0 are one run. A word among a system's numbered runs is most often a row that sums them up."""
+    for column in columns:
+        codes, names = table.levels(column)
+        plain = [re.sub(r"^(\d+)\.0+$", r"\1", name) for name in names]
+        if len(set(plain)) < len(names):
+            table = table.assign({column: np.array(plain, dtype=object)[codes]})
+        words = np.array([bool(name) and not re.search(r"\d", name) for name in names])
+        numbers = np.array([is_number(name) for name in names])
+        for _, rows in split(table, systems) if words.any() and numbers.any() else ():
+            own = np.unique(codes[rows])
+            if words[own].any() and numbers[own].sum() > 1:
+                row = int(rows[np.argmax(words[codes[rows]])])
+                message = f"{table.place(row, column)}: '{names[codes[row]]}' stands among numbered runs. "
+                if refuse:
+                    raise InputError(
+                        f"{message}Remove a row that sums up others. If it is a run, give --run {column}."
+                    )
+                warn(f"{message}It counts as a run, so remove the row if it sums up others.")
+    return table
 
 
 def _pattern_roles(source: Scores, roles: Roles, settings: list[str]) -> Roles:
@@ -126,6 +156,7 @@ def assign_roles(
         roles = _pattern_roles(source, roles, others)
     else:
         table, roles = _table_roles(table, roles, others, baseline, score)
+        table = with_plain_runs(table, roles.run, roles.system, refuse=not typed.run)
         source = replace(source, table=table)
     used = [*roles.system, *roles.run, *roles.by, roles.score, *filter(None, [roles.item])]
     if twice := [column for column in used if used.count(column) > 1]:

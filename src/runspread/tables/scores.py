@@ -1,4 +1,4 @@
-"""Scores from any of the three ways in, behind one interface."""
+"""Scores from any of the ways in, behind one interface."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ from .table import Table
 class Segments(NamedTuple):
     scores: np.ndarray
     stats: np.ndarray | None
+    ids: np.ndarray | None = None
+    """Without them, items pair by their place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,11 @@ class Scores:
 
     held: dict[str, str] = field(default_factory=dict)
     """The factors of a study that were held at one level, unasked."""
+    fixed: bool = False
+    """Whether the systems are given models, as in a harness's logs. Each total then has its `stderr`."""
+    unit: str = "sentences"
+    groups: frozenset[str] = frozenset()
+    """Test sets that are made of others in the table."""
 
     @property
     def classes(self) -> dict[str, str]:

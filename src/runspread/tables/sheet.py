@@ -98,12 +98,21 @@ def _body(rows: Iterable[Row], header: Sequence[str], name: str) -> Iterator[Row
         warn(f"{name}: fewer cells than the header, so the last ones count as missing: {_listed(short)}.")
 
 
+def _have_row_names(rows: list[Sequence[str]], width: int) -> bool:
+    """R's write.table starts each row with its name, by default its number, and gives that no header."""
+    names = [row[0] for row in rows]
+    longer = len(rows) > 1 and width > 2 and all(max(_filled(row)) == width for row in rows)
+    return longer and len(set(names)) == len(names) and all(map(str.isdecimal, names))
+
+
 def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
     head = list(islice(rows, HEAD_ROWS))
     if not any(_filled(row) for _, row in head):
         raise InputError(f"{name}: the table is empty. It needs a header and one row for each score.")
     position = header_position([row for _, row in head])
     header = head[position][1]
+    if _have_row_names([row for _, row in head[position + 1 :] if _filled(row)], len(header)):
+        header = ["", *header]
     above = [(number, row) for number, row in head[:position] if _filled(row)]
     if doubtful := [(n, row[min(_filled(row))]) for n, row in above if len(_filled(row)) > 1]:
         warn(f"{name}: took row {head[position][0]} as the header, and set aside {_listed(doubtful)}.")
@@ -113,7 +122,10 @@ def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
         parts.append(pd.DataFrame([row for _, row in part], index=[n for n, _ in part], dtype=str))
     if not parts:
         raise InputError(f"{name}: there are no rows under the header. It needs one row for each score.")
-    frame = pd.concat(parts)
+    return _named(pd.concat(parts), header)
+
+
+def _named(frame: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     names = [" ".join(label(cell).split()) for cell in header]
     used = [i for i, column in enumerate(names) if column or (frame[i].str.strip() != "").any()]
     return frame[used].set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)

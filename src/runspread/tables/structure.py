@@ -232,6 +232,8 @@ def add_structure(
         over = _filled_in(table, table.column(declared.over), roles.score)
         if over in [*roles.system, *roles.run, *roles.by, roles.score]:
             raise InputError(f"{table.name}: the column '{over}' is given two roles. Give it one.")
+        if source.groups and (parts := ~np.isin(table.levels(over).text(), list(source.groups))).any():
+            source = replace(source, table=(table := table.take(parts)))  # their items are in already
         roles = replace(roles, over=over, new_tasks=declared.new_tasks)
     if declared.document is not None:
         source, roles = _with_documents(source, roles, declared.document)
@@ -241,5 +243,9 @@ def add_structure(
         roles = _unasked_documents(source, roles, spare, declared.guess)
     roles = _warn_of_unused(roles, spare)
     names = [] if isinstance(declared.fixed, bool) else declared.fixed
-    fixed = [{}] if declared.fixed is True else [_fixed_levels(source, roles, name) for name in names]
+    fixed = (
+        [{}]
+        if declared.fixed is True or source.fixed
+        else [_fixed_levels(source, roles, name) for name in names]
+    )
     return source, replace(roles, fixed=fixed)

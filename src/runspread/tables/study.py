@@ -22,6 +22,7 @@ def read_study(study: StoredStudy) -> Scores:
     frame = study.table("scores.tsv", ["metric", "score", *factors["name"]])
     if frame.empty:
         raise InputError(f"{study.path('scores.tsv')}: no run has finished. Run the study first.")
+    study.check_whole(len(frame))
     table = _numbered(with_text_levels(frame, factors), study.path("scores.tsv"))
 
     @cache
@@ -39,7 +40,11 @@ def read_study(study: StoredStudy) -> Scores:
         return found
 
     def segments(row: int) -> Segments | None:
-        return all_segments().get((table.frame.at[row, "eval_id"], table.frame.at[row, "metric"]))
+        found = all_segments().get((table.frame.at[row, "eval_id"], table.frame.at[row, "metric"]))
+        if found and found.stats is not None and str(table.frame.at[row, "metric"]).startswith("analogy"):
+            # The first release stored a skipped question as a zero.
+            return found._replace(scores=np.where(found.stats[:, 1], found.scores, np.nan))
+        return found
 
     def sentences(test_set: str) -> list[str] | None:
         if not study.has("sources.tsv.gz"):

@@ -23,6 +23,7 @@ ROLES = {
     "item": ("item", "item_id", "segment", "segment_id", "sentence_id", "sent_id", "example_id", "sentence"),
 }
 SYSTEM_NAMES = (*ROLES["system"], "implementation", "toolkit", "architecture", "variant")
+_DECORATION = re.compile(r"\s*(±.*|\+/?-.*|\([^()]*\)|[*†‡]+)$|^\*+")
 _TRACKER_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)\.", re.IGNORECASE)
 
 
@@ -39,6 +40,8 @@ class Table:
     frame: pd.DataFrame
     name: str
     decimal_comma: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names that a column may be asked for by."""
     _levels: dict[str, Levels] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -57,6 +60,7 @@ class Table:
                 [column for column in columns if column == name]
                 or [column for column in columns if fold(column) == wanted]
                 or [column for column in columns if fold(_TRACKER_PREFIX.sub("", column)) == wanted]
+                or [column for column in columns if column == self.aliases.get(wanted)]
             )
             if len(found) > 1:
                 raise InputError(
@@ -141,8 +145,18 @@ class Table:
             frame[name] = values
         return replace(self, frame=frame)
 
-    def where(self, column: str, wanted: Iterable[str]) -> "Table":
-        """The rows with one of these levels, and those to which the column does not apply."""
+    def holds_scores(self, column: str) -> bool:
+        """Whether most cells are numbers, perhaps with a mark or a spread. The others are then bad cells."""
+        if self.is_numeric(column):
+            return True
+        codes, names = self.levels(column)
+        counts = dict(zip(names[:1000], np.bincount(codes), strict=False))
+        present = {name: n for name, n in counts.items() if not numerals.is_missing(name)}
+        numeric = sum(n for name, n in present.items() if numerals.is_number(_DECORATION.sub("", name)))
+        return 2 * numeric >= sum(present.values()) > 0
+
+    def where(self, column: str, wanted: Iterable[str], keep_empty: bool = False) -> "Table":
+        """The rows with one of these levels. In a study, an empty level does not apply, and so fits any."""
         codes, names = self.levels(column)
         found = [match_level(level, names) for level in wanted]
         for level, name in zip(wanted, found, strict=True):
@@ -150,7 +164,7 @@ class Table:
                 raise InputError(
                     f"{self.name}: '{column}' has no level '{level}'. {suggest(level, names[:40])}"
                 )
-        return self.take(np.array([name in found or not name for name in names])[codes])
+        return self.take(np.array([name in found or (keep_empty and not name) for name in names])[codes])
 
 
 def match_level(typed: object, names: list[str]) -> str | None:

@@ -24,12 +24,13 @@ _NOT_SCORES = {name for role in ("system", "run", "item") for name in ROLES[role
 def score_columns(table: Table, taken: list[str]) -> list[str]:
     """The numeric columns that could hold scores. A header that is itself a fraction may be a row of data."""
     labels = [*taken, *map(table.find, _NOT_SCORES)]
+    headed = any(map(table.role, ROLES))
     return [
         column
         for column in table.columns
         if column not in labels
-        and not (is_number(column) and not column.isdigit())
-        and table.is_numeric(table.column(column))
+        and (headed or not is_number(column) or column.isdigit())
+        and table.holds_scores(table.column(column))
     ]
 
 
@@ -39,7 +40,7 @@ def melt(table: Table, levels: dict[str, dict[str, str]]) -> Table:
     kept = [column for column in table.columns if column not in levels]
     if clash := [column for column in kept if fold(column) in map(fold, [*names, "score"])]:
         raise InputError(f"{table.name}: there is already a column '{clash[0]}'. Use another name in --wide.")
-    scores = np.column_stack([table.numbers(column) for column in levels]).ravel()
+    scores = np.column_stack([table.numbers(table.column(column)) for column in levels]).ravel()
     rows = replace(table, frame=table.frame[kept]).take(np.repeat(np.arange(len(table)), len(levels)))
     labels = {name: np.tile([own[name] for own in levels.values()], len(table)) for name in names}
     return rows.assign({**labels, "score": scores})
@@ -73,4 +74,9 @@ def by_run_headers(table: Table) -> Table | None:
         f"{table.name}: read the columns {', '.join(list(levels)[:4])}{', ...' * (len(levels) > 4)} as "
         f"one run each."
     )
+    if left := [column for column in score_columns(table, list(levels)) if re.search(r"\d", column)]:
+        warn(
+            f"{table.name}: did not read {', '.join(map(repr, left))} as a run. If it is one, name it as the "
+            "others."
+        )
     return melt(table, levels)

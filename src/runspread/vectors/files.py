@@ -126,7 +126,11 @@ def _split(line: bytes, place: str, shape: _Shape) -> tuple[bytes, list[bytes]]:
     if len(fields) == shape.size and line.startswith(b" ") and all(map(_is_number, fields)):
         return b"", fields
     word, numbers = fields[: -shape.size], fields[-shape.size :]
-    if not word or (len(word) > 1 and _is_number(word[-1])):
+    if not word or (
+        len(word) > 1
+        and _is_number(word[-1])
+        and not (shape.rows and word[-1].isdigit() and b"." in numbers[0])
+    ):
         cut_short = not word and not line.endswith(b"\n")
         fix = _CUT_SHORT if cut_short else "Correct the one that is wrong."
         raise InputError(

@@ -1,10 +1,10 @@
 """A command of the user's own, for training, decoding or both."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, PrivateAttr, model_validator
 
 from ...errors import suggest
 from ..environments import AMBIENT
@@ -27,6 +27,12 @@ def _words(value: Any) -> Any:
     return value
 
 
+def _spelled(typed: Any, value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_spelled, typed, value))
+    return str(typed) if type(value) in (int, float) and str(value) != str(typed) else value
+
+
 class _Command(Settings):
     command: Annotated[list[str], BeforeValidator(_words)] = []
     """The program and its arguments, run in the study's folder with no shell. It can hold placeholders."""
@@ -34,6 +40,21 @@ class _Command(Settings):
     """Files and folders that the command reads. A change to one of them makes new runs."""
     options: Options = {}
     """Values for placeholders: 'rate' here is {rate} in the command."""
+
+    _spellings: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_spellings(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        """A number enters a run's key by its value, and reaches the command as it was typed."""
+        made = validate(given)
+        for name, typed in given.get("options", {}).items() if isinstance(given, dict) else ():
+            if (spelled := _spelled(typed, made.options.get(name))) != made.options.get(name):
+                made._spellings[name] = spelled
+        return made
+
+    def unhashed(self) -> dict[str, Any]:
+        return {"spellings": self._spellings} if self._spellings else {}
 
     def placeholders(self) -> set[str]:
         return {m[1] for word in self.command for m in _PLACEHOLDER.finditer(word) if m[1] is not None}
@@ -100,6 +121,11 @@ class CommandTranslate(Translate, _Command):
         return "text" if "output" in self.placeholders() else "scores"
 
 
+def _reported(text: str) -> MetricRequest:
+    """The direction is for the analysis, which reads it from the metric's label. It changes no run."""
+    return MetricRequest(re.sub(r":higher-is-better=(true|false)$", "", text))
+
+
 ADAPTERS = [
     Toolkit(
         name="command",
@@ -112,7 +138,5 @@ ADAPTERS = [
         stages=("tokenise", "entities", "phrase", "bpe"),
         decodes_any_model=True,
     ),
-    Scorer(
-        "reported", "scorers/reported.py", AMBIENT, 1, (), lambda text: MetricRequest(str(text)), "scores"
-    ),
+    Scorer("reported", "scorers/reported.py", AMBIENT, 1, (), _reported, "scores"),
 ]

@@ -77,6 +77,10 @@ class Settings(Section):
         """Values that the user should declare if they turn out to name files."""
         return []
 
+    def unhashed(self) -> dict[str, Any]:
+        """What else the worker is told, in the job's allocation."""
+        return {}
+
     def hashed(self) -> dict[str, Any]:
         """What affects the result, which is also what the worker is given."""
         values = self.model_dump(exclude_none=True, exclude={"env", "memory", "time", "resume", *self.FILES})

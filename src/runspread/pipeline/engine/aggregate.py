@@ -1,12 +1,48 @@
 """The last two steps of a study: its tables, and then its report."""
 
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
-from ...store.layout import Layout, describe
+from ...store.layout import Layout, RowEntry, describe, shared_levels
+from ...store.runs import finished, read_scores
 from ...store.study import StoredStudy
 from ...store.tables import write_tables
 from .states import unfinished_runs
+
+
+def _short_lists(layout: Layout) -> list[dict[str, Any]]:
+    """A command's list of scores has one for each item. A run fails if its own has another length than most,
+    while another seed of its system has that length. Folds may differ."""
+    factors = layout["factors"]
+    apart = [
+        i for i, own in enumerate(factors) if own["kind"] != "arbitrary" or "fold" in own["name"].lower()
+    ]
+    lengths: dict[tuple[str, str], list[tuple[int, RowEntry]]] = defaultdict(list)
+    for row in layout["rows"]:
+        if row["output"].endswith(".json") and finished(row["evaluation"]):
+            results = read_scores(row["evaluation"])["results"]
+            for metric, place in row["metrics"].items():
+                lengths[row["test_set"], metric].append((len(results[place]["segments"]), row))
+    failed = {}
+    for (_, metric), own in lengths.items():
+        counts = Counter(length for length, _ in own)
+        usual = max(counts, key=lambda length: (counts[length], length))
+        sound = {tuple(row["levels"][i] for i in apart) for length, row in own if length == usual}
+        for length, row in own:
+            if length != usual and tuple(row["levels"][i] for i in apart) in sound:
+                cause = (
+                    f"'{metric}' has {length} scores, where other runs have {usual}. Delete {row['raw']} and "
+                    f"{row['evaluation']} to run it again."
+                )
+                failed[row["evaluation"]] = {"stage": "evaluate", "state": "failed", "cause": cause} | {
+                    "levels": describe(shared_levels(layout, [row])),
+                    "log": None,
+                    "folder": row["evaluation"],
+                    "evaluations": 1,
+                }
+    return list(failed.values())
 
 
 def aggregate(layout: Layout, stamp: str = "") -> bool:
@@ -17,6 +53,7 @@ def aggregate(layout: Layout, stamp: str = "") -> bool:
         for run in unfinished_runs(layout)
         if run.ready
     ]
+    missing += _short_lists(layout)
     write_tables(layout, missing, stamp)
     return not missing
 

@@ -13,11 +13,12 @@ from typing import Any
 from snakemake.io import ancient
 from snakemake_interface_common.exceptions import WorkflowError
 
-from ...errors import InputError, noting
+from ...errors import InputError, noting, warn
 from ...locations import BUNDLE, SCRIPTS, worker_module
 from ...store.files import RESULTS, STUDIES
 from ...store.runs import finished, read_job
 from ...store.study import StoredStudy, note_uses
+from ..plan.current import warn_of_spellings
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from .conda import do_without_conda, use_conda
@@ -151,6 +152,8 @@ class Pipeline(Rules):
         self._launches: dict[str, Launch] = {}
         if only is None and workflow.is_main_process:
             print(plan.announcement(self._missing), file=sys.stderr)
+            warn_of_spellings(plan.runs.values())
+            self._renew_damaged_tables()
         self._progress = None
         if config.get("runspread_run") == "progress" and not workflow.output_settings.dryrun:
             folders = [run.folder for run in self._missing]
@@ -169,6 +172,12 @@ class Pipeline(Rules):
         self._gpus = _gpu.visible() if self._gpu_environments() else []
         if self._gpus:
             workflow.register_resource("local_gpu", len(self._gpus))
+
+    def _renew_damaged_tables(self) -> None:
+        if os.path.exists(self.stamp) and (damaged := StoredStudy(self.folder).damaged()):
+            warn(f"{damaged[0]} is missing or has changed, so the study's tables are written again.")
+            for stamp in () if self.workflow.output_settings.dryrun else (self.stamp, self.tables_stamp):
+                Path(stamp).unlink(missing_ok=True)
 
     def _needs_conda(self) -> bool:
         """A dry run, or new tables from finished runs, installs nothing. Reports show the environments."""

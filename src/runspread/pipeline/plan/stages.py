@@ -97,7 +97,7 @@ class Stages:
         allocation = {}
         if isinstance(settings, Allocated):
             allocation = settings.model_dump(include={"memory", "time", "resume"})
-        return {"files": paths, "contents": contents, "allocation": allocation}
+        return {"files": paths, "contents": contents, "allocation": allocation | settings.unhashed()}
 
     def _text_stages(self, cell: Cell) -> list[TextStage]:
         toolkit = self._toolkit(cell)

@@ -5,6 +5,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...tables import patterns
 from ...text import read_lines
+from ...wrapped import field_of, with_field
 from ..yaml_file import YamlFile
 
 KEY = ("data", "outputs")
@@ -14,6 +15,7 @@ TEST_SET = "test_set"
 class ExistingOutputs:
     def __init__(self, document: YamlFile, pattern: str, test_sets: tuple[str, ...]) -> None:
         self._document = document
+        pattern, self._field = with_field(pattern)
         try:
             matches = patterns.match(pattern, document.path.parent)
         except InputError as error:
@@ -36,6 +38,8 @@ class ExistingOutputs:
     def read(self, path: Path, expected: int) -> list[str]:
         try:
             lines = read_lines(path)
+            if self._field:  # a study stores one line for each item
+                lines = [" ".join(text.split("\n")) for text in field_of(lines, str(path), self._field)]
         except InputError as error:
             raise self._document.error(KEY, str(error)) from None
         if len(lines) != expected:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...errors import suggest
+from ...display import is_formula
+from ...errors import suggest, warn
+from ...tables.cells import label as as_read
 from ..yaml_file import Key, YamlFile, dotted
 from . import schema
 from .existing import KEY, ExistingOutputs
@@ -69,6 +71,7 @@ def _field_factor(document: YamlFile, name: str, entry: schema.FactorSection, fo
         if label not in found:
             raise document.error(key, f"no file has '{label}' for {{{name}}}. {suggest(str(label), found)}")
     levels = tuple(Level(str(label), {}) for label in dict.fromkeys(labels))
+    _check_labels(document, key[:-1], list(levels))
     return Factor(name, entry.kind, entry.stage or "train", levels)
 
 
@@ -79,13 +82,18 @@ def _check_labels(document: YamlFile, key: Key, levels: list[Level]) -> None:
             raise document.error(
                 (*key, "levels"), f"cannot have the label {level.label!r}. Use one line of text."
             )
-        if level.label in seen:
+        if is_formula(level.label):
+            warn(
+                f"{document.place((*key, 'levels'))}: a spreadsheet runs the label {level.label!r} in the "
+                "study's TSV "
+                "files as a formula. Rename it, or import those files as text."
+            )
+        if (plain := as_read(level.label)) in seen:
             raise document.error(
                 (*key, "levels"),
-                f"has '{level.label}' twice. Remove one. To train again with the same "
-                "settings, vary 'repeat'.",
+                f"has '{plain}' twice. Remove one. To train again with the same settings, vary 'repeat'.",
             )
-        seen.add(level.label)
+        seen.add(plain)
 
 
 def _read_factor(

@@ -47,6 +47,9 @@ def _agreement(head: list[str], delimiter: str) -> int:
     if not any(map(any, split)) or len(rows[header_position(rows)]) < 2:
         return 0
     count = max(Counter(map(len, split)).values())
+    count += (
+        count == len(rows) - 1 > 1 and len(rows[0]) + 1 == len(rows[1]) and rows[1][0].isdecimal()
+    )  # from R
     if delimiter == "," and all(_DECIMAL_COMMA.fullmatch(",".join(row)) for row in split):
         return 0  # one column of numbers such as 0,5
     return (
