@@ -23,7 +23,8 @@ GO = """
 import json, sys
 path, mode, seed, *others = sys.argv[1:]
 print(*others, file=open("arguments", "a"))
-json.dump({"acc": [1, 0, 1, 1][: 2 if seed + mode == "4b" else 4], "cost": int(seed) + 9 * (mode == "b")}, open(path, "w"))
+answers = [1, 0, 1, 1][: 2 if seed + mode == "4b" else 4]
+json.dump({"acc": answers, "cost": int(seed) + 9 * (mode == "b")}, open(path, "w"))
 """
 
 

@@ -250,7 +250,7 @@ def test_a_truncated_output_is_not_scored(done):
 def test_a_colleague_rebuilds_every_table_from_a_pack(done, tmp_path):
     with tarfile.open(runspread.pack()) as archive:
         assert not [name for name in archive.getnames() if "/model" in name or name.endswith("target.txt")]
-        archive.extractall(tmp_path / "colleague", filter="data")
+    subprocess.run(["tar", "-xzf", archive.name, "-C", tmp_path, "--one-top-level=colleague"], check=True)
     folder = tmp_path / "colleague/toy/results/studies/toy"
     tables = [path.name for path in folder.glob("*.tsv*")]
     for name in tables:

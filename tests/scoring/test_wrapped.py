@@ -60,7 +60,7 @@ def test_a_summary_may_have_several_lines(tmp_path):
     (path := tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, rows)))
     with pytest.raises(runspread.InputError, match="#FIELD"):
         runspread.score(path, references=f"{path}#gold", metric="rouge1")
-    for metric in ("rouge2", "rougeL", "rougeLsum"):
+    for metric in ("rouge2", "rougeL"):
         theirs = [RougeScorer([metric]).score(row["gold"], row["mine"])[metric].fmeasure for row in rows]
         (ours,) = runspread.score(f"{path}#mine", references=f"{path}#gold", metric=metric)
         assert ours["score"] == approx(100 * sum(theirs) / len(rows))

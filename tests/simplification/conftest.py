@@ -22,7 +22,9 @@ def no_punkt(monkeypatch):
 
 @pytest.fixture
 def punkt(no_punkt, write_nltk_data, tmp_path, monkeypatch):
-    write_nltk_data(tmp_path / "nltk_data")
+    folder = write_nltk_data(tmp_path / "nltk_data")
+    for path in [folder, *folder.rglob("*")]:  # NLTK itself refuses what others can write to
+        path.chmod(0o700)
     monkeypatch.setattr("nltk.data.path", [str(tmp_path / "nltk_data")])
     monkeypatch.setenv("NLTK_DATA", str(tmp_path / "nltk_data"))
 

@@ -181,18 +181,28 @@ def test_trainer_folders_are_trained_runs(tmp_path):
 INSPECT = """
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import includes
 
 samples = [Sample(input=f"Question {n}", target="output" if n % 4 else "never") for n in range(12)]
+answer = ModelOutput.from_content("mockllm/model", "An output")
+answer.usage = ModelUsage()  # else it downloads a tokeniser, to count
+model = get_model("mockllm/model", custom_outputs=[answer] * 48)
 for form in ("eval", "json"):
-    eval(Task(dataset=samples, scorer=includes(), name="quiz"), "mockllm/model", epochs=2, log_dir=form, log_format=form)
+    task = Task(dataset=samples, scorer=includes(), name="quiz")
+    eval(task, model, epochs=2, log_dir=form, log_format=form)
 """
 LM_EVAL = {
-    "task": "quiz", "dataset_path": "json", "dataset_kwargs": {"data_files": {"test": "quiz.jsonl"}},
-    "test_split": "test", "output_type": "multiple_choice", "doc_to_text": "question", "doc_to_target": "
-    ""label",
-    "doc_to_choice": ["yes", "no"], "metric_list": [{"metric": "acc"}],
-}  # fmt: skip
+    "task": "quiz",
+    "dataset_path": "json",
+    "dataset_kwargs": {"data_files": {"test": "quiz.jsonl"}},
+    "test_split": "test",
+    "output_type": "multiple_choice",
+    "doc_to_text": "question",
+    "doc_to_target": "label",
+    "doc_to_choice": ["yes", "no"],
+    "metric_list": [{"metric": "acc"}],
+}
 
 
 @pytest.mark.slow

@@ -148,7 +148,9 @@ def test_compare_reads_the_table_though_runs_skip_different_questions(cli, tmp_p
     }
     [result] = runspread.compare(table, baseline="bad")
     assert result["difference"] == pytest.approx(means["good"] - means["bad"])
-    assert result["p"] < 0.05
+    assert result["p"] < 0.05 and "new questions" in result["verdict"]
+    groups = runspread.summarise(table, by=["system", "run"])["groups"]
+    assert sorted(own["mean"] for own in groups) == pytest.approx(sorted(r["accuracy"] for r in records))
 
 
 def test_the_command_needs_numpy_alone(case):

@@ -8,7 +8,7 @@ import numpy as np
 from ..display import to_csv
 from ..stats.levels import combine, first_rows
 from ..store.study import StoredStudy
-from ..tables.load import never_pooled
+from ..tables.load import answered, never_pooled
 from .design import Design
 
 MAX_ROWS = 15_000
@@ -43,7 +43,7 @@ def _chains(records: StoredStudy) -> dict[str, str]:
 
 def list_scores(design: Design, records: StoredStudy, files: dict[int, Path]) -> Listing:
     """Sentence scores are averaged for each run and condition."""
-    table, roles = design.everything.table, design.roles
+    table, roles = answered(design.everything.table), design.roles
     columns = list(
         dict.fromkeys([*never_pooled(table), *roles.by, *filter(None, [roles.over]), *design.factors])
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError, quietly, warn
 from ..stats.levels import combine
-from ..tables.load import never_pooled, split, varies_within
+from ..tables.load import answered, never_pooled, split, varies_within
 from ..tables.panels import panels
 from ..tables.roles import system_label
 from .core import add_comparisons, analyse
@@ -66,7 +66,7 @@ def _add_further_dependences(analysis: Analysis) -> None:
 
 def _add_ranking(analysis: Analysis) -> None:
     design, roles = analysis.design, analysis.design.roles
-    table = design.everything.table
+    table = answered(design.everything.table)
     table = table.take(~np.isnan(table.numbers(roles.score)))
     factors = design.factors
     if roles.folds:  # a fold's number means nothing in another repetition, and a run may just name the fold

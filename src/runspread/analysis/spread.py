@@ -12,6 +12,7 @@ from ..stats.levels import combine, first_rows
 from ..stats.variation import describe, without_nan
 from ..tables import wide as wide_tables
 from ..tables.load import (
+    answered,
     mixed_variants,
     never_pooled,
     no_score_column,
@@ -142,7 +143,7 @@ def spread(found: Scores, request: Request) -> dict[str, Any]:
     if found.factors is not None and not labels and request.score is None:
         return without_nan(_by_class(rows, found.factors))
     taken = rows.found(labels)
-    rows = with_one_scorer(found, taken).table
+    rows = answered(with_one_scorer(found, taken).table)
     rows, column = with_score_column(rows, request.score, taken)
     apart = []
     if column is None:

@@ -9,6 +9,7 @@ from ..stats.levels import combine, first_rows
 from ..stats.ranking import rank_factors
 from ..stats.results import Share
 from ..tables.load import (
+    answered,
     never_pooled,
     no_score_column,
     refuse_mixed_variants,
@@ -79,7 +80,9 @@ def warn_of_confounding(ranking: Iterable[Share]) -> None:
 
 def rankings(found: Scores, request: Request) -> list[tuple[dict[str, str | None], Share]]:
     """Each share with its test set and metric, for a table that needs no system and no run."""
-    rows, column = with_score_column(found.table, request.score, found.table.found(request.labels()))
+    rows, column = with_score_column(
+        answered(found.table), request.score, found.table.found(request.labels())
+    )
     if column is None:
         raise no_score_column(rows)
     names = [rows.column(name) for name in request.factor] or found.factor_names

@@ -90,7 +90,7 @@ _HABITS = (
         "The numbers are being scored too: keep the text alone.",
     ),
     _Habit(
-        lambda line: re.fullmatch(r"(b|[\[({]+)(['\"]).*", line) is not None,
+        lambda line: re.fullmatch(r"((b|[\[(]+)['\"]|\[?\{').*", line) is not None,
         "look like Python's lists or bytes",
         "Their brackets and quotation marks are being scored too: write the text alone.",
     ),

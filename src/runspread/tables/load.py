@@ -147,6 +147,16 @@ def with_score_column(table: Table, chosen: str | None, taken: list[str]) -> tup
     return table, candidates[0] if len(candidates) == 1 else None
 
 
+def answered(table: Table) -> Table:
+    """Without the analogy questions that were skipped. Their score of 0 must not enter a mean."""
+    signature, stats = table.find("signature"), table.find("stats")
+    if not (
+        signature and stats and any(name.startswith("analogy:") for name in table.levels(signature).names)
+    ):
+        return table
+    return table.take(table.levels(stats).text() != "0 0")
+
+
 def no_score_column(table: Table) -> InputError:
     return InputError(
         f"{table.name}: there is no column 'score'. Name one with --score, or several with --wide. "
@@ -236,7 +246,16 @@ def report_missing(table: Table, scores: np.ndarray, column: str) -> None:
 
 def warn_of_spellings(table: Table, column: str) -> None:
     seen: dict[str, str] = {}
-    for name in table.levels(column).names:
-        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".,;").split())
+    codes, names = table.levels(column)
+    for code, name in enumerate(names):
+        if name.lower() in ("nan", "na", "n/a", "#n/a", "<na>", "null"):
+            place = table.place(int(np.argmax(codes == code)), column)
+            warn(
+                f"{place}: '{name}' counts as a level of its own. If it stands for a missing one, fill that "
+                "in."
+            )
+        plain = " ".join(
+            unicodedata.normalize("NFKC", name).casefold().partition("±")[0].rstrip(" .,;*†‡%").split()
+        )
         if seen.setdefault(plain, name) != name:
             warn(f"{table.name}: '{seen[plain]}' and '{name}' in '{column}' count as two levels.")

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError, warn
 from ..stats.classes import names_by_class
 from . import wide
-from .load import split, varies_within
+from .load import answered, split, varies_within
 from .panels import item_texts
 from .properties import PROPERTIES, measure
 from .roles import system_label
@@ -57,7 +57,7 @@ def _with_study_columns(source: Scores, names: list[str], absent: list[str]) -> 
 def model_frame(source: Scores, names: list[str]) -> Table:
     """Adds those of ``names`` that can be worked out: for a study, ``system`` and ``run`` (the model);
     for a study or a pattern, ``item``, with one row for each sentence; and the properties of the input."""
-    table = source.table
+    table = answered(source.table)
     absent = [name for name in names if not table.find(name)]
     if source.factors is not None:
         table = _with_study_columns(source, names, absent)

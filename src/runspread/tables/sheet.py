@@ -112,6 +112,10 @@ def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
     position = header_position([row for _, row in head])
     header = head[position][1]
     if _have_row_names([row for _, row in head[position + 1 :] if _filled(row)], len(header)):
+        warn(
+            f"{name}: each row has one cell more than the header in row {head[position][0]}, so its first is "
+            "taken for R's row name. If a column lacks its name, add that."
+        )
         header = ["", *header]
     above = [(number, row) for number, row in head[:position] if _filled(row)]
     if doubtful := [(n, row[min(_filled(row))]) for n, row in above if len(_filled(row)) > 1]:

@@ -128,15 +128,20 @@ def _warn_of_gaps(path: Path, log: dict[str, Any]) -> None:
         warn(f"{path}: {lacking:,} of {total:,} samples failed or did not run, and are left out.")
 
 
-def read(path: Path) -> list[Evaluation]:
-    log = _unzipped(path) if path.suffix == ".eval" else read_json(path)
-    _warn_of_gaps(path, log)
+def _setup(log: dict[str, Any]) -> str:
+    """The solvers, and a checksum of their wording and of the task's arguments."""
     about, steps = log["eval"], (log.get("plan") or {}).get("steps") or []
     wording = [own for step in steps for own in (step.get("params") or {}).items() if _WORDING.search(own[0])]
     asked = json.dumps([wording, about.get("task_args") or {}], sort_keys=True)
-    setup = f"{'+'.join(str(step.get('solver')) for step in steps)} {zlib.crc32(asked.encode()):08x}"
+    return f"{'+'.join(str(step.get('solver')) for step in steps)} {zlib.crc32(asked.encode()):08x}"
+
+
+def read(path: Path) -> list[Evaluation]:
+    log = _unzipped(path) if path.suffix == ".eval" else read_json(path)
+    _warn_of_gaps(path, log)
+    about = log["eval"]
     variant = {name: str(value) for name, value in (about.get("model_args") or {}).items()}
-    blank = Evaluation(path, about["model"], about["task"], "", 0.0, variant=variant, setup=setup)
+    blank = Evaluation(path, about["model"], about["task"], "", 0.0, variant=variant, setup=_setup(log))
     completed, epochs = (
         (log.get("results") or {}).get("completed_samples"),
         (about.get("config") or {}).get("epochs"),
