@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.stats import spearmanr
 
-from runspread import InputError, catalogue, metrics
+from runspread import InputError, catalogue, metrics, named_sets
 from runspread.text import read_lines
 
 FOLDER = "eliorsulem/simplification-acl2018"
@@ -81,14 +81,14 @@ def correlations(results: list[metrics.Result], people: np.ndarray, drawn: np.nd
 
 
 def main() -> None:
-    sources, rated = lines(catalogue.test_set("nts").source), ratings()  # cased, as the systems had them
+    sources, rated = lines(named_sets.find("nts").source), ratings()  # cased, as the systems had them
     outputs = {name: lines(f"{FOLDER}/Evaluation_system_outputs/{file}") for name, file in FILES.items()}
     outputs["Identity"] = sources
     people = np.array([rated[name] for name in outputs])
     draws = np.random.default_rng(0).integers(SENTENCES, size=(DRAWS, SENTENCES))
     print(f"| Metric | References | {len(people)} systems | {people.size:,} outputs |\n|---|---|---|---|")
     for spec, test_set in ROWS:
-        references = [lines(key) for key in catalogue.test_set(test_set).references] if test_set else []
+        references = [lines(key) for key in named_sets.find(test_set).references] if test_set else []
         prepared = metrics.parse(spec).prepare(sources, references)
         print(prepared.signature, file=sys.stderr)
         results = [prepared.score(output) for output in outputs.values()]

@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from runspread import catalogue
+from runspread import catalogue, named_sets
 from runspread.display import format_table
 from runspread.text import read_lines
 
@@ -159,7 +159,7 @@ def main() -> None:
     parser.add_argument("--outputs", type=int, default=500)
     parser.add_argument("--easse-outputs", type=int, default=15, help="how many of them EASSE scores")
     args = parser.parse_args()
-    test_set = catalogue.test_set("turkcorpus")
+    test_set = named_sets.find("turkcorpus")
     texts = [catalogue.fetch(key) for key in (test_set.source, *test_set.references)]
     systems = [read_lines(catalogue.fetch(f"{OUTPUTS}/{name}")) for name in SYSTEMS]
     vocabulary, rng = " ".join(read_lines(texts[0])).split(), random.Random(0)

@@ -38,6 +38,16 @@ def note(job, checkpoints):
     _protocol.write_json(os.path.join(job["folder"], _PROGRESS), checkpoints)
 
 
+def stalled(job, checkpoints):
+    # type: (Job, List[Dict[str, Any]]) -> bool
+    """Whether the study's `patience` has run out. Only a lower dev perplexity is a gain."""
+    best, since = float("inf"), 0
+    for checkpoint in checkpoints:
+        gain = checkpoint["dev_perplexity"] < best
+        best, since = (checkpoint["dev_perplexity"], 0) if gain else (best, since + 1)
+    return since >= job["settings"].get("patience", float("inf"))
+
+
 def record(job, checkpoints):
     # type: (Job, List[Dict[str, Any]]) -> List[Dict[str, Any]]
     """Training lists what it kept, oldest first, each as `{"checkpoint": ..., "dev_perplexity": ...}`."""

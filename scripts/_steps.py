@@ -7,6 +7,7 @@ if MYPY:
     from typing import Callable, Dict, List, Sequence  # noqa: F401
 
 UNKNOWN = "<unk>"
+BOUNDARY = "\u2581"
 _BPE_JOINT = re.compile(r"@@( |$)")
 
 
@@ -14,6 +15,14 @@ def join_bpe(lines, language):
     # type: (Sequence[str], str) -> List[str]
     """Undo subword-nmt's splits, including one that a decoder left open at the end of a line."""
     return [_BPE_JOINT.sub("", line) for line in lines]
+
+
+def join_pieces(lines, language):
+    # type: (Sequence[str], str) -> List[str]
+    """Undo SentencePiece's splits. A text with no word boundary in it was never split, and is untouched."""
+    if not any(BOUNDARY in line for line in lines):
+        return list(lines)
+    return [" ".join(line.replace(" ", "").replace(BOUNDARY, " ").split()) for line in lines]
 
 
 def remove_unk(lines, language):
@@ -36,6 +45,7 @@ def detokenise(lines, language):
 
 STEPS = {
     "join-bpe": join_bpe,
+    "join-pieces": join_pieces,
     "remove-unk": remove_unk,
     "detokenise": detokenise,
 }  # type: Dict[str, Callable[[Sequence[str], str], List[str]]]

@@ -87,7 +87,9 @@ def score(job: "dict[str, Any]") -> None:
                 "stats": result.stats.tolist(),
             }
         )
-    notes += _load_metrics().checks.check_output("the output", outputs, sources, references)
+    notes += _load_metrics().checks.check_output(
+        "the output", outputs, sources, references, job["settings"]["metrics"]
+    )
     _protocol.write_json(job["outputs"]["scores"], {"results": results, "warnings": sorted(set(notes))})
 
 

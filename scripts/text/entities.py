@@ -52,6 +52,10 @@ def _tagger(settings: "dict[str, Any]") -> Any:
 
 
 def apply(job: "dict[str, Any]") -> "dict[str, int]":
+    if "target_language" in job["settings"]:
+        raise _protocol.JobError(
+            "The stage 'entities' has one model for both sides, so it cannot translate. Remove it."
+        )
     tagger, labels = _tagger(job["settings"]), job["settings"]["labels"]
     sides = {name: _protocol.read_lines(job["inputs"][name]) for name in job["outputs"]}
     distinct = sorted({line for lines in sides.values() for line in lines})

@@ -9,8 +9,8 @@ def tokenise(job: "dict[str, Any]") -> None:
     from sacremoses import MosesTokenizer
 
     settings = job["settings"]
-    moses = MosesTokenizer(lang=settings["language"])
     for name, path in job["inputs"].items():
+        moses = MosesTokenizer(lang=settings.get(name + "_language", settings["language"]))
         lines = _protocol.read_lines(path)
         tokenised = (moses.tokenize(line, return_str=True, escape=settings["escape"]) for line in lines)
         _protocol.write_lines(job["outputs"][name], tokenised)

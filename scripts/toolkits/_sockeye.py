@@ -14,6 +14,7 @@ TRAIN_FLAGS = {
     "seed": ["seed"],
     "updates": ["max-updates"],
     "checkpoint_interval": ["checkpoint-interval"],
+    "patience": ["max-num-checkpoint-not-improved"],
     "layers": ["num-layers"],
     "size": ["transformer-model-size", "num-embed"],
     "heads": ["transformer-attention-heads"],

@@ -7,6 +7,7 @@ from typing import Any
 
 import _calling
 import _checkpoints
+import _language_codes
 import _protocol
 import _r3f
 
@@ -101,6 +102,8 @@ def _start(job: "dict[str, Any]", done: int) -> "tuple[Any, Any, dict[str, Any]]
     model, tokeniser = _load(where, fix, settings.get("options"), local_files_only=True)
     positions = getattr(model.config, "max_position_embeddings", None) or math.inf
     reading = {"prefix": settings["prefix"], "max_length": min(settings["max_length"], positions)}
+    reading["codes"] = _language_codes.codes(tokeniser, job["allocation"])
+    _language_codes.use(tokeniser, reading["codes"])
     _protocol.write_json(os.path.join(folder, _READING), reading)
     return model.to(settings["device"]), tokeniser, reading
 
@@ -129,6 +132,8 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
     ]
     order = None
     for update in range(done + 1, last + 1):
+        if _checkpoints.stalled(job, checkpoints):
+            break
         epoch, position = divmod(update - 1, per_epoch)
         if order is None or position == 0:
             order = numpy.random.default_rng([settings["seed"], _ORDER, epoch]).permutation(len(pairs))
@@ -153,10 +158,13 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
             print("Dev perplexity %g" % checkpoints[-1]["dev_perplexity"], flush=True)
             for path in filter(os.path.exists, [_adam_state(job, c["checkpoint"]) for c in checkpoints[:-1]]):
                 os.remove(path)
+    for path in filter(os.path.exists, [_adam_state(job, checkpoints[-1]["checkpoint"])]):
+        os.remove(path)
     return {
         "parameters": model.num_parameters(only_trainable=True),
         "checkpoints": _checkpoints.record(job, checkpoints),
         "resumed": bool(done),
+        "language_codes": reading["codes"],
     }
 
 
@@ -176,11 +184,15 @@ def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
     model, tokeniser = _load(_checkpoint(folder, checkpoint), "Train it again.", local_files_only=True)
     model.to(settings["device"]).eval()
     reading = _protocol.read_json(os.path.join(folder, _READING))
-    generation = _generation(model, reading, settings)
+    # A model of the first release was trained without codes, and is decoded so.
+    codes = reading.get("codes") and _language_codes.codes(tokeniser, job["allocation"])
+    opening = _language_codes.use(tokeniser, codes)
+    generation = {**opening, **_generation(model, reading, settings)}
     _calling.seed_everything(settings["seed"])
     lines = _calling.respaced(job["inputs"]["source"])
     order = sorted((i for i, line in enumerate(lines) if line), key=lambda i: len(lines[i]))
-    markers = set(tokeniser.all_special_ids) - {tokeniser.unk_token_id}  # <unk> is for a named step to remove
+    # <unk> is for a named step to remove.
+    markers = {*tokeniser.all_special_ids, *opening.values()} - {tokeniser.unk_token_id}
     outputs = [""] * len(lines)
     for start in range(0, len(order), settings["batch_size"]):
         chosen = order[start : start + settings["batch_size"]]

@@ -150,6 +150,8 @@ def _fit(
 
     batches = shuffled()
     for stop in _calling.stops(opt.train_steps, settings.get("checkpoint_interval", per_epoch), done):
+        if _checkpoints.stalled(job, checkpoints):
+            break
         trainer.train(batches, stop, save_checkpoint_steps=0)  # it saves when it stops
         perplexity = trainer.validate(read(False), trainer.moving_average).ppl()
         print("Update %d, epoch %.2f: dev perplexity %g" % (stop, stop / per_epoch, perplexity), flush=True)

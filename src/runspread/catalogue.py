@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .errors import InputError, suggest
+from .errors import InputError
 from .locations import BUNDLE, cache_dir, worker_module
 
 _HOST = "https://raw.githubusercontent.com"
@@ -31,13 +31,6 @@ class Entry:
     def url(self) -> str:
         owner, repository, path = self.key.split("/", 2)
         return f"{_HOST}/{owner}/{repository}/{self.commit}/{quote(path)}"
-
-
-@dataclass(frozen=True)
-class NamedTestSet:
-    name: str
-    source: str
-    references: tuple[str, ...]
 
 
 @cache
@@ -67,20 +60,8 @@ def entry(key: str) -> Entry:
     return _entries()[key]
 
 
-def test_set_names() -> list[str]:
-    return list(_catalogue()["test_sets"])
-
-
-def test_set(name: str) -> NamedTestSet:
-    """A test set by its name here or in EASSE, which writes turkcorpus-legacy as turkcorpus_test_legacy."""
-    ours = "-".join(part for part in name.lower().replace("_", "-").split("-") if part != "test")
-    if ours not in test_set_names():
-        raise InputError(f"There is no test set '{name}'. {suggest(ours, test_set_names())}")
-    found = _catalogue()["test_sets"][ours]
-    folder = found["folder"]
-    return NamedTestSet(
-        ours, f"{folder}/{found['source']}", tuple(f"{folder}/{path}" for path in found["references"])
-    )
+def test_sets() -> dict[str, dict[str, Any]]:
+    return _catalogue()["test_sets"]
 
 
 def _holds(path: Path, wanted: Entry) -> bool:

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .errors import InputError, warn
+from .languages import Languages
 from .text import StrPath, check_aligned, check_line_lengths, count, describe, read_lines, read_references
 from .wrapped import field_of, unwrapped, with_field
 
@@ -40,8 +41,8 @@ class NamedText:
 
     def read(self) -> list[str]:
         if _is_path(self.content):
-            file, field = with_field(os.fspath(self.content))
-            return field_of(read_lines(file), file, field) if field else read_lines(self.content)
+            file, key = with_field(os.fspath(self.content))
+            return field_of(read_lines(file), file, key) if key else read_lines(self.content)
         if not isinstance(self.content, Iterable) or isinstance(self.content, bytes):
             raise InputError(f"{self.name} must be a path or a list of lines, not {self.content!r}.")
         lines = list(self.content)
@@ -95,6 +96,13 @@ class EvaluationSet:
     sources: list[str] | None
     reference_names: list[str]
     references: list[list[str]]
+    languages: Languages | None = None
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    """Each line's document and domain."""
+
+    @property
+    def language(self) -> str | None:
+        return self.languages and self.languages.target
 
     def read_output(self, output: NamedText) -> list[str]:
         """Its lines, one for each segment. Surplus empty lines at the end go, if no other line is empty."""
@@ -136,16 +144,26 @@ def _read_references(texts: list[NamedText]) -> tuple[list[str], list[list[str]]
     return names, references
 
 
+def _named(test_set: str) -> EvaluationSet:
+    from .named_sets import find, local, read_labels
+
+    named = find(test_set)
+    source, *paths = map(local, (named.source, *named.references))
+    if named.languages:  # a tab in these is part of the text
+        names, references = list(map(str, paths)), list(map(read_lines, paths))
+    else:
+        names, references = _read_references(several_texts(paths, "reference"))
+    labels = read_labels(list(map(local, named.labels)))
+    return EvaluationSet(str(source), read_lines(source), names, references, named.languages, labels)
+
+
 def read_evaluation_set(
     source: Text | None, references: Texts | None, test_set: str | None, outputs: Sequence[NamedText] = ()
 ) -> EvaluationSet:
     if test_set is not None:
         if source is not None or references is not None:
             raise InputError("--test-set stands for --source and --references. Give it or them, not both.")
-        from . import catalogue
-
-        named = catalogue.test_set(test_set)
-        source, references = catalogue.fetch(named.source), [catalogue.fetch(key) for key in named.references]
+        return _named(test_set)
     given_source = [] if source is None else [one_text(source, "the source")]
     given_references = [] if references is None else several_texts(references, "reference")
     everything = [*outputs, *given_source, *given_references]

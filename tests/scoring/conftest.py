@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from runspread import catalogue, text
+from runspread import named_sets, text
 
 
 def _clear_punkt():
@@ -51,7 +51,7 @@ def public(shared):
 
     @cache
     def test_set(name):
-        found = catalogue.test_set(name)
+        found = named_sets.find(name)
         paths = [shared / "data" / key for key in found.references]
         return text.read_lines(shared / "data" / found.source), text.read_references(paths)
 

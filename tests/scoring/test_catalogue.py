@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from runspread import InputError, catalogue
+from runspread import InputError, catalogue, named_sets
 from runspread.metrics import nltk_data
 
 KEY, CONTENT = "owner/repository/data/a+b.txt", b"one\ntwo\n"
@@ -99,13 +99,13 @@ def test_nltks_data_is_fetched_like_the_rest_and_through_a_proxy(
 
 
 def test_names():
-    assert catalogue.test_set("turkcorpus_test_legacy").name == "turkcorpus-legacy"
-    assert catalogue.test_set("ASSET_valid").name == "asset-valid"
+    assert named_sets.find("turkcorpus_test_legacy").name == "turkcorpus-legacy"
+    assert named_sets.find("ASSET_valid").name == "asset-valid"
     with pytest.raises(InputError, match="Did you mean 'turkcorpus'"):
-        catalogue.test_set("turk-corpus")
+        named_sets.find("turk-corpus")
     with pytest.raises(InputError, match="no file 'a/b/c'"):
         catalogue.entry("a/b/c")
-    for test_set in map(catalogue.test_set, catalogue.test_set_names()):
+    for test_set in map(named_sets.find, catalogue.test_sets()):
         assert {test_set.source, *test_set.references} <= set(catalogue.keys())
 
 

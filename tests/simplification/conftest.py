@@ -2,7 +2,7 @@
 
 import pytest
 
-from runspread import catalogue
+from runspread import catalogue, named_sets
 from runspread.metrics import nltk_data
 from runspread.text import read_lines
 
@@ -32,7 +32,7 @@ def punkt(no_punkt, write_nltk_data, tmp_path, monkeypatch):
 @pytest.fixture
 def poster(shared):
     """The legacy TurkCorpus's sources and references, and the five outputs on EASSE's poster."""
-    test_set = catalogue.test_set("turkcorpus-legacy")
+    test_set = named_sets.find("turkcorpus-legacy")
     sources, *references = (
         read_lines(catalogue.fetch(key)) for key in (test_set.source, *test_set.references)
     )

@@ -29,7 +29,7 @@ rule tokenise:
 
 
 rule learn_bpe:
-    """Learn byte-pair merges, on source and target together."""
+    """Learn subwords from the training text."""
     input:
         pipeline.parents("learn_bpe"),
     output:

@@ -1,10 +1,12 @@
 """The text behind the scores, where there is any: sources, references and outputs."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from .. import metrics
 from ..errors import InputError, quietly, warn
+from ..languages import Languages
 from ..metrics.base import Corpus
 from ..store.runs import read_text
 from ..store.study import StoredStudy
@@ -26,12 +28,26 @@ class SetTexts:
     """The output file of each row of the table, by the row's index."""
     name: str | None = None
     """In the catalogue."""
+    languages: Languages | None = None
+    domains: list[str] = field(default_factory=list)
+
+    @cached_property
+    def translates(self) -> bool:
+        """Files name no languages. They are a translation if the source has few of the references' words."""
+        if self.languages or not (self.sources and self.references):
+            return bool(self.languages and self.languages.translates)
+        lines = zip(self.sources[:2000], self.references[0], strict=False)
+        words = [(set(source.lower().split()), set(reference.lower().split())) for source, reference in lines]
+        return sum(len(ours & theirs) for ours, theirs in words) < 0.2 * sum(len(own) for _, own in words)
 
 
 def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, SetTexts]:
     """The test sets whose outputs are text. ``evaluations`` has the eval_id of each row of the table."""
     found = {}
-    for test_set in dict.fromkeys(copy["test_set"] for copy in records.layout.get("copies", [])):
+    pairs = {name: Languages(*pair) for name, pair in records.layout.get("languages", {}).items()}
+    copied = [copy["test_set"] for copy in records.layout.get("copies", [])]
+    translated = [name for name, pair in pairs.items() if pair.translates]
+    for test_set in dict.fromkeys([*copied, *translated]):
         data = records.layout["data"]
         source = records.root / data[f"source:{test_set}"] / "source.txt"
         if not source.is_file():
@@ -59,7 +75,14 @@ def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, 
                 f"{gone[0]} is gone ({count(len(gone), 'output')} in all). Its scores count, but its text is "
                 "not shown."
             )
-        found[test_set] = SetTexts(read_text(source), [read_text(Path(file)) for file in files], outputs)
+        domains = records.root / data.get(f"labels:{test_set}", "") / "domain.txt"
+        found[test_set] = SetTexts(
+            read_text(source),
+            [read_text(Path(file)) for file in files],
+            outputs,
+            languages=pairs.get(test_set, Languages("en", "en")),
+            domains=read_text(domains) if f"labels:{test_set}" in data and domains.is_file() else [],
+        )
     return found
 
 
@@ -84,7 +107,7 @@ def add_landmarks(blocks: list[Block], texts: dict[str, SetTexts], study: Stored
     for block in blocks:
         found: dict[str, float | None] = {COPY_SOURCE: copies.get((block.test_set or "", block.metric))}
         if own := texts.get(block.test_set or ""):
-            if found[COPY_SOURCE] is None and own.sources:
+            if found[COPY_SOURCE] is None and own.sources and not own.translates:
                 found[COPY_SOURCE] = _score(block, own.sources, own.sources, own.references)
             if len(own.references) > 1:
                 found[HELD_OUT] = _score(block, own.references[0], own.sources, own.references[1:])

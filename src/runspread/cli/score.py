@@ -43,7 +43,7 @@ def add_test_set_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test-set",
         metavar="NAME",
-        help="in place of --source and --references: turkcorpus, asset, pwkp, hsplit, googlecomp, nts, ...",
+        help="in place of --source and --references: turkcorpus, asset, wmt24:en-de, ...",
     )
 
 
@@ -70,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--step",
         action="append",
         default=[],
-        help="post-process each output first: join-bpe, remove-unk or detokenise; may be repeated",
+        help="apply to each output first: join-bpe, join-pieces, remove-unk or detokenise; may be repeated",
     )
     parser.add_argument(
         "--per-sentence",
@@ -113,9 +113,10 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
         for row in rows[start : start + len(labels)]:
             table[-1] += [row["score"], *(row["parts"][part] for part in shown_parts[row["metric"]])]
     print(format_table(header, table), end="\n\n")
-    print(
-        format_table(["metric", "signature"], [(labels[typed], text) for typed, text in signatures.items()])
-    )
+    theirs = {row["metric"]: row["sacrebleu_signature"] for row in rows if "sacrebleu_signature" in row}
+    listed = [(labels[typed], text) for typed, text in signatures.items()]
+    listed += [(f"{labels[typed]} in sacreBLEU", text) for typed, text in theirs.items()]
+    print(format_table(["metric", "signature"], listed))
 
 
 def main(args: argparse.Namespace) -> int:

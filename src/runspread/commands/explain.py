@@ -40,10 +40,11 @@ def explain(
         )
     printed = None if published is None else Published.read(published)
     texts = read_evaluation_set(source, references, test_set, named)
+    chosen = [one.in_language(texts.language) for one in chosen]
     lines = [texts.read_output(output) if chosen[0].reads_text else output.read() for output in named]
     if chosen[0].reads_text:
         checker = Checker(texts.sources, texts.references, texts.reference_names)
-        messages = list(checker.of_references())
+        messages = list(checker.of_references([one.spec for one in chosen]))
         for output, text in zip(named, lines, strict=True):
             messages += [message for _, message in checker.of_output(output.name, text)]
         for message in messages:

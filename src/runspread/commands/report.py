@@ -63,9 +63,18 @@ def _pattern_texts(pattern: Any, request: Request) -> tuple[SetTexts, Request]:
     pattern, field = with_field(os.fspath(pattern))
     paths = [Path(f"{match.path}#{field}") if field else match.path for match in patterns.match(pattern)]
     files = [path for path in paths for _ in request.metric or ()]
-    texts = SetTexts(given.sources, given.references, dict(enumerate(files)), request.test_set)
+    texts = SetTexts(
+        given.sources,
+        given.references,
+        dict(enumerate(files)),
+        request.test_set,
+        given.languages,
+        given.labels.get("domain", []),
+    )
+    if request.test_set:  # which also has its languages and documents
+        return texts, request
     references = dict(zip(names, given.references, strict=True)) or None
-    return texts, replace(request, source=given.sources, references=references, test_set=None)
+    return texts, replace(request, source=given.sources, references=references)
 
 
 @takes(f"{COMPARING} factor depends_on difference", checks_study=False)

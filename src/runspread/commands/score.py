@@ -9,7 +9,7 @@ from ..errors import InputError, warn
 from ..inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
 from ..metrics.checks import Checker
-from ..metrics.options import split_spec
+from ..metrics.sacre_signatures import written
 from ..text import count
 
 COPY_OF_SOURCE = "(copy of the source)"
@@ -46,7 +46,7 @@ def _with_steps(spec: str, steps: Sequence[str]) -> metrics.Metric:
     metric = metrics.parse(spec)
     if not steps or not metric.reads_text:
         return metric
-    if "steps" in split_spec(spec)[1]:
+    if metric.was_given("steps"):
         raise InputError(f"Metric '{spec}' has steps of its own. Give them there or with --step, not both.")
     return metric.replace({"steps": tuple(steps)})
 
@@ -62,6 +62,8 @@ def _rows(
             raise type(error)(f"{output.name}: {error}") from error.__cause__
         row = {"output": output.label, "metric": typed, "score": result.score, "signature": result.signature}
         row["parts"] = result.parts
+        if not scorer.skips_references and (theirs := written(scorer.metric, scorer.signature)):
+            row["sacrebleu_signature"] = theirs
         if per_sentence:
             row |= {"segments": result.segments.tolist(), "stats": result.stats.tolist()}
             row |= {"items": ids} if (ids := scorer.metric.item_ids(lines)) else {}
@@ -80,14 +82,15 @@ def score(
     per_sentence: bool = False,
     copy_source: bool = False,
 ) -> list[dict[str, Any]]:
-    """One record for each output and metric: ``output``, ``metric``, ``score``, ``signature``, ``parts``.
+    """One record for each output and metric: ``output``, ``metric``, ``score``, ``signature``, ``parts``,
+    and ``sacrebleu_signature`` where sacreBLEU gives the same score.
 
     A text is a path or a list of lines. ``outputs`` and ``references`` each take one text, a list of texts,
     or a dictionary from names to texts.
 
     Args:
         metric: a name, ``NAME:option=value,...`` or a signature; or a list of them.
-        test_set: a name from the catalogue, in place of ``source`` and ``references``.
+        test_set: the name of a public test set, in place of ``source`` and ``references``.
         step: post-processing steps to apply to each output, in order. The signatures record them.
         per_sentence: add ``segments``, each sentence's score, and ``stats``, its additive statistics.
         copy_source: also score the source, as the output of a system that does nothing.
@@ -101,6 +104,7 @@ def score(
     if len(reads_text) > 1:
         raise InputError("Metric 'column' reads scores where the others read text. Run it by itself.")
     texts = read_evaluation_set(source, references, test_set, named)
+    chosen = {spec: one.in_language(texts.language) for spec, one in chosen.items()}
     if copy_source and (texts.sources is None or reads_text == {False}):
         raise InputError("--copy-source needs --source or --test-set, and a metric that reads text.")
 

@@ -16,7 +16,12 @@ from ..metrics.base import Corpus
 from ..metrics.options import format_value
 from ..steps import apply_steps
 
-_STEP_CAUSES = {"join-bpe": "BPE joints", "remove-unk": "unknown symbols", "detokenise": "tokenisation"}
+_STEP_CAUSES = {
+    "join-bpe": "BPE joints",
+    "join-pieces": "SentencePiece pieces",
+    "remove-unk": "unknown symbols",
+    "detokenise": "tokenisation",
+}
 _CASE, _BRACKETS, _WORDING = "casing", "brackets", "wording"
 _VARIANT, _OUTPUT = "variant", "output"
 

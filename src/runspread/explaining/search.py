@@ -71,13 +71,18 @@ def _postprocessed(start: metrics.Metric, lines: list[str]) -> dict[tuple[str, .
     return texts
 
 
-def _settings_of(origin: metrics.Metric) -> Iterator[metrics.Metric]:
+def _settings_of(origin: metrics.Metric, corpus: Corpus) -> Iterator[metrics.Metric]:
     values = {
-        key: dict.fromkeys((origin.settings[key], *option.search)) for key, option in origin.options.items()
+        key: dict.fromkeys((origin.settings[key], *own)) for key, own in origin.searched(corpus).items()
     }
     seen = set()
     for chosen in product(*values.values()):
         candidate = origin.replace({**dict(zip(values, chosen, strict=True)), "steps": ()})
+        try:
+            candidate.check_language()
+        except InputError:  # as with stemming in a language that has no stemmer
+            if candidate.spec != origin.replace({"steps": ()}).spec:
+                continue
         if candidate.spec not in seen:
             seen.add(candidate.spec)
             yield candidate
@@ -96,7 +101,7 @@ def _trials(start: metrics.Metric, corpus: Corpus, lines: list[str]) -> tuple[li
     trials: list[_Trial] = []
     skipped, missing = 0, None
     for origin in _origins(start):
-        for candidate in _settings_of(origin):
+        for candidate in _settings_of(origin, corpus):
             # Once a download has failed, trying it for every further setting would only repeat the wait.
             if missing and candidate.settings.get("tokeniser") == "nltk":
                 skipped += len(texts)

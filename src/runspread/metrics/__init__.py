@@ -22,10 +22,13 @@ _CLASSES = {
     "bleu": "bleu.Bleu",
     "bleu-nts": "bleu.NtsBleu",
     "chrf": "sacre.Chrf",
+    "chrf++": "sacre.ChrfPlusPlus",
     "ter": "sacre.Ter",
-    "rouge1": "overlap.Rouge1",
-    "rouge2": "overlap.Rouge2",
-    "rougeL": "overlap.RougeL",
+    "rouge1": "rouge.Rouge1",
+    "rouge2": "rouge.Rouge2",
+    "rougeL": "rouge.RougeL",
+    "rougeLsum": "rouge.RougeLsum",
+    "bertscore": "bertscore.BertScore",
     "f1-token": "overlap.TokenF1",
     "fkgl": "readability.Fkgl",
     "lexical-complexity": "readability.LexicalComplexity",
@@ -50,7 +53,16 @@ _BY_SPELLING = {name.lower(): name for name in NAMES}
 
 def parse(spec: str) -> Metric:
     """The metric that ``NAME``, ``NAME:option=value,...`` or a signature stands for. Reads no file."""
-    typed, given = split_spec(spec)
+    from . import sacre_signatures
+
+    theirs = isinstance(spec, str) and sacre_signatures.is_signature(spec)
+    metric = _metric(spec, *(sacre_signatures.read(spec) if theirs else split_spec(spec)))
+    if "runspread" not in metric.record:  # a signature's score stands, whatever it called its language
+        metric.check_language()
+    return metric
+
+
+def _metric(spec: str, typed: str, given: dict[str, str]) -> Metric:
     name = _BY_SPELLING.get(typed, typed)
     if name in _CLASSES or name == "analogy":  # which is not among NAMES, since it scores no text
         module, kind = _CLASSES.get(name, "analogy.Analogy").split(".")

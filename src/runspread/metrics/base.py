@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from .. import languages
 from ..errors import InputError, suggest, warn
 from ..version import __version__
 from .ngrams import Words
@@ -26,7 +27,7 @@ Statistics = Callable[[list[str]], np.ndarray]  # from an output's lines to sent
 MAX_REFERENCES = 200
 COMMON = {
     "steps": Option((), read_steps, always_shown=False),
-    "language": pattern("en", "[a-z]{2,3}", "Write a language code such as en or de."),
+    "language": pattern("en", languages.TAG, "Write the code of the outputs' language, such as de."),
     "empty-references": choice("skip", "keep", search=(), always_shown=False),
 }
 # Keys of a signature that say what ran, and set nothing.
@@ -37,6 +38,8 @@ _TOOLS = (
     "wordfreq",
     "punkt",
     "porter",
+    "snowball",
+    "bert-score",
     "sha256",
     "transformers",
     "spacy",
@@ -106,6 +109,14 @@ class Corpus:
         self.words = Words()
         self._made: dict[Hashable, Any] = {}
 
+    @cached_property
+    def foreign(self) -> bool:
+        """Whether the references have more letters beyond a to z than the odd name in English brings."""
+        letters = [
+            c for reference in self.references[:1] for c in "".join(reference)[:100_000] if c.isalpha()
+        ]
+        return sum(map(str.isascii, letters)) < 0.997 * len(letters)
+
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """Work that several metrics or settings share. Only the latest few results are kept."""
         if key not in self._made:
@@ -146,6 +157,8 @@ class Prepared:
         self._size = corpus.size
         self._statistics = metric.statistics(corpus)
         self.signature = metric.signature(corpus)
+        skips = metric.settings["empty-references"] == "skip" and len(corpus.references) > 1
+        self.skips_references = skips and not all(map(all, corpus.references))
 
     def score(self, outputs: Sequence[str]) -> Result:
         lines = list(outputs)
@@ -181,6 +194,7 @@ class Metric(ABC):
     descriptive = False  # neither direction is better
     reads_text = True  # false where the "output" holds scores
     package = ""  # with its version, for a metric that another package adds
+    environment: str | None = None  # the bundled one that a study needs for it, if the usual one will not do
 
     def __init__(self, name: str, given: Mapping[str, str]) -> None:
         self.name = name
@@ -192,12 +206,47 @@ class Metric(ABC):
                 self.settings[key] = known[key].read(given[key])
             except ValueError as fix:
                 raise InputError(f"Metric '{name}': {key} cannot be '{given[key]}'. {fix}") from None
+        self._given = dict(given)
+        self._picked = self.for_language(self.language)
+        if "runspread" not in self.record:  # a signature has said all that its language picked
+            self.settings |= {key: value for key, value in self._picked.items() if key not in given}
         # A later release's signature may hold keys unknown here. Its stored statistics are still usable.
         if not self.record.keys() & {"runspread", "scorer"}:
             self._refuse_unknown_keys()
 
     def __repr__(self) -> str:
         return f"<Metric {self.spec}>"
+
+    @property
+    def language(self) -> str:
+        return languages.base(self.settings["language"])
+
+    def for_language(self, language: str) -> dict[str, Any]:
+        """The defaults that the outputs' language changes."""
+        return {}
+
+    def check_language(self) -> None:
+        if fault := languages.fault(self.settings["language"]):
+            raise InputError(f"Metric '{self.name}': {fault}")
+
+    def in_language(self, tag: str | None) -> Self:
+        """For a test set in that language. Unchanged if it names its own, or if that makes no difference."""
+        if not tag or languages.base(tag) == "en" or {"language", "runspread"} & self._given.keys():
+            return self
+        other = type(self)(self.name, self._given | {"language": languages.base(tag)})
+        other.package = self.package
+        by_moses = self.settings.get("tokeniser") == "moses" or "detokenise" in self.settings["steps"]
+        if not by_moses and other.settings | {"language": "en"} == self.settings:
+            return self
+        other.check_language()
+        return other
+
+    def was_given(self, option: str) -> bool:
+        return option in self._given
+
+    def searched(self, corpus: Corpus) -> dict[str, tuple[Any, ...]]:
+        """The values of each option that `explain` tries."""
+        return {key: option.search for key, option in self.options.items()}
 
     def _refuse_unknown_keys(self) -> None:
         for key in self.record:
@@ -206,7 +255,9 @@ class Metric(ABC):
 
     def _changed(self) -> dict[str, Any]:
         known = {**self.options, **COMMON}
-        return {key: value for key, value in self.settings.items() if value != known[key].default}
+        return {
+            k: value for k, value in self.settings.items() if value != known[k].default or k in self._picked
+        }
 
     @property
     def spec(self) -> str:
@@ -224,7 +275,8 @@ class Metric(ABC):
 
     def replace(self, settings: Mapping[str, Any]) -> Self:
         """The same metric under other settings. Those that it does not have are ignored."""
-        merged = self._changed() | {key: value for key, value in settings.items() if key in self.settings}
+        kept = {key: self.settings[key] for key in self._given if key in self.settings} | self._changed()
+        merged = kept | {key: value for key, value in settings.items() if key in self.settings}
         return type(self)(self.name, {key: format_value(value) for key, value in merged.items()})
 
     def item_ids(self, lines: list[str]) -> list[str] | None:

@@ -5,14 +5,23 @@ each order, then the totals of each order.
 """
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ..errors import warn
 from .base import Corpus, Statistics, mean_stats, ratio
 from .ngrams import Encoder, Index
 from .options import Option, choice, flag, integer
-from .tokenisers import COMMONLY_USED, TokenMetric, sacrebleu_version, text_options
+from .tokenisers import (
+    BY_LANGUAGE,
+    COMMONLY_USED,
+    PIECES,
+    TokenMetric,
+    at_hand,
+    sacrebleu_version,
+    text_options,
+)
 
 _FLOOR = 0.1
 
@@ -83,6 +92,18 @@ class Bleu(_CountedBleu):
         "effective-order": flag(False, searched=False),
         "average": choice("corpus", "sentence"),
     }
+
+    def searched(self, corpus: Corpus) -> dict[str, tuple[Any, ...]]:
+        found = super().searched(corpus)
+        if not corpus.foreign and self.language == "en":
+            return found | {"tokeniser": (*found["tokeniser"], *filter(at_hand, PIECES))}
+        wanted = list(dict.fromkeys(["zh", BY_LANGUAGE.get(self.language, "zh"), *PIECES]))
+        if lacking := [name for name in wanted if not at_hand(name)]:
+            warn(
+                f"The tokenisers {', '.join(lacking)} were not tried, as they are not on this machine. "
+                f"Scoring once with bleu:tokeniser={lacking[0]} gets one, or says how to."
+            )
+        return found | {"tokeniser": (*found["tokeniser"], *(name for name in wanted if name not in lacking))}
 
     def statistics(self, corpus: Corpus) -> Statistics:
         if corpus.native:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from ..languages import unspaced
 from ..text import count
 
 
@@ -26,7 +27,7 @@ _LEFTOVERS = (
         "an escaped character",
         "The step detokenise restores them in an output.",
     ),
-    _Leftover(("▁",), "▁", "a SentencePiece boundary", "Decode the pieces before scoring."),
+    _Leftover(("▁",), "▁", "a SentencePiece boundary", "The step join-pieces removes them from an output."),
     _Leftover(("Ġ",), r"(?<= )Ġ", "a byte-level BPE boundary", "Decode the pieces before scoring."),
     _Leftover(("#",), r"(?<= )##(?=\w)", "a WordPiece joint", "Decode the pieces before scoring."),
     _Leftover(
@@ -52,7 +53,6 @@ _LEFTOVERS = (
     _Leftover(("*",), r"\*\*(?=\w)|(?<=\w)\*\*", "Markdown", _REMOVE),
 )
 _UNKNOWN = re.compile(r"<unk>|<UNK>|\[UNK\]|⁇")
-_UNSPACED_SCRIPT = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]"
 
 
 class _Habit(NamedTuple):
@@ -127,9 +127,13 @@ def _curly_share(text: str) -> float | None:
     return curly / marks if marks else None
 
 
-def _splits_characters(spec: str) -> bool:
+def splits_characters(spec: str) -> bool:
     as_ter = "asian=true" in spec and "normalise=true" in spec
-    return as_ter or re.match(r"chrf(?!\+)|.*tokeniser=(zh|ja-mecab|char)", spec) is not None
+    return (
+        as_ter
+        or re.match(r"chrf|bertscore|python|.*tokeniser=(zh|ja-mecab|char|letters|flores|spbleu)", spec)
+        is not None
+    )
 
 
 def _line_of(match: re.Match[str]) -> int:
@@ -174,16 +178,10 @@ class Checker:
         for name, length in zip(self._names, lengths, strict=True):
             if 0 < length < max(lengths) / 4:
                 yield f"{name} is far shorter than other references. If it holds labels or notes, remove it."
-        sample = "".join(self._sample)
-        if (
-            not sample.isascii()
-            and sample.count(" ") < len(sample) / 20
-            and re.search(_UNSPACED_SCRIPT, sample)
-            and not all(map(_splits_characters, specs or [""]))
-        ):
+        if unspaced(self._sample) and not all(map(splits_characters, specs or [""])):
             yield (
-                "The references are written without spaces, so a metric over words needs tokeniser=zh, "
-                "ja-mecab or char. ter needs asian=true,normalise=true, and chrf nothing."
+                "The references are written without spaces, so a metric over words needs language=zh or "
+                "ja, or tokeniser=char. ter needs asian=true,normalise=true, and chrf nothing."
             )
         if self._sample and all(line.startswith('{"') for line in self._sample):
             yield "The references look like JSON. Unless that is the text, name its field, as 'FILE#FIELD'."
@@ -304,8 +302,12 @@ class Checker:
 
 
 def check_output(
-    name: str, outputs: Sequence[str], sources: Sequence[str] | None, references: Sequence[Sequence[str]]
+    name: str,
+    outputs: Sequence[str],
+    sources: Sequence[str] | None,
+    references: Sequence[Sequence[str]],
+    specs: Sequence[str] = (),
 ) -> list[str]:
     """Every warning about one output and its references."""
     checker = Checker(sources, references)
-    return [*checker.of_references(), *(message for _, message in checker.of_output(name, outputs))]
+    return [*checker.of_references(specs), *(message for _, message in checker.of_output(name, outputs))]

@@ -13,6 +13,7 @@ _SPELLINGS = {
     "tokenise": "tokeniser",
     "tok": "tokeniser",
     "normalize": "normalise",
+    "lang": "language",
 }
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # A file's name may hold the separator, or a space that a shell would cut at.
@@ -101,11 +102,6 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     """The name, and each option's text."""
     if not isinstance(spec, str):
         raise InputError(f"A metric is text such as 'bleu:lowercase=true', not {spec!r}.")
-    if re.search(r"nrefs:\w+\|", spec):
-        raise InputError(
-            f"'{spec}' is sacreBLEU's form of signature. Write it as NAME:option=value, such as "
-            "bleu:lowercase=true,tokeniser=intl for case:lc|tok:intl."
-        )
     name, _, rest = spec.partition(":")
     given: dict[str, str] = {}
     for item in filter(str.strip, rest.split(",")):

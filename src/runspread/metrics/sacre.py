@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..errors import InputError
+from ..languages import unspaced
 from .base import Corpus, Metric, Statistics, ratio
 from .options import Option, flag, integer
 from .tokenisers import sacrebleu_version
@@ -56,6 +57,15 @@ class Chrf(_SacreMetric):
         return 100 * ratio((1 + weight) * precision * recall, weight * precision + recall)
 
 
+class ChrfPlusPlus(Chrf):
+    """With word unigrams and bigrams (Popović 2017)."""
+
+    options: ClassVar[Mapping[str, Option]] = {
+        **Chrf.options,
+        "word-order": integer(2, 0, 9, search=(0, 1, 2)),
+    }
+
+
 def _refuse_long_lines(lines: Sequence[str], what: str) -> None:
     for number, line in enumerate(lines, 1):
         if (words := len(line.split())) > MAX_TER_WORDS:
@@ -75,6 +85,9 @@ class Ter(_SacreMetric):
         "asian": flag(False, searched=False),
     }
     higher_is_better = False
+
+    def searched(self, corpus: Corpus) -> dict[str, tuple[Any, ...]]:
+        return super().searched(corpus) | {"asian": (False, True) if unspaced(corpus.references[0]) else ()}
 
     def statistics(self, corpus: Corpus) -> Statistics:
         from sacrebleu.metrics import TER

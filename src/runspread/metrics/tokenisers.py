@@ -5,6 +5,7 @@ import string
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -12,9 +13,11 @@ from .base import Corpus, Metric, installed_version
 from .ngrams import Encoder
 from .options import Option, choice, flag, pattern
 
-_SACREBLEU = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab")
+BY_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}  # sacreBLEU's choice
+PIECES = ("flores101", "flores200", "spbleu-1k")
+SACREBLEU_TOKENISERS = ("13a", "intl", "char", *BY_LANGUAGE.values(), *PIECES)
 _NLTK = ("nltk", "nltk-no-punkt")
-TOKENISERS = (*_SACREBLEU, "none", "space", "chrf", "moses", *_NLTK)
+TOKENISERS = (*SACREBLEU_TOKENISERS, "none", "space", "chrf", "moses", *_NLTK)
 COMMONLY_USED = ("13a", "none", "intl", "moses", "chrf")
 
 _ENTITIES = (("<skipped>", ""), ("&quot;", '"'), ("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"))
@@ -92,19 +95,54 @@ _OWN: dict[str, Callable[[str], list[str]]] = {
 }
 
 
+def environment_of(name: str) -> str | None:
+    return "sacrebleu260-tokenisers" if name in PIECES or name.endswith("mecab") else None
+
+
+def _their_name(name: str) -> str:
+    return name.replace("spbleu-1k", "spBLEU-1K")
+
+
+def _model_of(name: str) -> tuple[str, Path]:
+    """Where sacreBLEU gets a SentencePiece model, and where it keeps it."""
+    from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
+    from sacrebleu.utils import SACREBLEU_DIR
+
+    url = SPM_MODELS.get(_their_name(name), {}).get("url", name)
+    return url, Path(SACREBLEU_DIR, "models", url.rpartition("/")[2])
+
+
+def at_hand(name: str) -> bool:
+    """Whether it works with nothing more to install or download."""
+    if name in PIECES and not _model_of(name)[1].is_file():
+        return False
+    try:
+        return bool(_library_splitter(name, "en", ""))
+    except InputError:
+        return False
+
+
 def _sacrebleu_splitter(name: str) -> Callable[[str], list[str]]:
     from sacrebleu.metrics import BLEU
 
     try:
-        tokenise = BLEU(tokenize=name).tokenizer
-    except (RuntimeError, ImportError, KeyError):
-        raise InputError(f"The tokeniser '{name}' needs: pip install 'sacrebleu[{name[:2]}]'") from None
+        tokenise = BLEU(tokenize=_their_name(name)).tokenizer
+    except KeyError:
+        raise InputError(f"The tokeniser '{name}' needs a later sacreBLEU than this one.") from None
+    except (RuntimeError, ImportError, OSError, SystemExit) as error:
+        if name in PIECES and not isinstance(error, ImportError):
+            url, path = _model_of(name)
+            raise InputError(
+                f"The tokeniser '{name}' has no model ({error}). Save {url} as {path}."
+            ) from None
+        needed = "sentencepiece" if name in PIECES else f"'sacrebleu[{name[:2]}]'"
+        raise InputError(f"The tokeniser '{name}' needs: pip install {needed}") from None
     return lambda line: tokenise(line).split()
 
 
 @lru_cache(maxsize=16)
 def _library_splitter(name: str, language: str, nltk: str) -> Callable[[str], list[str]]:
-    if name in _SACREBLEU:
+    if name in SACREBLEU_TOKENISERS:
         return _sacrebleu_splitter(name)
     if name in _NLTK:
         from .treebank import word_splitter
@@ -133,7 +171,7 @@ class Tokeniser:
 
     @property
     def by_sacrebleu(self) -> bool:
-        return self.name in _SACREBLEU and not self.word_by_word
+        return self.name in SACREBLEU_TOKENISERS and not self.word_by_word
 
     @cached_property
     def _split(self) -> Callable[[str], list[str]]:
@@ -165,6 +203,14 @@ class TokenMetric(Metric):
         super().__init__(name, given)
         if self.settings["tokeniser"] not in _NLTK:
             self.settings["nltk"] = self.options["nltk"].default
+
+    def for_language(self, language: str) -> dict[str, Any]:
+        picked = language in BY_LANGUAGE and self.options["tokeniser"].default == "13a"
+        return {"tokeniser": BY_LANGUAGE[language]} if picked else {}
+
+    @property
+    def environment(self) -> str | None:  # type: ignore[override]
+        return environment_of(self.settings["tokeniser"])
 
     def tokeniser(self, corpus: Corpus) -> Tokeniser:
         keys = ("tokeniser", "lowercase", "brackets", "language", "nltk")

@@ -13,7 +13,7 @@ from ..analysis.texts import SetTexts, add_landmarks, study_texts
 from ..errors import noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
-from . import appendix, grids, markup, methods
+from . import appendix, grids, markup, methods, translation
 from .appendix import Answer
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
@@ -36,6 +36,7 @@ class Report:
     listing: Listing = field(default_factory=Listing)
     outputs: tuple[str, str] = ("", "")
     """A test set, and the section on its outputs' text as HTML."""
+    translations: list[translation.Part] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.study.folder:
@@ -53,6 +54,7 @@ class Report:
             self.pictures = draw(blocks, design, with_pdf)
         with quietly():  # scoring has warned of these texts already
             self.outputs = outputs_section(design, self.texts)
+            self.translations = translation.parts(blocks, self.texts, design.baseline)
         about = f"{source.table.name}: "  # the page is about nothing else, and may be sent to others
         self.notes = [
             re.sub("^(rows|no|read) ", lambda m: m[0].title(), n.removeprefix(about)) for n in self.notes

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ..analysis.design import Design
 from ..analysis.results import Block
+from ..languages import Languages
+from ..metrics.sacre_signatures import written
 from ..stats.verdicts import show_p
 from ..store.study import StoredStudy
 from ..text import count
@@ -48,6 +50,8 @@ _TESTS: dict[str, Prose] = {
 _METRICS = {
     "sari": Cite("xu-etal-2016-optimizing", "Xu et al., 2016"),
     "bleu": Cite("papineni-etal-2002-bleu", "Papineni et al., 2002"),
+    "bertscore": Cite("zhang-etal-2020-bertscore", "Zhang et al., 2020"),
+    "chrf++": Cite("popovic-2017-chrf", "Popović, 2017"),
     "chrf": Cite("popovic-2015-chrf", "Popović, 2015"),
     "ter": Cite("snover-etal-2006-study", "Snover et al., 2006"),
     "rouge": Cite("lin-2004-rouge", "Lin, 2004"),
@@ -58,6 +62,12 @@ _TOOLS = [  # the package, how its version starts, its name and its paper
     ("opennmt-py", "", "OpenNMT-py", Cite("klein-etal-2017-opennmt", "Klein et al., 2017")),
     ("transformers", "", "Transformers", Cite("wolf-etal-2020-transformers", "Wolf et al., 2020")),
     ("gensim", "", "Gensim", Cite("rehurek-sojka-2010-software", "Řehůřek and Sojka, 2010")),
+    (
+        "sentencepiece",
+        "",
+        "SentencePiece",
+        Cite("kudo-richardson-2018-sentencepiece", "Kudo and Richardson, 2018"),
+    ),
     ("subword-nmt", "", "subword-nmt", Cite("sennrich-etal-2016-neural", "Sennrich et al., 2016")),
 ]
 
@@ -82,6 +92,9 @@ def _varied(design: Design, blocks: list[Block], records: StoredStudy) -> Iterat
     varied = [name for name in [*design.factors, *design.roles.by] if len(design.levels(name)) > 1]
     if varied:
         yield ["We varied ", *_joined([[f"{name} ({some(design.levels(name))})"] for name in varied]), "."]
+    pairs = (Languages(*pair) for pair in records.layout.get("languages", {}).values())
+    if named := dict.fromkeys(f"{pair.source} to {pair.target}" for pair in pairs if pair.translates):
+        yield [f"We translate from {' and from '.join(named)}."]
     if held := design.compared.held:
         yield [f"The main results hold {' and '.join(f'{name} at {level}' for name, level in held.items())}."]
     if averaged := list(dict.fromkeys(name for block in blocks for name in block.averaged_over)):
@@ -124,11 +137,17 @@ def _scoring(blocks: list[Block]) -> Iterator[Prose]:
     parts: dict[tuple[str, str | None], Prose] = {}
     for block in blocks:
         name = block.known.name if block.known else ""
-        part: Prose = [block.metric, *(cite for start, cite in _METRICS.items() if name.startswith(start))]
+        name = "chrf++" if name == "chrf" and block.known and block.known.settings["word-order"] else name
+        part: Prose = [
+            block.metric,
+            *[cite for start, cite in _METRICS.items() if name.startswith(start)][:1],
+        ]
         if block.signature:
-            if name in ("bleu", "chrf", "ter") and "nltk" not in block.signature:
+            if name in ("bleu", "chrf", "chrf++", "ter") and "nltk" not in block.signature:
                 part += [" as sacreBLEU defines it", _SACREBLEU]
             part.append(f" with the signature {block.signature}")
+            if block.known and (theirs := written(block.known, block.signature)):
+                part.append(f" (in sacreBLEU's form, {theirs})")
         parts[block.metric, block.signature] = part
     yield ["We score with ", *_joined(list(parts.values())), "."]
     if not all(block.signature for block in blocks):
@@ -144,6 +163,7 @@ def _tools(records: StoredStudy) -> Iterator[Prose]:
             used = run.stage == "learn_bpe" or (
                 run.stage == "train" and run.settings.get("toolkit") != "command"
             )
+            used = used and (package != "sentencepiece" or "method" in run.settings)
             if version and version.startswith(start) and used:
                 found[f"{name} {version}"] = [f"{name} {version}", cite]
     if records.runs:

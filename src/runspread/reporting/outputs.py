@@ -12,7 +12,7 @@ def outputs_section(design: Design, texts: dict[str, SetTexts]) -> tuple[str, st
     """The first test set other than dev that has sources and output files, and its section as HTML."""
     table, roles = design.compared.table, design.roles
     for test_set, own in sorted(texts.items(), key=lambda entry: entry[0] == "dev"):
-        if not own.sources or not table.frame.index.isin(list(own.outputs)).any():
+        if not own.sources or own.translates or not table.frame.index.isin(list(own.outputs)).any():
             continue
         from .simplification import Output, section  # it loads every metric
 

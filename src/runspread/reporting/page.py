@@ -165,7 +165,12 @@ def _roles(design: Design, blocks: list[Block]) -> list[tuple[str, str]]:
         ("Baseline", (design.baseline or "") * any(block.comparisons for block in blocks)),
         ("Runs", ", ".join(design.roles.run)),
         ("Items", design.roles.item or ""),
-        ("Documents", design.roles.document or (design.roles.document_labels or [""])[0].rpartition("/")[2]),
+        (
+            "Documents",
+            design.roles.document
+            or (design.roles.document_labels or [""])[0].rpartition("/")[2]
+            or "the test set's own" * design.roles.own_documents,
+        ),
         ("Tasks", design.roles.over or ""),
         ("Held at", ", ".join(f"{name}={level}" for name, level in design.compared.held.items())),
         ("Other factors", ", ".join(name for name in design.others if name not in design.compared.held)),

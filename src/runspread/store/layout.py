@@ -5,7 +5,7 @@ file, its data and its models are not at hand.
 """
 
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class FactorEntry(TypedDict):
@@ -42,8 +42,9 @@ class Layout(TypedDict):
     study_file: str
     credits: dict[str, str]
     absent: list[str]
+    languages: NotRequired[dict[str, list[str]]]  # the source and target of each test set
     factors: list[FactorEntry]
-    data: dict[str, str]  # the folders of train, dev, source:TEST_SET and references:TEST_SET
+    data: dict[str, str]  # the folders of train, dev, and source:, references: and labels:TEST_SET
     rows: list[RowEntry]
     copies: list[CopyEntry]
     parents: dict[str, list[str]]  # every run folder of the study

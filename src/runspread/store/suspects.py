@@ -130,6 +130,24 @@ def _dropped_options(layout: Layout) -> list[str]:
     ]
 
 
+def _without_codes(layout: Layout) -> list[str]:
+    """The first release gave multilingual models no language codes, and its runs keep their keys."""
+    records = {row["model"]: read_record(row["model"]) for row in layout["rows"] if row["model"]}
+    models = {folder: read_job(folder).get("settings", {}) for folder, record in records.items() if record}
+    told = {models[f].get("model") for f in models if (records[f] or {}).get("language_codes")}
+    older = [
+        folder
+        for folder, settings in models.items()
+        if settings.get("toolkit") == "huggingface"
+        and settings.get("model") in told
+        and "language_codes" not in (records[folder] or {})
+    ]
+    fix = "Delete these runs and those made from them"
+    return [
+        f"An earlier release trained some models without their language codes. {fix}: {_some(older)}."
+    ] * bool(older)
+
+
 def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
     """One example of each kind, since hundreds of outputs share a few faults."""
     examples: dict[str, str] = {}
@@ -153,5 +171,6 @@ def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[s
         + _incidental_effects(layout)
         + _resumed(layout)
         + _dropped_options(layout)
+        + _without_codes(layout)
         + _text_warnings(layout, warnings)
     )

@@ -126,15 +126,25 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
                 [copy["test_set"], COPY_SOURCE, copy["metric"], result["score"], result["signature"]]
             )
     _write_table(folder / "baselines.tsv", ["test_set", "system", "metric", "score", "signature"], baselines)
-    _write_table(
-        folder / "sources.tsv.gz",
-        ["test_set", "segment", "source"],
-        (
-            [name, number, line]
-            for name, lines in results.sources.items()
-            for number, line in enumerate(lines, 1)
-        ),
+    _write_sources(folder / "sources.tsv.gz", layout, results.sources)
+
+
+def _write_sources(path: Path, layout: Layout, sources: dict[str, list[str]]) -> None:
+    """With the columns `document` and `domain` if some test set has them."""
+    labels = {
+        (name, role): read_text(file)
+        for role in ("document", "domain")
+        for name in sources
+        if (folder := layout["data"].get(f"labels:{name}"))
+        and (file := Path(folder, f"{role}.txt")).is_file()
+    }
+    roles = list(dict.fromkeys(role for _, role in labels))
+    rows = (
+        [name, i + 1, line, *("".join(labels.get((name, role), [])[i : i + 1]) for role in roles)]
+        for name, lines in sources.items()
+        for i, line in enumerate(lines)
     )
+    _write_table(path, ["test_set", "segment", "source", *roles], rows)
 
 
 def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "") -> None:

@@ -126,6 +126,24 @@ def _places(table: Table, found: list[Segments], task: np.ndarray, in_folds: boo
     return combine([np.repeat(task, lengths), within])
 
 
+def _own_documents(
+    source: Scores, rows: np.ndarray, lengths: np.ndarray, items: np.ndarray
+) -> np.ndarray | None:
+    """Beside a test set that has documents, each line of one that has none is a document."""
+    column = source.table.find("test_set")
+    sets = source.table.levels(column).take(rows) if column else Levels(np.zeros(len(rows), np.intp), [""])
+    labels = [source.documents(sets.names[code]) or [] for code in sets.codes]
+    if not any(len(own) == length for own, length in zip(labels, lengths, strict=True)):
+        return None
+    within = [
+        pd.factorize(np.array(own, dtype=object))[0] if len(own) == length else np.arange(length)
+        for own, length in zip(labels, lengths, strict=True)
+    ]
+    return pd.factorize(combine([np.repeat(sets.codes, lengths), np.concatenate(within)])[first_rows(items)])[
+        0
+    ]
+
+
 def _of_outputs(
     source: Scores, roles: Roles, name: str, metric: Callable[[int], Metric | None]
 ) -> Cells | None:
@@ -142,6 +160,8 @@ def _of_outputs(
         if len(labels) != width:
             raise InputError(f"{file} has {len(labels):,} labels for {width:,} items. Give one for each.")
         documents = pd.factorize(np.array(labels, dtype=object))[0]
+    elif roles.own_documents:
+        documents = _own_documents(source, rows, lengths, items)
     values = np.concatenate([own for own, _ in found])
     tasks = np.repeat(task, lengths)[first_rows(items)] if roles.over else None
     return Cells(

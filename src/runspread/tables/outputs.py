@@ -33,7 +33,9 @@ def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores
     pattern, field = with_field(pattern)
     matches, fields = _matches(pattern, specs), patterns.fields(pattern)
     corpus = Corpus(texts.sources, texts.references)
-    scorers = {spec: metrics.Prepared(metrics.parse(spec), corpus) for spec in specs}
+    scorers = {
+        spec: metrics.Prepared(metrics.parse(spec).in_language(texts.language), corpus) for spec in specs
+    }
     checker = Checker(texts.sources, texts.references, texts.reference_names)
     for message in checker.of_references([scorer.metric.spec for scorer in scorers.values()]):
         warn(message)
@@ -70,4 +72,10 @@ def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores
     for first, *others in findings.values():
         warn(first + (f" The same holds for {count(len(others), 'more output')}." if others else ""))
     table = Table(pd.DataFrame(rows), pattern)
-    return Scores(table, fields=fields, segments=segments.__getitem__, sentences=lambda _: texts.sources)
+    return Scores(
+        table,
+        fields=fields,
+        segments=segments.__getitem__,
+        sentences=lambda _: texts.sources,
+        documents=lambda _: texts.labels.get("document"),
+    )

@@ -31,6 +31,8 @@ class Roles:
     document: str | None = None
     document_labels: tuple[str, list[str]] | None = None
     """For whole outputs: a file's name, and its label for each line."""
+    own_documents: bool = False
+    """Whether a test set that came with documents is tested by them."""
     ignored: list[str] = field(default_factory=list)
     """Columns that seem to group the items or the runs, and have no role."""
     fixed: list[dict[str, str]] = field(default_factory=list)

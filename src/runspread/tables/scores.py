@@ -31,6 +31,8 @@ class Scores:
     """For a study or a pattern, whose rows are whole evaluations: a row's sentences, by its index."""
     sentences: Callable[[str], list[str] | None] = lambda test_set: None
     """A test set's source text."""
+    documents: Callable[[str], list[str] | None] = lambda test_set: None
+    """The document of each of its lines, if it came with them."""
     chosen: frozenset[str] = frozenset()
     """The columns that --where restricted."""
 

@@ -157,6 +157,9 @@ class _Spare:
 
 def _unasked_documents(source: Scores, roles: Roles, spare: _Spare, guess: bool) -> Roles:
     table = source.table
+    column = table.find("test_set")
+    if guess and any(map(source.documents, table.levels(column).names if column else [""])):
+        return replace(roles, own_documents=True)
     if (column := spare.find(_DOCUMENTS)) is None or column in roles.run:
         return roles
     item = [*never_pooled(table), *roles.by, *filter(None, [roles.over, roles.item]), *roles.folds]

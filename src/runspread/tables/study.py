@@ -1,6 +1,6 @@
 """A finished study's scores."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -46,10 +46,18 @@ def read_study(study: StoredStudy) -> Scores:
             return found._replace(scores=np.where(found.stats[:, 1], found.scores, np.nan))
         return found
 
-    def sentences(test_set: str) -> list[str] | None:
+    @cache
+    def of_lines(column: str, test_set: str) -> list[str] | None:
         if not study.has("sources.tsv.gz"):
             return None
         rows = study.table("sources.tsv.gz", ["test_set", "source"])
-        return rows["source"][rows["test_set"] == test_set].tolist() or None
+        own = rows[column][rows["test_set"] == test_set].tolist() if column in rows else []
+        return own if any(own) else None
 
-    return Scores(table, factors=factors, segments=segments, sentences=sentences)
+    return Scores(
+        table,
+        factors=factors,
+        segments=segments,
+        sentences=partial(of_lines, "source"),
+        documents=partial(of_lines, "document"),
+    )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from ... import catalogue
+from ... import catalogue, named_sets
 from ...errors import InputError
 from ...text import read_lines
 
@@ -29,13 +29,15 @@ def _by_checksum(sources: list[str]) -> str | None:
     """The catalogue's checksums tell its test sets without a download."""
     texts = (end.join(sources) + last for end in ("\n", "\r\n") for last in ("", end))
     digests = {sha256(text.encode(errors="replace")).hexdigest() for text in texts}
-    found = (name for name in _FOLDERS if catalogue.entry(catalogue.test_set(name).source).sha256 in digests)
+    found = (
+        name for name in _FOLDERS if catalogue.entry(str(named_sets.find(name).source)).sha256 in digests
+    )
     return next(found, None)
 
 
 def _by_name(name: str | None) -> str | None:
     try:
-        known = catalogue.test_set(name or "").name
+        known = named_sets.find(name or "").name
     except InputError:
         return None
     return known if known in _FOLDERS else None
@@ -61,7 +63,7 @@ def find(sources: list[str], test_set: str | None) -> PublishedOutputs:
     failure = ""
     try:
         if not certain:
-            theirs = read_lines(catalogue.fetch(catalogue.test_set(name).source))
+            theirs = read_lines(named_sets.local(named_sets.find(name).source))
             if _letters(theirs) != _letters(sources):
                 raise InputError(f"The sources differ from those of '{name}' in the catalogue.")
         for system, key in files.items():

@@ -1,13 +1,15 @@
 """Fine-tuning a Hugging Face sequence-to-sequence model, plainly or with R3F (Aghajanyan et al. 2021)."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ...languages import Languages, spellings
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Share, Train
+from .settings import Count, Decoding, Options, Patience, Share, Train
 
 _NAMED_IN_DECODING = {"num_beams": "beam", "num_return_sequences": "rank"}
 _REFUSED = frozenset(["custom_generate", "generation_config", "trust_remote_code"])
@@ -30,6 +32,7 @@ class HuggingFaceTrain(Train):
     """Stop after this many updates, if that comes first."""
     checkpoint_interval: Count | None = None
     """Updates between checkpoints. By default there is one after each epoch."""
+    patience: Patience = None
     learning_rate: Annotated[float, Field(gt=0)] = 5e-5
     """Adam's, at its peak. It falls in a straight line to zero at the end of training."""
     warmup: Annotated[int, Field(ge=0)] = 0
@@ -70,6 +73,14 @@ class HuggingFaceTrain(Train):
         if not self.epochs and not self.updates:
             raise Problem(("epochs",), "is missing, so training would never end. Add 'epochs: 3'.")
         return self
+
+    def in_languages(
+        self, trained: Languages, tested: Sequence[Languages]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """One code for both sides stays out of the key, which the first release made without it."""
+        tags = {tag: spellings(tag) for pair in (trained, *tested) for tag in pair}
+        hashed = {"languages": list(trained)} if trained.source != trained.target else {}
+        return hashed, {"languages": list(trained), "spellings_of": tags}
 
     def download(self) -> dict[str, Any] | None:
         return {"model": self.model, "revision": self.revision} if self.model else None

@@ -6,13 +6,13 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Share, Train
+from .settings import Count, Decoding, Options, Patience, Share, Train
 
 _NAMED = {
     "seed": "seed",
     "epochs": "epochs",
     "single_pass": "epochs",
-    "early_stopping": "epochs",
+    "early_stopping": "patience",
     "train_steps": "updates",
     "valid_steps": "checkpoint_interval",
     "save_checkpoint_steps": "checkpoint_interval",
@@ -50,6 +50,7 @@ class OpenNmtTrain(Train):
     """Stop after this many updates, if that comes first."""
     checkpoint_interval: Count | None = None
     """Updates between checkpoints. By default there is one after each epoch."""
+    patience: Patience = None
     layers: Count | None = None
     """In the encoder, and again in the decoder."""
     size: Count | None = None

@@ -5,12 +5,13 @@ changes, and a setting added later must be null while it means the old behaviour
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from ...errors import suggest
+from ...languages import Languages
 from ...steps import STEPS
 from ..validation import OneOrMore, Problem, Section, typed
 
@@ -37,6 +38,10 @@ Megabytes = Annotated[int, _amount(_MEGABYTES, "500MB or 16GB"), WithJsonSchema(
 _MINUTES = {"m": 1, "min": 1, "h": 60, "d": 1440}
 Minutes = Annotated[int, _amount(_MINUTES, "30m, 12h or 2d"), WithJsonSchema({"type": "string"})]
 Count = Annotated[int, Field(ge=1)]
+Patience = Annotated[
+    Count | None,
+    Field(description="Stop when this many checkpoints in a row have not lowered the dev perplexity."),
+]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Options = Annotated[
     dict[str, Annotated[Any, BeforeValidator(typed)]],
@@ -92,6 +97,14 @@ class TextSettings(Settings):
         """Whether the stage does anything with these settings."""
         raise NotImplementedError
 
+    def tool(self) -> dict[str, Any]:
+        """The fields of the stage's adapter that these settings change."""
+        return {}
+
+    def hashed_for(self, corpus: str | None, seed: int) -> dict[str, Any]:
+        """For the run on this corpus, or with None for the one that learns. The seed is the model's."""
+        return self.hashed()
+
 
 class Allocated(Settings):
     """For a stage that is worth an allocation of its own on a cluster."""
@@ -131,6 +144,12 @@ class Train(Allocated):
         """A model is decoded by the translate stage. Anything else goes straight on."""
         return "model"
 
+    def in_languages(
+        self, trained: Languages, tested: Sequence[Languages]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What a toolkit that needs the languages is told: in the run's key, and beside it."""
+        return {}, {}
+
     def download(self) -> dict[str, Any] | None:
         """Settings for the worker's `download` action, which runs where there is a network."""
         return None
@@ -158,7 +177,7 @@ class Decoding(Translate):
     checkpoint: Literal["perplexity", "last", "metric"] = "perplexity"
     """The one with the lowest dev perplexity, the last one, or the one with the best dev score."""
     checkpoint_metric: str = "sari"
-    """The dev score, for 'checkpoint: metric'."""
+    """The dev score, for 'checkpoint: metric'. In a translation study the default is bleu."""
 
     @model_validator(mode="after")
     def _rank_within_beam(self) -> Self:
@@ -187,16 +206,18 @@ _Step = Annotated[str, AfterValidator(_step), Field(json_schema_extra={"enum": l
 
 class Postprocess(Settings):
     steps: OneOrMore[_Step] = []
-    """Applied in order. If the model was trained on BPE and join-bpe is not listed, it comes first."""
+    """Applied in order. Subwords are joined first, unless join-bpe or join-pieces stands elsewhere. Either
+    means the step that fits the model."""
     keep_bpe: bool = False
-    """Leave BPE pieces unjoined unless join-bpe is listed."""
+    """Leave subwords unjoined unless that step is listed."""
 
 
 class Evaluate(Settings):
     scorer: str | None = None
     """By default runspread's own, or the one that reads what the toolkit makes."""
     metrics: Annotated[OneOrMore[str], Field(min_length=1)] = ["sari", "bleu"]
-    """Each is NAME or NAME:option=value,option=value. Quote one that has a comma."""
+    """Each is NAME or NAME:option=value,option=value. Quote one that has a comma. In a translation study
+    the default is bleu and chrf."""
     options: Options = {}
     """Given to each of the metrics that has the option and does not set it itself. So several factors can
     each vary one."""

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Share, Train
+from .settings import Count, Decoding, Options, Patience, Share, Train
 
 _NAMED = {
     "seed": "seed",
@@ -28,6 +28,7 @@ _FILES = """config source target validation-source validation-target prepared-da
     output-type models restrict-lexicon avoid-list knn-index"""
 _DEVICES = "use-cpu device-id device-ids disable-device-locking lock-dir dist env"
 _REFUSED = frozenset([*_FILES.split(), *_DEVICES.split()])
+_PATIENCE = "max-num-checkpoint-not-improved"
 _STAGES = ("tokenise", "bpe")  # not `entities`: Sockeye cannot put a name back in place of <unk>
 
 
@@ -37,6 +38,7 @@ class SockeyeTrain(Train):
     """Stop after this many updates."""
     checkpoint_interval: Count | None = None
     """Updates between checkpoints."""
+    patience: Patience = None
     layers: Count | None = None
     """In the encoder, and again in the decoder."""
     size: Count | None = None
@@ -60,7 +62,9 @@ class SockeyeTrain(Train):
     @model_validator(mode="after")
     def _check(self) -> Self:
         limits = {"max-samples", "max-seconds", "max-checkpoints", "max-num-epochs"}
-        if not self.updates and not self.options.keys() & {*limits, "max-num-checkpoint-not-improved"}:
+        if self.patience and _PATIENCE in self.options:
+            raise Problem(("options", _PATIENCE), "is what 'patience' sets. Keep one.")
+        if not (self.updates or self.patience or self.options.keys() & {*limits, _PATIENCE}):
             raise Problem(("updates",), "is missing, so training would never end. Add 'updates: 20000'.")
         size, heads = self.size or 512, self.heads or 8
         if size % heads and "transformer-attention-heads" not in self.options:

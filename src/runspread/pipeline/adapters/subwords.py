@@ -1,11 +1,19 @@
-"""Tokenising with Moses' rules, and byte-pair encoding."""
+"""Tokenising with Moses' rules, and subwords."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from ..validation import Problem
 from .kinds import TextStage
-from .settings import TEXT_ENVIRONMENT, TextSettings
+from .settings import TEXT_ENVIRONMENT, Count, Share, TextSettings
+
+_SENTENCEPIECE = {
+    "adapter": "sentencepiece",
+    "environment": "sentencepiece02",
+    "packages": ("sentencepiece",),
+    "undo": "join-pieces",
+}
 
 
 class Tokenise(TextSettings):
@@ -19,11 +27,48 @@ class Tokenise(TextSettings):
 
 
 class Bpe(TextSettings):
+    method: Literal["subword-nmt", "sentencepiece-bpe", "sentencepiece-unigram"] = "subword-nmt"
     merges: Annotated[int, Field(ge=0)] = 0
-    """Merges to learn on source and target together. 0 leaves words whole."""
+    """For subword-nmt. 0 leaves words whole."""
+    vocabulary: Count | None = None
+    """For SentencePiece: the most pieces, single characters included."""
+    joint: bool = True
+    """Learn on source and target together. Otherwise each side has its own subwords, of that number."""
+    dropout: Share = 0
+    """The chance that a merge is skipped, in the training text alone."""
+    samples: Count = 1
+    """With dropout, the copies of the training text, each split anew."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    """Of the dropout. By default the model's, so that the spread over seeds includes it."""
+
+    @property
+    def _by_merges(self) -> bool:
+        return self.method == "subword-nmt"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self._by_merges and not self.vocabulary:
+            raise Problem(("vocabulary",), "is missing, and SentencePiece needs it. Add 'vocabulary: 8000'.")
+        if self._by_merges and self.vocabulary and "merges" not in self.model_fields_set:
+            raise Problem(("vocabulary",), "is for SentencePiece. Name its 'method', or give 'merges'.")
+        if self.dropout and self.method == "sentencepiece-unigram":
+            raise Problem(("dropout",), "skips merges, and a unigram model has none. Use sentencepiece-bpe.")
+        return self
 
     def active(self) -> bool:
-        return self.merges > 0
+        return self.merges > 0 or not self._by_merges
+
+    def tool(self) -> dict[str, Any]:
+        return {} if self._by_merges else _SENTENCEPIECE
+
+    def hashed_for(self, corpus: str | None, seed: int) -> dict[str, Any]:
+        """Only what this run reads, so that levels of dropout share all but the training text."""
+        values = self.model_dump(include={"merges"} if self._by_merges else {"method", "vocabulary"})
+        values |= {} if self.joint else {"joint": False}
+        if self.dropout and corpus == "train":
+            seed = seed if self.seed is None else self.seed
+            values |= {"dropout": self.dropout, "samples": self.samples, "seed": seed}
+        return values
 
 
 ADAPTERS = [

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...entry_points import plugin_names
 from ...errors import InputError, suggest
-from ...metrics import NAMES, parse
+from ...metrics import Metric, parse
 from ...metrics.options import format_value, join_spec, split_spec
+from ...metrics.sacre_signatures import is_signature
 from ..adapters import SCORERS
 from ..adapters.kinds import Scorer
 from ..adapters.settings import Evaluate, Product
@@ -17,6 +17,7 @@ from ..study.checked import Study
 from ..study.declared import content_digest
 from ..study.factors import Cell
 from .identity import File, StageRun
+from .scripts import check_metric
 
 BUILTIN = "runspread"
 
@@ -27,19 +28,20 @@ class Evaluation:
     metrics: Mapping[str, int]  # each metric as the study spells it, and its place among the run's results
 
 
-def _is_added(metric: str) -> bool:
-    """By another package, which no pinned environment has."""
-    name = metric.partition(":")[0].strip().lower()
-    return name not in map(str.lower, NAMES) and name in map(str.lower, plugin_names("metrics"))
+def _environment(metrics: Sequence[Metric], usual: str) -> str:
+    """No pinned one has another package's metric. BERTScore's has all that the others have."""
+    if any(metric.package for metric in metrics):
+        return INSTALLED
+    return min(filter(None, (metric.environment for metric in metrics)), default=usual)
 
 
 class Evaluations:
     def __init__(self, study: Study, data: Mapping[str, StageRun]) -> None:
         self._study, self._data = study, data
-        self._memo: dict[tuple[int, Product], tuple[dict[str, Any], dict[str, int]]] = {}
+        self._memo: dict[tuple[int, Product, str], tuple[dict[str, Any], dict[str, int]]] = {}
         self._tests: dict[str, dict[str, File]] = {}
         for name, run in data.items():
-            if ":" in name:
+            if name.startswith(("source:", "references:")):
                 files = {role: run.file(role) for role in run.outputs}
                 self._tests.setdefault(name.partition(":")[2], {}).update(files)
 
@@ -67,6 +69,21 @@ class Evaluations:
             raise self._study.error(stage, cell, (key,), str(error)) from None
         return {text: request.spec for text, request in requests.items()}, contents
 
+    def _in_language(self, text: str, test_set: str, stage: str, cell: Cell, key: str) -> Metric:
+        try:
+            return parse(text).in_language(self._study.corpora.languages_of(test_set).target)
+        except InputError as error:
+            raise self._study.error(stage, cell, (key,), str(error)) from None
+
+    def _for_text(self, cell: Cell, test_set: str, full: dict[str, str]) -> dict[str, Metric]:
+        found = {
+            text: self._in_language(spec, test_set, "evaluate", cell, "metrics")
+            for text, spec in full.items()
+        }
+        for metric in found.values():
+            check_metric(self._study, cell, test_set, metric)
+        return found
+
     def _with_options(
         self, cell: Cell, settings: Evaluate, scorer: Scorer, product: Product
     ) -> dict[str, str]:
@@ -87,7 +104,7 @@ class Evaluations:
                     fix = suggest(option, others) if others else "Remove it."
                     raise InputError(f"none of the metrics has this option. {fix}")
                 for text in takers:
-                    name, given = split_spec(full[text])
+                    name, given = split_spec(parse(text).spec if is_signature(full[text]) else full[text])
                     full[text] = join_spec(name, {option: value} | given)
                     with contextlib.chdir(self._study.path.parent):
                         scorer.request(full[text])
@@ -96,23 +113,29 @@ class Evaluations:
         return full
 
     def _scoring(
-        self, cell: Cell, settings: Evaluate, product: Product
+        self, cell: Cell, settings: Evaluate, product: Product, test_set: str
     ) -> tuple[dict[str, Any], dict[str, int]]:
         """What an evaluation is apart from its text, and where each metric stands among its results."""
         study, able = self._study, [name for name, scorer in SCORERS.items() if scorer.reads == product]
         implied = [name for name in able if settings.env in SCORERS[name].implied_by]
         name = settings.scorer or [*implied, *able][0]
         scorer = SCORERS[study.choice("evaluate", cell, "scorer", able, name)]
-        own = name == BUILTIN and (study.outputs or any(map(_is_added, settings.metrics)))
-        reference = settings.env or (INSTALLED if own else scorer.environment)
-        if reference is None:
+        if not (settings.env or scorer.environment):
             message = f"the scorer '{name}' has no bundled environment. Name yours with 'env'."
             raise study.error("evaluate", cell, ("scorer",), message)
         if product != "text" and "metrics" not in settings.model_fields_set:
             raise study.error(
                 "evaluate", cell, ("metrics",), f"is missing. List what the scorer '{name}' should give."
             )
+        if "metrics" not in settings.model_fields_set and study.corpora.languages_of(test_set).translates:
+            settings = settings.model_copy(update={"metrics": ["bleu", "chrf"]})
         full = self._with_options(cell, settings, scorer, product)
+        reference = settings.env or str(scorer.environment)
+        if name == BUILTIN:
+            metrics = self._for_text(cell, test_set, full)
+            full = {text: metric.spec for text, metric in metrics.items()}
+            if not settings.env:
+                reference = _environment(list(metrics.values()), INSTALLED if study.outputs else reference)
         canonical, contents = self._requests(scorer, list(full.values()), "evaluate", cell, "metrics")
         specs = sorted(contents)
         fields = {
@@ -130,9 +153,9 @@ class Evaluations:
 
     def of(self, cell: Cell, test_set: str, output: File, product: Product) -> Evaluation:
         settings = self._study.settings("evaluate", cell, Evaluate)
-        if (id(settings), product) not in self._memo:
-            self._memo[id(settings), product] = self._scoring(cell, settings, product)
-        fields, places = self._memo[id(settings), product]
+        if (memo := (id(settings), product, test_set)) not in self._memo:
+            self._memo[memo] = self._scoring(cell, settings, product, test_set)
+        fields, places = self._memo[memo]
         test = self._tests.get(test_set, {})
         if product == "text" and "reference1" not in test:
             self.references(test_set)
@@ -153,7 +176,8 @@ class Evaluations:
     def selection(self, cell: Cell, outputs: File, metric: str, steps: Sequence[str]) -> StageRun:
         """Always by the built-in scorer, so that a factor of the evaluate stage cannot change an output."""
         scorer, dev = SCORERS[BUILTIN], self._data["dev"]
-        canonical, contents = self._requests(scorer, [metric], "translate", cell, "checkpoint_metric")
+        chosen = self._in_language(metric, "", "translate", cell, "checkpoint_metric")
+        canonical, contents = self._requests(scorer, [chosen.spec], "translate", cell, "checkpoint_metric")
         return StageRun(
             stage="select",
             adapter=BUILTIN,
@@ -161,13 +185,13 @@ class Evaluations:
             environment=self._study.environment(
                 "translate",
                 cell,
-                INSTALLED if _is_added(metric) else str(scorer.environment),
+                _environment([chosen], str(scorer.environment)),
                 scorer.packages,
             ),
             settings={
-                "metric": canonical[metric],
+                "metric": canonical[chosen.spec],
                 "steps": list(steps),
-                "language": self._study.file.language,
+                "language": self._study.corpora.languages.for_rules().target,
             },
             inputs={"outputs": outputs, "source": dev.file("source"), "reference1": dev.file("target")},
             outputs={"selection": "selection.json"},

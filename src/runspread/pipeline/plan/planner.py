@@ -20,7 +20,7 @@ from .identity import StageRun
 from .stages import Chain, Stages
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
-ANALYSIS_VERSION = 3
+ANALYSIS_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,7 @@ class Plan:
 
     def _add_rows(self, test_set: str) -> None:
         study = self.study
+        copied = not study.corpora.languages_of(test_set).translates
         for cell in study.cells:
             labels = tuple([factor.levels[i].label for factor, i in zip(study.factors, cell, strict=True)])
             chain = self._stages.chain(cell, test_set)
@@ -96,7 +97,7 @@ class Plan:
                 self.absent += [] if absent in self.absent else [absent]
                 continue
             self.rows.append(Row(labels, test_set, chain))
-            for metric in chain.evaluation.metrics if chain.product == "text" else ():
+            for metric in chain.evaluation.metrics if chain.product == "text" and copied else ():
                 if (test_set, metric) not in self.copies:
                     source = self.sources[test_set].file("source")
                     self.copies[test_set, metric] = self._stages.evaluations.of(
@@ -105,7 +106,10 @@ class Plan:
 
     def aim_at(self, evaluations: Iterable[StageRun]) -> None:
         """`targets` are what the tables are made from, and `runs` all that those are made from."""
-        self.targets = list({run.key: run for run in [*evaluations, *self.sources.values()]}.values())
+        labels = [run for name, run in self._stages.data.items() if name.startswith("labels:")]
+        self.targets = list(
+            {run.key: run for run in [*evaluations, *self.sources.values(), *labels]}.values()
+        )
         self.runs = {run.folder: run for run in _ancestry(self.targets, stop_at_done=False)}
 
     def missing(self) -> list[StageRun]:
@@ -128,6 +132,7 @@ class Plan:
             "study_file": os.path.relpath(study.path),
             "credits": study.corpora.credits,
             "absent": self.absent,
+            "languages": {name: list(study.corpora.languages_of(name)) for name in study.corpora.test_sets},
             "factors": [
                 {
                     "name": factor.name,

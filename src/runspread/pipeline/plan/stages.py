@@ -15,6 +15,7 @@ from ..study.corpora import Corpus, digests
 from ..study.factors import Cell
 from .evaluations import Evaluation, Evaluations
 from .identity import File, StageRun
+from .scripts import check_text_stages
 
 T = TypeVar("T")
 
@@ -92,20 +93,31 @@ class Stages:
     def _toolkit(self, cell: Cell) -> Toolkit:
         return toolkit_named(self.study.choice("train", cell, "toolkit", toolkit_names(), "sockeye3"))
 
-    def _common(self, stage: str, cell: Cell, settings: Settings) -> dict[str, Any]:
+    def _common(self, stage: str, cell: Cell, settings: Settings, **more: Any) -> dict[str, Any]:
         paths, contents = self.study.declared(stage, cell, settings)
         allocation = {}
         if isinstance(settings, Allocated):
             allocation = settings.model_dump(include={"memory", "time", "resume"})
-        return {"files": paths, "contents": contents, "allocation": allocation | settings.unhashed()}
+        return {"files": paths, "contents": contents, "allocation": allocation | settings.unhashed() | more}
 
     def _text_stages(self, cell: Cell) -> list[TextStage]:
         toolkit = self._toolkit(cell)
         active = [s for s in TEXT_STAGES.values() if self.study.settings(s.name, cell, s.settings).active()]
-        return [stage for stage in active if stage.name in toolkit.stages]
+        used = (stage for stage in active if stage.name in toolkit.stages)
+        return [replace(s, **self.study.settings(s.name, cell, s.settings).tool()) for s in used]
 
-    def _text_run(self, cell: Cell, stage: TextStage, action: str, inputs: dict[str, File]) -> StageRun:
-        settings = self.study.settings(stage.name, cell, stage.settings)
+    def _text_run(
+        self, cell: Cell, stage: TextStage, corpus: str | None, inputs: dict[str, File]
+    ) -> StageRun:
+        """The run on this corpus, or with None the one that learns."""
+        settings, action = (
+            self.study.settings(stage.name, cell, stage.settings),
+            "apply" if corpus else "learn",
+        )
+        source, target = self.study.corpora.languages_of((corpus or "").partition(":")[2]).for_rules()
+        languages = {"language": source} | (
+            {"target_language": target} if target != source and "target" in inputs else {}
+        )
         texts = {name: f"{name}.txt" for name in inputs if name != "learned"}
         return StageRun(
             stage=stage.rules[action],
@@ -114,7 +126,7 @@ class Stages:
             environment=self.study.environment(
                 stage.name, cell, settings.env or stage.environment, stage.packages
             ),
-            settings=settings.hashed() | {"language": self.study.file.language},
+            settings=settings.hashed_for(corpus, self._train_settings(cell).seed) | languages,
             inputs=inputs,
             outputs=texts if action == "apply" else {"learned": "learned"},
             worker=stage.worker,
@@ -124,8 +136,13 @@ class Stages:
 
     def _prepared(self, cell: Cell) -> dict[str, dict[str, File]]:
         """Each corpus after the text stages, and under "side" what else they give to training."""
-        corpora = {name: _files(run) for name, run in self.data.items() if not name.startswith("references:")}
+        corpora = {
+            name: _files(run)
+            for name, run in self.data.items()
+            if not name.startswith(("references:", "labels:"))
+        }
         side = {}
+        check_text_stages(self.study, cell, self._toolkit(cell), self._text_stages(cell))
         for stage in self._text_stages(cell):
             learned = {}
             if stage.kind != "filter":
@@ -133,13 +150,13 @@ class Stages:
                     raise self.study.document.error(
                         ("data", "train"), f"is missing, and '{stage.name}' learns from it."
                     )
-                learned = _files(self._text_run(cell, stage, "learn", corpora["train"]))
+                learned = _files(self._text_run(cell, stage, None, corpora["train"]))
             if stage.kind == "side":
                 side[stage.name] = learned["learned"]
                 continue
             for name, files in corpora.items():
                 if stage.on_test or name == "train":
-                    corpora[name] = _files(self._text_run(cell, stage, "apply", files | learned))
+                    corpora[name] = _files(self._text_run(cell, stage, name, files | learned))
         return corpora | {"side": side}
 
     def _inputs(self, cell: Cell, needs: tuple[str, ...], test_set: str) -> dict[str, File]:
@@ -183,23 +200,39 @@ class Stages:
             inputs |= _files(
                 StageRun("download", settings=wanted, inputs={}, outputs=outputs, action="download", **tool)
             )
+        corpora = self.study.corpora
+        hashed, beside = settings.in_languages(
+            corpora.languages, list(map(corpora.languages_of, corpora.test_sets))
+        )
         return StageRun(
             stage="train",
-            settings=settings.hashed(),
+            settings=settings.hashed() | hashed,
             inputs=inputs,
             outputs={"model": "model", **_OUTPUTS[settings.product()]},
             action="train",
             prefix=f"seed{settings.seed}",
             weights=(*toolkit.weights, *_OUTPUTS[settings.product()].values()),
             **tool,
-            **self._common("train", cell, settings),
+            **self._common("train", cell, settings, **beside),
         )
 
-    def _selection(self, cell: Cell, decoding: StageRun, metric: str) -> StageRun:
+    def _in_languages(self, trained: Train, test_set: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """For decoding. The key has the pair only where it is not the model's own."""
+        pair = self.study.corpora.languages_of(test_set)
+        beside = trained.in_languages(pair, [])[1]
+        return ({"languages": list(pair)} if beside and pair != self.study.corpora.languages else {}), beside
+
+    def _selection(self, cell: Cell, decoding: StageRun, settings: Decoding) -> StageRun:
         """Decodes the dev set with every checkpoint, and scores each. No test data takes part."""
+        usual = (
+            self.study.corpora.languages.translates and "checkpoint_metric" not in settings.model_fields_set
+        )
+        metric = "bleu" if usual else settings.checkpoint_metric
         each = replace(
             decoding,
-            settings={**decoding.settings, "checkpoint": "each"},
+            settings={k: v for k, v in decoding.settings.items() if k != "languages"}
+            | {"checkpoint": "each"},
+            allocation={**decoding.allocation, **self._in_languages(self._train_settings(cell), "")[1]},
             inputs={
                 "model": decoding.inputs["model"],
                 "source": self._inputs(cell, ("dev_source",), "")["dev_source"],
@@ -228,23 +261,22 @@ class Stages:
         reference = settings.env or trained.env or able[model.adapter].environment
         inherited = {"toolkit": toolkit.name, "device": device, "seed": trained.seed}
         inherited |= {"deterministic": True} if trained.deterministic and device == "cuda" else {}
+        hashed, beside = self._in_languages(trained, test_set)
         run = StageRun(
             stage="translate",
             adapter=toolkit.name,
             revision=toolkit.revision,
             environment=self.study.environment("translate", cell, reference, toolkit.packages, device),
-            settings=settings.hashed() | inherited,
+            settings=settings.hashed() | inherited | hashed,
             inputs={"model": model.file("model"), **self._inputs(cell, settings.needs(), test_set)},
             outputs=_OUTPUTS[settings.product()],
             worker=toolkit.worker,
             action="predict",
             prefix=model.prefix,
-            **self._common("translate", cell, settings),
+            **self._common("translate", cell, settings, **beside),
         )
         if isinstance(settings, Decoding) and settings.checkpoint == "metric":
-            run = replace(
-                run, inputs={**run.inputs, **_files(self._selection(cell, run, settings.checkpoint_metric))}
-            )
+            run = replace(run, inputs={**run.inputs, **_files(self._selection(cell, run, settings))})
         return model, run, settings.product()
 
     def _existing(self, cell: Cell, test_set: str) -> tuple[str, StageRun] | None:
@@ -276,9 +308,10 @@ class Stages:
         else:
             model, raw, product = self._once("translate", self._decoded, cell, test_set)
             model_id = model.id
-            on_bpe = any(stage.name == "bpe" for stage in self._once("train", self._text_stages, cell))
-            if on_bpe and not settings.keep_bpe and "join-bpe" not in steps:
-                steps.insert(0, "join-bpe")
+            for stage in self._once("train", self._text_stages, cell):
+                if stage.name == "bpe" and stage.undo:
+                    steps = [stage.undo if step in ("join-bpe", "join-pieces") else step for step in steps]
+                    steps = steps if settings.keep_bpe or stage.undo in steps else [stage.undo, *steps]
         reference = settings.env or (INSTALLED if self.study.outputs else TEXT_ENVIRONMENT)
         environment = self.study.environment("postprocess", cell, reference, ["sacremoses"])
         if not steps or product != "text":
@@ -288,7 +321,10 @@ class Stages:
             adapter="steps",
             revision=1,
             environment=environment,
-            settings={"steps": steps, "language": self.study.file.language},
+            settings={
+                "steps": steps,
+                "language": self.study.corpora.languages_of(test_set).for_rules().target,
+            },
             inputs={"output": raw.file("output")},
             outputs=_OUTPUTS["text"],
             worker="text/postprocess.py",

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...errors import InputError, suggest, warn
+from ...languages import fault
+from ...store.files import STUDIES
 from ...store.runs import file_state
 from ..adapters.settings import Settings
 from ..environments import Environment, resolve_environment
@@ -16,7 +18,7 @@ from .corpora import Corpora
 from .declared import content_digest
 from .existing import ExistingOutputs
 from .factors import Assignment, Cell
-from .schema import STUDY_FORMAT, StudyFile
+from .schema import STUDY_FORMAT, LanguagePair, StudyFile
 
 S = TypeVar("S", bound=Settings)
 
@@ -36,7 +38,10 @@ class Study:
             raise self.document.error(("format",), "is of a later release of runspread. Upgrade to open it.")
         self.file = validate(StudyFile, raw, self.document)
         self.name = self.file.name
-        self.corpora = Corpora(self.document, self.file.data)
+        self._check_languages()
+        self.corpora = Corpora(
+            self.document, self.file.data, self.file.language.pair if self.file.language else None
+        )
         # A command that reports its own scores needs no test data.
         self.test_sets = self.corpora.test_sets or ("test",)
         pattern = self.file.data.outputs
@@ -51,6 +56,21 @@ class Study:
         self.file_states: dict[str, list[list[int]]] = {}  # of declared files, as they were when hashed
         self._digests: dict[Path, str] = {}
         self._environments: dict[tuple[str, ...], Environment] = {}
+
+    def refuse(self, key: Key, message: str) -> None:
+        """For what an earlier release took. A study that has results goes on with a warning, so they open."""
+        if not os.path.exists(f"{STUDIES}/{self.name}/scores.tsv"):
+            raise self.document.error(key, message)
+        warn(f"{self.document.place(key)}: {message}")
+
+    def _check_languages(self) -> None:
+        stated: dict[Key, LanguagePair | None] = {("language",): self.file.language}
+        for number, entry in enumerate(self.file.data.test):
+            listed = ("data", "test", number) in self.document.lines
+            stated["data", "test", *[number] * listed, "language"] = entry.language
+        for key, languages in stated.items():
+            for message in filter(None, map(fault, dict.fromkeys(languages.pair if languages else ()))):
+                self.refuse(key, message)
 
     def _levels_at(self, stage: str, cell: Cell) -> Cell:
         return tuple(i for factor, i in zip(self.factors, cell, strict=True) if factor.stage == stage)

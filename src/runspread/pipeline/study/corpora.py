@@ -9,16 +9,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ... import catalogue
+from ... import catalogue, named_sets
 from ...errors import InputError, warn
-from ...text import read_lines, read_references
+from ...languages import Languages, unspaced
+from ...text import check_aligned, read_lines, read_references
 from ..yaml_file import Key, YamlFile
 from . import schema
 from .declared import cache_entry, remember
 
 CATALOGUE = "catalogue:"
 Corpus = dict[str, list[str]]  # lines by role: source, target, reference1, ...
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 def encode(lines: Iterable[str]) -> bytes:
@@ -35,6 +36,10 @@ def _sentence(line: str) -> str:
     return re.sub(r"-[lr][rsc]b-|\W+", "", line.casefold())
 
 
+def _in_catalogue(file: str | Path) -> str | Path:
+    return file if isinstance(file, Path) else CATALOGUE + file
+
+
 @dataclass(frozen=True)
 class _Part:
     key: Key
@@ -42,13 +47,17 @@ class _Part:
     source: Path
     others: tuple[Path, ...]
     lines: str | None
+    languages: Languages | None
+    labels: tuple[Path, ...]
+    tabs_are_text: bool  # else one file may hold several references
 
 
 class Corpora:
-    """The corpora are `train`, `dev`, and `source:NAME` and `references:NAME` for each test set."""
+    """The corpora are `train`, `dev`, and for each test set `source:NAME`, `references:NAME` and, if it has
+    documents, `labels:NAME`."""
 
-    def __init__(self, document: YamlFile, data: schema.Data) -> None:
-        self._document, self._drop_overlap = document, data.drop_overlap
+    def __init__(self, document: YamlFile, data: schema.Data, stated: Languages | None) -> None:
+        self._document, self._drop_overlap, self._stated = document, data.drop_overlap, stated
         self.credits: dict[str, str] = {}  # of public data: who made it, and its licence
         self._train = self._find_all("train", data.train, "target")
         self._dev = self._find_all("dev", data.dev, "target")
@@ -59,13 +68,33 @@ class Corpora:
                 raise document.error(part.key, f"is a second test set named '{name}'. Give it a 'name'.")
             self._tests[name] = part
         self.test_sets = tuple(self._tests)
+        named = (part.languages for part in (*self._train, *self._dev, *self._tests.values()))
+        self.languages = stated or next(filter(None, named), Languages("en", "en"))
+        self._check_pairs()
+        self.unspaced: list[tuple[str, str]] = []  # each corpus and role in a script without spaces
         self._read: dict[str, Corpus] | None = None
         self._warnings: list[str] = []
         self.digests = self._digests()
         for message in self._warnings:
             warn(message)
 
-    def _file(self, key: Key, name: str) -> Path:
+    def languages_of(self, test_set: str) -> Languages:
+        part = self._tests.get(test_set)
+        return (part and part.languages) or self.languages
+
+    def _check_pairs(self) -> None:
+        for part in (*self._train, *self._dev):
+            if part.languages and str(part.languages) != str(self.languages):
+                raise self._document.error(
+                    part.key,
+                    f"is {part.languages}, but the study trains {self.languages}. Set 'language' to "
+                    f"{{source: {part.languages.source}, target: {part.languages.target}}}, or name "
+                    "another set.",
+                )
+
+    def _file(self, key: Key, name: str | Path) -> Path:
+        if isinstance(name, Path):
+            return name
         if name.startswith(CATALOGUE):
             try:
                 entry = catalogue.entry(name.removeprefix(CATALOGUE))
@@ -87,16 +116,30 @@ class Corpora:
         for number, entry in enumerate(entries):
             listed = ("data", split, number) in self._document.lines
             key: Key = ("data", split, number) if listed else ("data", split)
-            source, names = entry.source or "", getattr(entry, others)
+            source: str | Path = entry.source or ""
+            names = getattr(entry, others)
+            own = getattr(entry, "language", None)
+            languages, labels = own and own.pair, list(filter(None, [getattr(entry, "documents", None)]))
+            tabs_are_text = others == "target" and not entry.set
             if entry.set:
                 try:
-                    named = catalogue.test_set(entry.set)
+                    named = named_sets.find(entry.set, languages or self._stated)
                 except InputError as error:
                     raise self._document.error(key, str(error)) from None
-                source, names = CATALOGUE + named.source, [CATALOGUE + name for name in named.references]
+                if named.languages and languages and str(named.languages) != str(languages):
+                    raise self._document.error((*key, "language"), f"is not that of {entry.set}. Remove it.")
+                if named.languages and str(named.languages) != str(self._stated):
+                    languages = languages or named.languages
+                tabs_are_text = bool(named.languages)
+                source, names = _in_catalogue(named.source), list(map(_in_catalogue, named.references))
+                labels = labels or list(map(_in_catalogue, named.labels))
             source_file = self._file((*key, "source"), source)
             files = tuple(self._file((*key, others), name) for name in names)
-            parts.append(_Part(key, others if not entry.set else "set", source_file, files, entry.lines))
+            labelled = tuple(self._file((*key, "documents"), name) for name in labels)
+            kind = "set" if entry.set else others
+            parts.append(
+                _Part(key, kind, source_file, files, entry.lines, languages, labelled, tabs_are_text)
+            )
         return parts
 
     def _columns(self, part: _Part) -> list[list[str]]:
@@ -105,7 +148,7 @@ class Corpora:
         try:
             columns = [read_lines(part.source, max_bytes=None)]
             key = (*part.key, part.others_key)
-            if part.others_key == "target" or len(part.others) != 1:
+            if part.tabs_are_text or len(part.others) != 1:
                 columns += [read_lines(path, max_bytes=None) for path in part.others]
             else:
                 columns += read_references(part.others)
@@ -129,6 +172,17 @@ class Corpora:
                 (*part.key, "lines"), f"{part.source} has {count} lines. Give a range within 1-{count}."
             )
         return [lines[int(first) - 1 : int(last or count)] for lines in columns]
+
+    def _labels(self, part: _Part) -> Corpus:
+        try:
+            labels = named_sets.read_labels(list(part.labels))
+            check_aligned(
+                str(part.labels[-1]), labels.get("document", []), str(part.source), read_lines(part.source)
+            )
+        except InputError as error:
+            raise self._document.error((*part.key, "documents"), str(error)) from None
+        first, _, last = (part.lines or "1-").partition("-")
+        return {role: lines[int(first) - 1 : int(last) if last else None] for role, lines in labels.items()}
 
     def _pairs(self, parts: Sequence[_Part]) -> Corpus:
         """Or plain text, if no part has a target."""
@@ -175,6 +229,8 @@ class Corpora:
                 corpora[f"source:{name}"] = {"source": source}
                 if references:
                     corpora[f"references:{name}"] = {f"reference{n}": x for n, x in enumerate(references, 1)}
+                if part.labels:
+                    corpora[f"labels:{name}"] = self._labels(part)
             if self._train:
                 held_out = [line for corpus in corpora.values() for line in corpus.get("source", [])]
                 corpora["train"] = self._without_overlap(self._pairs(self._train), held_out)
@@ -183,12 +239,14 @@ class Corpora:
 
     def _digests(self) -> dict[str, dict[str, str]]:
         parts = [*self._train, *self._dev, *self._tests.values()]
-        paths = [path for part in parts for path in (part.source, *part.others)]
+        paths = [path for part in parts for path in (part.source, *part.others, *part.labels)]
         entry = cache_entry(paths, _CACHE_FORMAT, repr(parts), self.test_sets, self._drop_overlap)
         if entry:
             with contextlib.suppress(OSError, ValueError):
-                found, self._warnings = json.loads(entry.read_text())
+                found, self._warnings, listed = json.loads(entry.read_text())
+                self.unspaced = [(name, role) for name, role in listed]
                 return found
         found = {name: digests(corpus) for name, corpus in self.read().items()}
-        remember(entry, json.dumps([found, self._warnings]))
+        self.unspaced = [(n, role) for n, own in self.read().items() for role in own if unspaced(own[role])]
+        remember(entry, json.dumps([found, self._warnings, self.unspaced]))
         return found

@@ -68,7 +68,7 @@ def json_schema() -> dict[str, Any]:
         }
         for stage, reference in references.items()
     ]
-    for part in ("Pairs", "TestSet"):
+    for part in ("Pairs", "TestSet", "LanguagePair"):
         parts[part]["type"] = ["object", "string"]
     # Editors read a label such as 2 as a number.
     label = {"type": ["string", "number", "boolean"]}

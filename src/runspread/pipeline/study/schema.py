@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...errors import suggest
+from ...languages import TAG, Languages
 from ..adapters import STAGES
 from ..validation import OneOrMore, Problem, Section
 
@@ -41,9 +42,33 @@ Stage = Annotated[str, AfterValidator(_stage), Field(json_schema_extra={"enum": 
 LineRange = Annotated[str, _matching(r"[1-9]\d*-([1-9]\d*)?", "Write FIRST-LAST, counting from 1: 1-1900.")]
 
 
+Code = Annotated[str, _matching(TAG, "Use a language code such as en, de or pt-BR.")]
+
+
+class LanguagePair(Section):
+    source: Code
+    target: Code
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_code(cls, value: Any) -> Any:
+        if isinstance(value, str) and re.fullmatch("[a-z]{2,3}(-|->|→)[a-z]{2,3}", value.replace(" ", "")):
+            source, target = re.findall("[a-z]+", value)
+            raise ValueError(
+                f"cannot be {value!r}. For a pair, write {{source: {source}, target: {target}}}."
+            )
+        if isinstance(value, str) and not re.fullmatch(TAG, value):
+            raise ValueError(f"cannot be {value!r}. Use a language code such as en, de or pt-BR.")
+        return {"source": value, "target": value} if isinstance(value, str) else value
+
+    @property
+    def pair(self) -> Languages:
+        return Languages(str(self.source), str(self.target))
+
+
 class _Part(Section):
     set: str | None = None
-    """A named set from the catalogue of public data, in place of files."""
+    """A public set by its name in the catalogue or in sacreBLEU, in place of files."""
     source: str | None = None
     """One sentence a line. A path from the study file's folder, or catalogue:OWNER/REPOSITORY/PATH."""
     lines: LineRange | None = None
@@ -81,6 +106,10 @@ class TestSet(_Part):
     """Its name in the tables. By default the set's name, or 'test'."""
     references: OneOrMore[str] = []
     """One file for each reference, or one tab-separated file of them."""
+    language: LanguagePair | None = None
+    """If it is not the study's."""
+    documents: str | None = None
+    """For each line its document's id, or its domain, a tab and the id. Tests then go by document."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -141,8 +170,8 @@ class StudyFile(Section):
     """Tables go to results/studies/NAME."""
     description: str = ""
     """Shown at the top of the report."""
-    language: Annotated[str, _matching(r"[a-z]{2,3}", "Use a lower-case code such as en or de.")] = "en"
-    """The language of the text, for tokenising and detokenising."""
+    language: LanguagePair | None = None
+    """A code for both sides, or {source: en, target: de}. By default that of the named sets, or else en."""
     data: Data = Field(default_factory=Data)
     defaults: Annotated[dict[Stage, _Raw], BeforeValidator(_empty_if_none)] = {}
     """What every run does unless a factor changes it."""
