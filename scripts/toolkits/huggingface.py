@@ -125,7 +125,7 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
     stops = _calling.stops(last, settings.get("checkpoint_interval", per_epoch), done)
     model, tokeniser, reading = _start(job, done)
     adam = torch.optim.Adam(model.parameters(), fused=True)
-    if done and stops:
+    if done and stops and not _checkpoints.stalled(job, checkpoints):
         adam.load_state_dict(torch.load(_adam_state(job, done), map_location="cpu"))
     dev_batches = [
         as_batch(tokeniser, reading, dev[i : i + size], settings["device"]) for i in range(0, len(dev), size)

@@ -105,8 +105,9 @@ def test_names():
         named_sets.find("turk-corpus")
     with pytest.raises(InputError, match="no file 'a/b/c'"):
         catalogue.entry("a/b/c")
-    for test_set in map(named_sets.find, catalogue.test_sets()):
-        assert {test_set.source, *test_set.references} <= set(catalogue.keys())
+    for name, entry in catalogue.test_sets().items():
+        for found in map(named_sets.find, [f"{name}:{pair}" for pair in entry.get("pairs", [])] or [name]):
+            assert {found.source, *found.references, *found.labels} <= set(catalogue.keys())
 
 
 def test_every_checksum_is_that_of_the_public_file(shared):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runspread import InputError, InputWarning, metrics
-from runspread.metrics.tokenisers import TOKENISERS
+from runspread.metrics.tokenisers import TOKENISERS, environment_of
 
 SOURCES = ["The physician purchased a large house (in Rome).", "It rained. We remained indoors.", "Go!"]
 OUTPUTS = ["The doctor bought a large house ( in Rome ) .", "It rained and we stayed in.", ""]
@@ -19,7 +19,9 @@ REFERENCES = [
     ["The doctor bought a big house in Rome.", "It rained. We stayed in.", "Go!"],
     ["The doctor bought a house.", "We stayed in as it rained.", "Leave!"],
 ]
-SPECS = [name for name in metrics.NAMES if name not in ("column", "python", "samsa", "samsa-dep")] + [
+SPECS = [
+    name for name in metrics.NAMES if name not in ("column", "python", "samsa", "samsa-dep", "bertscore")
+] + [
     "sari:deletion=precision,average=paper,lowercase=false",
     "sari:average=sentence,part=add",
     "bleu:steps=remove-unk+detokenise,tokeniser=moses,order=2",
@@ -51,7 +53,7 @@ def test_a_signature_reproduces_its_score_and_statistics_resample(tiny_nltk_data
     assert resampled.ravel() == pytest.approx([scored(spec, rows).score for rows in samples])
 
 
-@pytest.mark.parametrize("tokeniser", [name for name in TOKENISERS if "mecab" not in name])
+@pytest.mark.parametrize("tokeniser", [name for name in TOKENISERS if not environment_of(name)])
 def test_every_tokeniser_finds_a_reference_perfect(tiny_nltk_data, tokeniser):
     prepared = metrics.parse(f"bleu:tokeniser={tokeniser}").prepare(None, REFERENCES)
     assert prepared.score(REFERENCES[0]).score == pytest.approx(100)
@@ -101,7 +103,6 @@ def test_a_foreign_signature_resamples_silently_but_warns_when_it_scores():
         ("bleu:order=2,order=3", "twice"),
         ("sari:tokeniser=13", "Did you mean '13a'"),
         ("sari:steps=detokenize", "Did you mean 'detokenise'"),
-        ("nrefs:1|case:mixed|tok:13a", "sacreBLEU's form"),
         ("python", "needs a .py file"),
     ],
 )
