@@ -32,6 +32,7 @@ def test_the_leaders_p_is_welchs_corrected_over_all_pairs():
     assert [rival.p for rival in found.rivals] == pytest.approx(multipletests([*ps, 1], method="holm")[1][:2])
 
 
+@pytest.mark.filterwarnings("ignore:Runs? .* fell far below")
 def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
     random = np.random.default_rng(0)
     leads = [lead(random.normal(size=(8, 5))) for _ in range(200)]

@@ -58,8 +58,9 @@ def test_the_installed_nltk_gives_what_its_signature_gives(work, tiny_nltk_data,
 
 
 SNAKEFILE = """
+from contextlib import nullcontext
 from runspread.pipeline.engine.conda import use_conda
-use_conda(workflow, None)
+use_conda(workflow, lambda name, left: nullcontext())
 
 rule locate:
     output: "{name}.python"

@@ -192,7 +192,7 @@ def test_spbleu_is_sacrebleus_and_a_missing_model_is_named(offline, tmp_path):
 
     model = io.BytesIO()  # a stand-in for FLORES-200's
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(GERMAN * 3), model_writer=model, vocab_size=45, minloglevel=2
+        sentence_iterator=iter(GERMAN * 3), model_writer=model, vocab_size=40, minloglevel=2
     )
     (tmp_path / "models/flores200sacrebleuspm").write_bytes(model.getvalue())
     theirs = json.loads(offline("sacrebleu", "ref", "-i", "out", "-tok", "flores200", "-w", "6").stdout)

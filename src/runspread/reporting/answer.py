@@ -32,11 +32,10 @@ def _best(block: Block, lead: Lead) -> str:
     if _has_direction(block):
         return f"Best: {_name(block, lead.system)}, with {score}."
     # Of a score that a command reported, such as a loss, nothing says which end is good.
-    if block.options.higher_is_better:
-        lowest = lead.rivals[-1].baseline
-        low = f"Lowest: {_name(block, lowest)}, with {mean_and_sd(block, lowest)}."
-        return f"Highest: {_name(block, lead.system)}, with {score}. {low}"
-    return f"Lowest: {_name(block, lead.system)}, with {score}."
+    first, last = ("Highest", "Lowest") if block.options.higher_is_better else ("Lowest", "Highest")
+    other = lead.rivals[-1].baseline
+    end = f"{last}: {_name(block, other)}, with {mean_and_sd(block, other)}."
+    return f"{first}: {_name(block, lead.system)}, with {score}. {end}"
 
 
 def _lead_over(block: Block, rivals: list[Comparison]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..stats.classes import with_text_levels
 from ..store.study import StoredStudy
 from .scores import Scores, Segments, parse_stats
@@ -29,6 +29,9 @@ def read_study(study: StoredStudy) -> Scores:
     def all_segments() -> dict[Any, Segments]:
         path = study.path("segments.tsv.gz")
         if not path.exists():
+            warn(
+                f"{path.name} is missing, so only the runs are tested, and the claim is about this test set."
+            )
             return {}
         rows = _numbered(study.table(path.name, ["eval_id", "metric", "segment", "score", "stats"]), path)
         scores, stats, order = rows.numbers("score"), rows.frame["stats"].to_numpy(), rows.numbers("segment")
