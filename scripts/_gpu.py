@@ -127,9 +127,14 @@ def _open_lock(gpu):
         os.umask(mask)
 
 
+_CLAIMED = []  # type: List[Gpu]
+
+
 def claim(environment):
     # type: (str) -> Gpu
-    """Waits for a GPU that no other run on this machine holds, and hides the rest."""
+    """Waits for a GPU that no other process on this machine holds, and hides the rest."""
+    if _CLAIMED:  # by an earlier run of this process
+        return _CLAIMED[0]
     gpus, given = visible(), os.environ.get("CUDA_VISIBLE_DEVICES")
     if os.environ.get("RUNSPREAD_ALLOCATED") and given:  # the scheduler chose it
         return usable(environment, gpus[:1])[0] if gpus else {"index": given}
@@ -139,6 +144,7 @@ def claim(environment):
             if _lock.try_lock(lock):
                 _lock.HELD.append(lock)
                 os.environ["CUDA_VISIBLE_DEVICES"] = gpu["uuid"]
+                _CLAIMED.append(gpu)
                 return gpu
         time.sleep(0.5)
 

@@ -1,57 +1,23 @@
-"""Download, fine-tune and decode a Hugging Face sequence-to-sequence model."""
+"""Download, fine-tune and decode a Hugging Face model that writes text or gives labels."""
 
-import difflib
 import math
 import os
 from typing import Any
 
 import _calling
 import _checkpoints
+import _labelling
 import _language_codes
+import _pretrained
 import _protocol
 import _r3f
-
-os.environ["TOKENIZERS_PARALLELISM"] = "false"  # threads are a setting
-os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"  # loading would otherwise ask the hub to convert a model
-os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
 _INITIAL, _ORDER, _UPDATE = 0, 1, 2  # the streams of random numbers
 _READING = "reading.json"  # how the model is given its source
 
 
-def _load(where: str, fix: str, changes: "dict[str, Any] | None" = None, **how: Any) -> "tuple[Any, Any]":
-    """The model and its tokeniser. Code that comes with a model is never run."""
-    import transformers
-
-    how["trust_remote_code"] = False
-    try:
-        config = transformers.AutoConfig.from_pretrained(where, **how)
-        if type(config) not in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
-            raise ValueError("a %s is no sequence-to-sequence model, as T5 and BART are" % config.model_type)
-        _check_names(changes or {}, config.to_dict(), "The model's configuration")
-        config.update(changes or {})
-        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(where, config=config, **how)
-        return model, transformers.AutoTokenizer.from_pretrained(where, **how)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        if getattr(error, "errno", None) is not None:  # such as a full disk
-            raise
-        reason = " ".join(str(error).split())[:400].rstrip(".")
-        raise _protocol.JobError("%s cannot be loaded: %s. %s" % (where, reason, fix))
-
-
-def _check_names(options: "dict[str, Any]", known: "dict[str, Any]", owner: str) -> None:
-    """Transformers would take a misspelt setting without a word."""
-    for name in sorted(options.keys() - known.keys()):
-        near = difflib.get_close_matches(name, list(known), n=1)
-        fix = "Did you mean '%s'?" % near[0] if near else "Remove it."
-        raise _protocol.JobError("%s has no '%s', which the study's 'options' set. %s" % (owner, name, fix))
-
-
 def download(job: "dict[str, Any]") -> None:
-    fix = "Check 'model' and 'revision', and that this machine reaches huggingface.co. Or name a 'folder'."
-    _calling.seed_everything(_INITIAL)  # for weights that the published model lacks
-    for part in _load(job["settings"]["model"], fix, revision=job["settings"]["revision"]):
-        part.save_pretrained(job["outputs"]["pretrained"])
+    _pretrained.download(job, "generate" if job["settings"].get("head", True) else "body")
 
 
 def _encoded(tokeniser: Any, reading: "dict[str, Any]", sources: "list[str]") -> Any:
@@ -61,6 +27,8 @@ def _encoded(tokeniser: Any, reading: "dict[str, Any]", sources: "list[str]") ->
 
 
 def as_batch(tokeniser: Any, reading: "dict[str, Any]", pairs: "list[tuple[str, str]]", device: str) -> Any:
+    if "task" in reading:
+        return _labelling.as_batch(tokeniser, reading, pairs, device)
     batch = _encoded(tokeniser, reading, [source for source, _ in pairs])
     cut = {"truncation": True, "max_length": reading["max_length"]}
     targets = tokeniser(text_target=[t for _, t in pairs], padding=True, return_tensors="pt", **cut)
@@ -73,7 +41,7 @@ def _perplexity(model: Any, batches: "list[Any]") -> float:
 
     counts = [int((batch["labels"] != _r3f.IGNORED).sum()) for batch in batches]
     with torch.no_grad():
-        losses = [float(model.eval()(**batch, use_cache=False).loss) for batch in batches]
+        losses = [float(_r3f.forward(model.eval(), batch).loss) for batch in batches]
     return math.exp(min(sum(loss * count for loss, count in zip(losses, counts)) / sum(counts), 100))
 
 
@@ -93,18 +61,32 @@ def _adam_state(job: "dict[str, Any]", update: int) -> str:
     return os.path.join(job["folder"], "adam-%d.tmp" % update)
 
 
-def _start(job: "dict[str, Any]", done: int) -> "tuple[Any, Any, dict[str, Any]]":
+def _start(
+    job: "dict[str, Any]", done: int, pairs: "list[tuple[str, str]]"
+) -> "tuple[Any, Any, dict[str, Any]]":
     settings, folder = job["settings"], job["outputs"]["model"]
     _calling.seed_everything(settings["seed"], _INITIAL)
-    pretrained = job["files"].get("folder") or job["inputs"]["pretrained"]
-    fix = "Check 'options', and that 'folder' is one that save_pretrained() wrote, tokeniser included."
-    where = _checkpoint(folder, done) if done else pretrained
-    model, tokeniser = _load(where, fix, settings.get("options"), local_files_only=True)
+    where = _checkpoint(folder, done) if done else job["files"].get("folder") or job["inputs"]["pretrained"]
+    task = settings.get("task", "generate")
+    reading = {} if task == "generate" else _labelling.reading(task, pairs)
+    head = _labelling.head(reading) if reading else None
+    model, tokeniser = _pretrained.load(
+        where,
+        task,
+        _pretrained.FOLDER_FIX,
+        settings.get("options"),
+        head,
+        local_files_only=True,
+        ignore_mismatched_sizes=bool(head),
+    )
     positions = getattr(model.config, "max_position_embeddings", None) or math.inf
-    reading = {"prefix": settings["prefix"], "max_length": min(settings["max_length"], positions)}
+    positions = _pretrained.positions(model, tokeniser) if head else positions
+    reading.update(prefix=settings["prefix"], max_length=min(settings["max_length"], positions))
     reading["codes"] = _language_codes.codes(tokeniser, job["allocation"])
     _language_codes.use(tokeniser, reading["codes"])
     _protocol.write_json(os.path.join(folder, _READING), reading)
+    if settings.get("freeze"):
+        model.base_model.requires_grad_(False)
     return model.to(settings["device"]), tokeniser, reading
 
 
@@ -114,16 +96,13 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
 
     settings, size = job["settings"], job["settings"]["batch_sentences"]
     _calling.prepare_torch(settings)
-    pairs, dev, checkpoints = (
-        _calling.pairs(job, "train"),
-        _calling.pairs(job, "dev"),
-        _checkpoints.begin(job),
-    )
+    read = _labelling.items if "task" in settings else _calling.pairs
+    pairs, dev, checkpoints = read(job, "train"), read(job, "dev"), _checkpoints.begin(job)
     done = checkpoints[-1]["checkpoint"] if checkpoints else 0
     per_epoch = math.ceil(len(pairs) / size)
     last = min(settings.get("epochs", math.inf) * per_epoch, settings.get("updates", math.inf))
     stops = _calling.stops(last, settings.get("checkpoint_interval", per_epoch), done)
-    model, tokeniser, reading = _start(job, done)
+    model, tokeniser, reading = _start(job, done, pairs)
     adam = torch.optim.Adam(model.parameters(), fused=True)
     if done and stops and not _checkpoints.stalled(job, checkpoints):
         adam.load_state_dict(torch.load(_adam_state(job, done), map_location="cpu"))
@@ -136,7 +115,8 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
             break
         epoch, position = divmod(update - 1, per_epoch)
         if order is None or position == 0:
-            order = numpy.random.default_rng([settings["seed"], _ORDER, epoch]).permutation(len(pairs))
+            seed = settings.get("order_seed", settings["seed"])
+            order = numpy.random.default_rng([seed, _ORDER, epoch]).permutation(len(pairs))
         chosen = [pairs[i] for i in order[position * size : (position + 1) * size]]
         # With a seed for each update, R3F's second pass does not move the dropout of later first passes.
         _calling.seed_everything(settings["seed"], _UPDATE, update)
@@ -171,7 +151,7 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
 def _generation(model: Any, reading: "dict[str, Any]", settings: "dict[str, Any]") -> "dict[str, Any]":
     """What the study sets, over the model's own generation settings."""
     options, own = settings.get("options", {}), model.generation_config
-    _check_names(options, own.to_dict(), "Transformers' generate()")
+    _pretrained.check_names(options, own.to_dict(), "Transformers' generate()")
     chosen = {"num_beams": settings["beam"], "num_return_sequences": settings["rank"], "do_sample": False}
     if not {"max_length", "max_new_tokens"} & {*options, *own.to_diff_dict()}:
         chosen["max_length"] = reading["max_length"]  # Transformers would stop at 20 tokens
@@ -181,9 +161,17 @@ def _generation(model: Any, reading: "dict[str, Any]", settings: "dict[str, Any]
 def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
     settings, folder = job["settings"], job["inputs"]["model"]
     _calling.prepare_torch(settings)
-    model, tokeniser = _load(_checkpoint(folder, checkpoint), "Train it again.", local_files_only=True)
-    model.to(settings["device"]).eval()
     reading = _protocol.read_json(os.path.join(folder, _READING))
+    model, tokeniser = _pretrained.load(
+        _checkpoint(folder, checkpoint),
+        reading.get("task", "generate"),
+        "Train it again.",
+        local_files_only=True,
+    )
+    model.to(settings["device"]).eval()
+    if "task" in reading:
+        items = _protocol.read_lines(job["inputs"]["source"])
+        return _labelling.predict(model, tokeniser, reading, items, settings["batch_size"])
     # A model of the first release was trained without codes, and is decoded so.
     codes = reading.get("codes") and _language_codes.codes(tokeniser, job["allocation"])
     opening = _language_codes.use(tokeniser, codes)

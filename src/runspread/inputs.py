@@ -153,7 +153,7 @@ def _named(test_set: str) -> EvaluationSet:
         names, references = list(map(str, paths)), list(map(read_lines, paths))
     else:
         names, references = _read_references(several_texts(paths, "reference"))
-    labels = read_labels(list(map(local, named.labels)))
+    labels = read_labels(test_set, [read_lines(local(file)) for file in named.labels])
     return EvaluationSet(str(source), read_lines(source), names, references, named.languages, labels)
 
 

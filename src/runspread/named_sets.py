@@ -84,18 +84,15 @@ def find(typed: str, languages: Languages | None = None) -> NamedSet:
     raise InputError(f"There is no test set '{typed}'. {fix} sacreBLEU's work too, as in wmt22:en-de.")
 
 
-def read_labels(files: list[Path]) -> dict[str, list[str]]:
+def read_labels(name: str, texts: list[list[str]]) -> dict[str, list[str]]:
     """Each line's `document`, and its `domain` where a tab-separated column comes before that."""
-    rows = [
-        [cell.strip() for cell in "\t".join(cells).split("\t")]
-        for cells in zip(*map(read_lines, files), strict=True)
-    ]
+    rows = [[cell.strip() for cell in "\t".join(cells).split("\t")] for cells in zip(*texts, strict=True)]
     while rows and not any(rows[-1]):
         rows.pop()
     for number, row in enumerate(rows, 1):
         if not all(row) or len(row) != min(len(rows[0]), 2):
             raise InputError(
-                f"{files[-1]}, line {number}: every line needs a document's id, or every line a domain, "
+                f"{name}, line {number}: every line needs a document's id, or every line a domain, "
                 "a tab and the id."
             )
     return dict(zip(("document", "domain"), reversed(list(map(list, zip(*rows, strict=True)))), strict=False))

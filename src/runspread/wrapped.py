@@ -29,22 +29,31 @@ def _json_rows(lines: list[str], name: str) -> dict[int, Any]:
     return rows
 
 
-def _csv_rows(lines: list[str], name: str) -> dict[int, Any]:
-    delimiter = max("\t,;", key=lines[0].count)
-    plain = delimiter == "\t" and len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0]
+def _cells(lines: list[str], name: str) -> tuple[str, dict[int, list[str]]]:
+    """The delimiter, and the rows by their lines. If every line has as many tabs, quotation marks are
+    text."""
+    filled = [line for line in lines if line.strip()]
+    delimiter = "\t" if "\t" in filled[0] else max(",;", key=filled[0].count)
+    plain = len({line.count("\t") for line in filled}) == 1 and delimiter == "\t"
     quoting: Any = csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL
-    reader = csv.DictReader(
-        (line + "\n" for line in lines), delimiter=delimiter, quoting=quoting, strict=True
-    )
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting, strict=True)
     try:
-        rows = dict((reader.line_num, row) for row in reader)  # noqa: C402
+        read = [(reader.line_num, row) for row in reader if row]
     except csv.Error as error:
         raise InputError(f"{name}, line {reader.line_num}: {error}. Save it again as CSV.") from None
-    for number in (number for number, row in rows.items() if None in row):
+    return delimiter, {number: row for number, row in read if len(row) == 1 or any(map(str.strip, row))}
+
+
+def _csv_rows(lines: list[str], name: str, numbered: bool) -> dict[int, Any]:
+    """Columns that are asked for by their numbers, from 1, have no header."""
+    delimiter, rows = _cells(lines, name)
+    first = rows[min(rows)] if rows else []
+    header = [str(n + 1) for n in range(len(first))] if numbered else rows.pop(min(rows, default=0), [])
+    for number in (number for number, row in rows.items() if len(row) > len(header)):
         raise InputError(
-            f"{name}, line {number}: more cells than the header. Put text with '{delimiter}' in quotes."
+            f"{name}, line {number}: more cells than the first. Put text with '{delimiter}' in quotes."
         )
-    return rows
+    return {number: dict(zip(map(str.strip, header), row, strict=False)) for number, row in rows.items()}
 
 
 def _is_json(lines: list[str]) -> bool:
@@ -55,8 +64,12 @@ def _is_json(lines: list[str]) -> bool:
 
 
 def field_of(lines: list[str], name: str, field: str | None) -> list[str]:
-    """With no field named: the only one that holds text, or the only one that is named as an output."""
-    rows = (_json_rows if _is_json(lines) else _csv_rows)(lines, name) if lines else {}
+    """With no field named: the only one that holds text, or the only one that is named as an output.
+    `first+second` is a pair of texts, with a tab between."""
+    rows: dict[int, Any] = {}
+    if any(map(str.strip, lines)):
+        numbered = bool(re.fullmatch(r"\d+(\+\d+)?", field or ""))
+        rows = _json_rows(lines, name) if _is_json(lines) else _csv_rows(lines, name, numbered)
     first: dict[str, Any] = next(iter(rows.values()), {})
     if field is None:
         texts = [key for key, value in first.items() if isinstance(value, str) and not key.endswith("id")]
@@ -68,11 +81,22 @@ def field_of(lines: list[str], name: str, field: str | None) -> list[str]:
         field = likely[0]
         if len(first) > 1:
             warn(f"{name}: scored its field '{field}'. Name another as '{name}#FIELD'.")
+    columns = [_column(rows, name, own) for own in ([field] if field in first else field.split("+"))]
+    if len(columns) == 1:
+        return columns[0]
+    return ["\t".join(text.replace("\t", " ") for text in texts) for texts in zip(*columns, strict=True)]
+
+
+def _column(rows: dict[int, Any], name: str, field: str) -> list[str]:
+    first: dict[str, Any] = next(iter(rows.values()), {})
+    alike = [key for key in first if key.casefold() == field.casefold()]
+    field = alike[0] if len(alike) == 1 else field
     for number, row in rows.items():
-        if not isinstance(row, dict) or not isinstance(row.get(field), str):
+        if not isinstance(row, dict) or not isinstance(row.get(field), str | int | float):
             fix = 'Give it "" for no text.' if field in first else suggest(field, first)
-            raise InputError(f"{name}, line {number}: has no text in '{field}'. {fix}")
-    return [row[field] for row in rows.values()]
+            hint = " With no header, give the column's number." * (field not in first)
+            raise InputError(f"{name}, line {number}: has no text in '{field}'. {fix}{hint}")
+    return [row[field] if isinstance(row[field], str) else json.dumps(row[field]) for row in rows.values()]
 
 
 def _fairseq(lines: list[str], name: str) -> list[str]:

@@ -20,7 +20,10 @@ REFERENCES = [
     ["The doctor bought a house.", "We stayed in as it rained.", "Leave!"],
 ]
 SPECS = [
-    name for name in metrics.NAMES if name not in ("column", "python", "samsa", "samsa-dep", "bertscore")
+    name
+    for name in metrics.NAMES
+    if name not in ("column", "python", "samsa", "samsa-dep", "bertscore")
+    and not metrics.parse(name).of_labels
 ] + [
     "sari:deletion=precision,average=paper,lowercase=false",
     "sari:average=sentence,part=add",

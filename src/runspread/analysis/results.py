@@ -114,6 +114,8 @@ class Block:
 
     @property
     def unit(self) -> str:
+        if self.known and self.known.of_labels:
+            return "items"
         return "questions" if self.known and self.known.name == "analogy" else self.panel.source.unit
 
     @cached_property

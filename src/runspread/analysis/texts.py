@@ -41,6 +41,27 @@ class SetTexts:
         return sum(len(ours & theirs) for ours, theirs in words) < 0.2 * sum(len(own) for _, own in words)
 
 
+def _outputs(records: StoredStudy, test_set: str, evaluations: dict[int, str]) -> dict[int, Path]:
+    paths = {
+        row["evaluation"].rpartition("/")[2]: records.root / row["output"]
+        for row in records.rows
+        if row["test_set"] == test_set
+    }
+    outputs = {
+        row: paths[name] for row, name in evaluations.items() if name in paths and paths[name].is_file()
+    }
+    if gone := [
+        str(path)
+        for path in paths.values()
+        if path.suffix == ".txt" and not path.is_file() and (path.parent / "done.json").is_file()
+    ]:
+        warn(
+            f"{gone[0]} is gone ({count(len(gone), 'output')} in all). Its scores count, but its text is "
+            "not shown."
+        )
+    return {} if records.layout.get("split") else outputs  # those have a part of the lines each
+
+
 def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, SetTexts]:
     """The test sets whose outputs are text. ``evaluations`` has the eval_id of each row of the table."""
     found = {}
@@ -58,28 +79,11 @@ def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, 
             if folder
             else []
         )
-        paths = {
-            row["evaluation"].rpartition("/")[2]: records.root / row["output"]
-            for row in records.rows
-            if row["test_set"] == test_set
-        }
-        outputs = {
-            row: paths[name] for row, name in evaluations.items() if name in paths and paths[name].is_file()
-        }
-        if gone := [
-            str(path)
-            for path in paths.values()
-            if path.suffix == ".txt" and not path.is_file() and (path.parent / "done.json").is_file()
-        ]:
-            warn(
-                f"{gone[0]} is gone ({count(len(gone), 'output')} in all). Its scores count, but its text is "
-                "not shown."
-            )
         domains = records.root / data.get(f"labels:{test_set}", "") / "domain.txt"
         found[test_set] = SetTexts(
             read_text(source),
             [read_text(Path(file)) for file in files],
-            outputs,
+            _outputs(records, test_set, evaluations),
             languages=pairs.get(test_set, Languages("en", "en")),
             domains=read_text(domains) if f"labels:{test_set}" in data and domains.is_file() else [],
         )

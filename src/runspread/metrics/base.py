@@ -193,6 +193,7 @@ class Metric(ABC):
     is_percentage = True  # scores run from 0 to 100
     descriptive = False  # neither direction is better
     reads_text = True  # false where the "output" holds scores
+    of_labels = False  # each line is a label or a number, and no text
     package = ""  # with its version, for a metric that another package adds
     environment: str | None = None  # the bundled one that a study needs for it, if the usual one will not do
 

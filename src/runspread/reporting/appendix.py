@@ -172,7 +172,9 @@ def checklist(
         if records.runs
         else _for_author("list the fixed settings.") + " "
     )
-    setup += _for_author("say how the settings were chosen, and on which data.")
+    tuned = bool(records.layout.get("tuning"))
+    setup += "It also has the search space, each system's budget and the values chosen on dev data. " * tuned
+    setup += _for_author(f"say how the {'other ' * tuned}settings were chosen, and on which data.")
     spread = "Each score is that of a single run, so no spread can be given."
     if any(found.n > 1 for block in blocks for found in block.systems.values()):
         spread = f"The tables give the mean and standard deviation of {runs_per_system(blocks)} per system."

@@ -10,10 +10,11 @@ from ..analysis.overview import overview
 from ..analysis.request import Request
 from ..analysis.results import Block
 from ..analysis.texts import SetTexts, add_landmarks, study_texts
+from ..analysis.tuning import Search, search
 from ..errors import noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
-from . import appendix, grids, markup, methods, translation
+from . import appendix, grids, markup, methods, translation, tuning
 from .appendix import Answer
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
@@ -36,6 +37,7 @@ class Report:
     listing: Listing = field(default_factory=Listing)
     outputs: tuple[str, str] = ("", "")
     """A test set, and the section on its outputs' text as HTML."""
+    search: Search | None = None
     translations: list[translation.Part] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -48,13 +50,15 @@ class Report:
             blocks = overview(design).blocks
             if self.study.folder:
                 self.texts = study_texts(self.study, source.table.frame["eval_id"].to_dict())  # type: ignore[arg-type]
-            add_landmarks(blocks, self.texts, self.study)
+                self.search = search(design, blocks, self.study)
+            of_text = [block for block in blocks if not (block.known and block.known.of_labels)]
+            add_landmarks(of_text, self.texts, self.study)
             files = {row: path for texts in self.texts.values() for row, path in texts.outputs.items()}
             self.listing = list_scores(design, self.study, files)
             self.pictures = draw(blocks, design, with_pdf)
         with quietly():  # scoring has warned of these texts already
-            self.outputs = outputs_section(design, self.texts)
-            self.translations = translation.parts(blocks, self.texts, design.baseline)
+            self.outputs = outputs_section(design, self.texts if of_text else {})
+            self.translations = translation.parts(of_text, self.texts, design.baseline)
         about = f"{source.table.name}: "  # the page is about nothing else, and may be sent to others
         self.notes = [
             re.sub("^(rows|no|read) ", lambda m: m[0].title(), n.removeprefix(about)) for n in self.notes
@@ -66,7 +70,8 @@ class Report:
 
     def appendix(self) -> list[Grid]:
         footprint = emissions(self.study.runs.values(), self.overrides)
-        return appendix.tables(self.design, self.blocks, self.study, footprint)
+        searched = tuning.tables(self.search) if self.search else []
+        return [*searched, *appendix.tables(self.design, self.blocks, self.study, footprint)]
 
     def checklist(self) -> list[Answer]:
         footprint = emissions(self.study.runs.values(), self.overrides)

@@ -11,6 +11,7 @@ from ..languages import Languages
 from ..metrics.sacre_signatures import written
 from ..stats.verdicts import show_p
 from ..store.study import StoredStudy
+from ..store.tuning import budgets
 from ..text import count
 from ..version import __version__
 from . import markup
@@ -88,13 +89,26 @@ def runs_per_system(blocks: list[Block]) -> str:
     return count(counts[0], "run") if min(counts) == max(counts) else f"{min(counts)} to {max(counts)} runs"
 
 
+def _of_study(records: StoredStudy) -> Iterator[Prose]:
+    pairs = (Languages(*pair) for pair in records.layout.get("languages", {}).values())
+    if named := dict.fromkeys(f"{pair.source} to {pair.target}" for pair in pairs if pair.translates):
+        yield [f"We translate from {' and from '.join(named)}."]
+    if tuning := records.layout.get("tuning"):
+        factors = records.layout["factors"]
+        tried = sorted(set(budgets(factors, [row["levels"] for row in records.rows]).values()))
+        names = " and ".join(factor["name"] for factor in factors if factor["kind"] == "tuned")
+        where = ", within each split" * bool(records.layout.get("split"))
+        yield [
+            f"Each system takes the {names} with the best mean {tuning['metric']} on the dev data, of "
+            f"{' or '.join(map(str, tried))} tried{where}."
+        ]
+
+
 def _varied(design: Design, blocks: list[Block], records: StoredStudy) -> Iterator[Prose]:
     varied = [name for name in [*design.factors, *design.roles.by] if len(design.levels(name)) > 1]
     if varied:
         yield ["We varied ", *_joined([[f"{name} ({some(design.levels(name))})"] for name in varied]), "."]
-    pairs = (Languages(*pair) for pair in records.layout.get("languages", {}).values())
-    if named := dict.fromkeys(f"{pair.source} to {pair.target}" for pair in pairs if pair.translates):
-        yield [f"We translate from {' and from '.join(named)}."]
+    yield from _of_study(records)
     if held := design.compared.held:
         yield [f"The main results hold {' and '.join(f'{name} at {level}' for name, level in held.items())}."]
     if averaged := list(dict.fromkeys(name for block in blocks for name in block.averaged_over)):

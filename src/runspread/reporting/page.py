@@ -14,7 +14,7 @@ from ..stats.results import Comparison
 from ..stats.verdicts import decimals, show_p
 from ..text import count
 from ..version import __version__
-from . import grids, methods
+from . import grids, methods, tuning
 from .answer import sentences
 from .contents import Report
 from .grids import digits, interval, number
@@ -198,6 +198,7 @@ def render(document: Report) -> str:
         max_rows=listing.MAX_ROWS,
         version=__version__,
         results=grids,
+        tuning=tuning,
         summary=_summary,
         shares=_shares,
         conditions=_conditions,

@@ -145,7 +145,8 @@ def _across_folds(parts: Parts) -> Excess:
 
 def over_folds(parts: Parts) -> Estimate:
     """The corrected t test of Nadeau and Bengio (2003), for training sets that overlap. It has k - 1 degrees
-    of freedom however often the k folds are repeated, since repetitions bring no new data."""
+    of freedom however often the k folds are repeated, since repetitions bring no new data. Random splits
+    count as folds of their size."""
     first = parts[0][1]
     if any(set(sample.levels) != set(first.levels) for _, sample in parts):
         return Estimate(float(sum(weight * sample.scores.mean() for weight, sample in parts)))
@@ -162,7 +163,9 @@ def over_folds(parts: Parts) -> Estimate:
     across = _across_folds(parts)
     if k < 2 or any(math.isnan(variance) for variance, _ in across[0]):
         return Estimate(value)
-    folds = float(differences.var(ddof=1)) * (1 / len(differences) + 1 / (k - 1)), float(k - 1)
+    trained = 1 / first.test_share - 1 if first.test_share else k - 1  # items for each that is tested
+    df = min(max(trained, 1), len(differences) - 1)
+    folds = float(differences.var(ddof=1)) * (1 / len(differences) + 1 / trained), float(df)
     seeds = [_over_seeds(sample, grid) for (_, sample), grid in zip(parts, grids, strict=True)]
     found = _total(value, parts, folds, seeds, across)
     whole = (found.se**2, found.df)

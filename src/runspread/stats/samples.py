@@ -85,6 +85,8 @@ class Sample:
     """So many of the first factors have levels that all systems share."""
     folds: bool = False
     """Those factors are the fold of a cross-validation and, if there is a second, its repetition."""
+    test_share: float | None = None
+    """What each of them holds out, where that is known."""
     fixed: bool = False
     collapsed: int | None = None
     """How many runs were left out as collapsed."""

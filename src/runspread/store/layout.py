@@ -14,6 +14,7 @@ class FactorEntry(TypedDict):
     stage: str
     levels: list[str]
     settings: list[str]
+    ranges: NotRequired[str]  # in words, where the levels were drawn
 
 
 class RowEntry(TypedDict):
@@ -26,6 +27,18 @@ class RowEntry(TypedDict):
     steps: list[str]
     evaluation: str
     metrics: dict[str, int]  # the place of each among the evaluation's results
+    items: NotRequired[str]  # the run with the ids of the items that a split held out
+    dev: NotRequired[str]  # the evaluation that tuning goes by
+
+
+class SplitEntry(TypedDict):
+    factors: list[str]  # that change what is held out, that of the folds first
+    test_share: float
+
+
+class TuningEntry(TypedDict):
+    metric: str
+    higher_is_better: bool
 
 
 class CopyEntry(TypedDict):
@@ -43,11 +56,19 @@ class Layout(TypedDict):
     credits: dict[str, str]
     absent: list[str]
     languages: NotRequired[dict[str, list[str]]]  # the source and target of each test set
+    split: NotRequired[SplitEntry | None]
+    tuning: NotRequired[TuningEntry | None]
+    untrained: NotRequired[bool]  # every model is a given one
     factors: list[FactorEntry]
     data: dict[str, str]  # the folders of train, dev, and source:, references: and labels:TEST_SET
     rows: list[RowEntry]
     copies: list[CopyEntry]
     parents: dict[str, list[str]]  # every run folder of the study
+
+
+def ends(row: RowEntry) -> list[str]:
+    """The runs that a row is read from."""
+    return list(filter(None, [row["evaluation"], row.get("dev"), row.get("items")]))
 
 
 def run_id(folder: str) -> str:
@@ -80,7 +101,7 @@ def shared_levels(layout: Layout, rows: Iterable[RowEntry]) -> dict[str, str]:
 
 def levels_of(layout: Layout, folder: str) -> dict[str, str]:
     return shared_levels(
-        layout, (row for row in layout["rows"] if folder in chain_of(layout, row["evaluation"]))
+        layout, (row for row in layout["rows"] if any(folder in chain_of(layout, end) for end in ends(row)))
     )
 
 

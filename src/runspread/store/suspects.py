@@ -9,6 +9,7 @@ from typing import Any
 from ..locations import worker_module
 from .layout import Layout, RowEntry, describe, shared_levels, stage_of
 from .runs import finished, read_job, read_record
+from .tuning import budgets
 
 
 def pinned_versions(folder: str, record: Mapping[str, Any]) -> dict[str, str]:
@@ -148,6 +149,13 @@ def _without_codes(layout: Layout) -> list[str]:
     ] * bool(older)
 
 
+def _unequal_budgets(layout: Layout) -> list[str]:
+    tried = budgets(layout["factors"], [row["levels"] for row in layout["rows"]])
+    listed = _some([f"{system}: {count}" for system, count in tried.items()])
+    message = f"The systems had different numbers of trials ({listed}). More trials buy a better score."
+    return [message] * (len(set(tried.values())) > 1)
+
+
 def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
     """One example of each kind, since hundreds of outputs share a few faults."""
     examples: dict[str, str] = {}
@@ -172,5 +180,6 @@ def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[s
         + _resumed(layout)
         + _dropped_options(layout)
         + _without_codes(layout)
+        + _unequal_budgets(layout)
         + _text_warnings(layout, warnings)
     )

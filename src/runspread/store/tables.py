@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ import pandas as pd
 from ..stats.classes import summarise_by_class
 from ..version import __version__
 from .files import FORMAT, STUDIES, write_bytes, write_json
-from .layout import Layout, RowEntry, run_id
+from .layout import Layout, RowEntry, ends, run_id
 from .runs import checksum, finished, holding, read_scores, read_text
 from .suspects import environments_found, suspect_results
+from .tuning import chosen
 
 COPY_SOURCE = "copy the source"
 _TABLES = (
@@ -22,6 +24,7 @@ _TABLES = (
     "factors.tsv",
     "summary.tsv",
     "runs.tsv",
+    "trials.tsv",
     "baselines.tsv",
     "segments.tsv.gz",
     "sources.tsv.gz",
@@ -52,8 +55,17 @@ class _Results:
 
     def __init__(self, layout: Layout, failed: set[str]) -> None:
         self.rows = [
-            row for row in layout["rows"] if finished(row["evaluation"]) and row["evaluation"] not in failed
+            row for row in layout["rows"] if all(map(finished, ends(row))) and row["evaluation"] not in failed
         ]
+        self.dev = {
+            row["dev"]: read_scores(row["dev"])["results"][0]["score"] for row in self.rows if row.get("dev")
+        }
+        self.chosen = self.rows
+        if tuning := layout.get("tuning"):
+            scored = [(row["levels"], self.dev.get(row["dev"])) for row in layout["rows"]]
+            taken = chosen(layout["factors"], scored, tuning["higher_is_better"])
+            done = set(map(id, self.rows))
+            self.chosen = [row for row in compress(layout["rows"], taken) if id(row) in done]
         self.scores: dict[tuple[str, int], tuple[float, int | None, str]] = {}
         self.warnings: dict[str, list[str]] = {}
         self.sources = {
@@ -69,18 +81,26 @@ class _Results:
         for folder, rows in by_folder.items():
             stored, test_set, eval_id = read_scores(folder), rows[0]["test_set"], run_id(folder)
             self.warnings[folder] = stored["warnings"]
+            items = read_text(Path(rows[0]["items"], "id.txt")) if rows[0].get("items") else []
             if "sources" in stored:  # the scorer's items are not the test set's lines
                 self.sources[test_set] = stored["sources"]
             for metric, place in {m: p for row in rows for m, p in row["metrics"].items()}.items():
                 result = stored["results"][place]
-                count = len(result["segments"]) or len(self.sources.get(test_set, ())) or None
+                named = len(items) == len(result["segments"])
+                count = len(result["segments"]) or len(items) or len(self.sources.get(test_set, ())) or None
                 self.scores[folder, place] = result["score"], count, result["signature"]
                 for index, score in enumerate(result["segments"]):
                     numbers = (
                         [str(x).removesuffix(".0") for x in result["stats"][index]] if result["stats"] else []
                     )
                     skipped = result["signature"].startswith("analogy") and numbers[1] == "0"
-                    yield [eval_id, metric, index + 1, None if skipped else score, " ".join(numbers)]
+                    yield [
+                        eval_id,
+                        metric,
+                        items[index] if named else index + 1,
+                        None if skipped else score,
+                        " ".join(numbers),
+                    ]
 
 
 def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
@@ -101,7 +121,7 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
     scores = pd.DataFrame(
         [
             [*ids(row), metric, *results.scores[row["evaluation"], place]]
-            for row in results.rows
+            for row in results.chosen
             for metric, place in row["metrics"].items()
         ],
         columns=[*header, "metric", "score", "n_segments", "signature"],
@@ -111,6 +131,22 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
         columns=["name", "class", "stage", "baseline"],
     )
     _write_frame(folder / "scores.tsv", scores)
+    if layout.get("tuning"):
+        taken = set(map(id, results.chosen))
+        trials = (
+            [
+                *ids(row),
+                metric,
+                *results.scores[row["evaluation"], place],
+                results.dev[row["dev"]],
+                str(id(row) in taken).lower(),
+            ]
+            for row in results.rows
+            for metric, place in row["metrics"].items()
+        )
+        _write_table(folder / "trials.tsv", [*scores.columns, "dev_score", "chosen"], trials)
+    else:
+        (folder / "trials.tsv").unlink(missing_ok=True)
     _write_frame(folder / "factors.tsv", factors)
     _write_frame(folder / "summary.tsv", summarise_by_class(scores, factors))
     _write_table(
@@ -167,8 +203,8 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
             "data_credits": layout["credits"],
             "environments": environments_found(layout),
             "missing": missing,
-            "scores": sum(len(row["metrics"]) for row in results.rows),
-            "checksums": {name: checksum(str(folder / name)) for name in _TABLES},
+            "scores": sum(len(row["metrics"]) for row in results.chosen),
+            "checksums": {name: checksum(str(folder / name)) for name in _TABLES if (folder / name).exists()},
             "warnings": suspect_results(layout, results.warnings),
         }
         write_json(folder / "manifest.json", manifest)

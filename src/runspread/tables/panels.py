@@ -1,6 +1,5 @@
 """A table's rows as each system's runs × items, ready to be compared."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,14 +16,11 @@ from .grid import Cells, cells_of, item_codes, item_columns, means, run_levels
 from .load import never_pooled, report_missing, split, varies_within
 from .properties import PROPERTIES, measure
 from .roles import Roles, system_label
-from .scores import Scores, known_metric
+from .scores import Scores, direction, known_metric
 from .structure import is_shared, line_numbers
-from .table import Table, fold
+from .table import Table
 
 _MAX_CELLS = 200_000_000
-_LOWER_IS_BETTER = re.compile(
-    r"(?:^|[\W_])(?:[wcpd]er|loss|nll|ppl|perplexity|errors?|r?mse|mae|bpc|bits_per_\w+)(?:$|[\W_])(?!.*reduction)"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +114,7 @@ class Panel:
             () if self.source.factors is None else tuple(table.levels("model_id").take(rows).names),
             None if self.dev is None else np.array([self.dev.get((name, run), np.nan) for run in names]),
             layout=cells.layout,
+            test_share=self.source.test_share,
             shared=roles.shared,
             folds=bool(roles.folds),
             fixed=bool(roles.fixed_rows(first).all()),
@@ -136,13 +133,10 @@ class Panel:
 
     def direction(self) -> tuple[bool, bool]:
         """Whether higher is better, and whether more than the score's name says so."""
-        name = fold(self.text("metric") or self.roles.score)
-        stated = self.text("higher_is_better") or name.partition("higher_is_better=")[2].partition(",")[0]
-        if stated.lower() in ("true", "false"):
-            return stated.lower() == "true", True
-        if known := self.metric():
-            return known.higher_is_better, True
-        return not _LOWER_IS_BETTER.search(name), False
+        stated = (self.text("higher_is_better") or "").lower()
+        if stated in ("true", "false"):
+            return stated == "true", True
+        return direction(self.text("metric") or self.roles.score, self.metric())
 
     def _converged(self, sample: Sample) -> Sample:
         if self.collapse is None:

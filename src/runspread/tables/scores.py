@@ -1,5 +1,6 @@
 """Scores from any of the ways in, behind one interface."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,7 +11,11 @@ import pandas as pd
 from .. import metrics
 from ..errors import InputError
 from ..stats.samples import pseudo_values
-from .table import Table
+from .table import Table, fold
+
+_LOWER_IS_BETTER = re.compile(
+    r"(?:^|[\W_])(?:[wcpd]er|loss|nll|ppl|perplexity|errors?|r?mse|mae|bpc|bits_per_\w+)(?:$|[\W_])(?!.*reduction)"
+)
 
 
 class Segments(NamedTuple):
@@ -40,6 +45,11 @@ class Scores:
     """The factors of a study that were held at one level, unasked."""
     fixed: bool = False
     """Whether the systems are given models, as in a harness's logs. Each total then has its `stderr`."""
+    untrained: bool = False
+    """Whether a study only prompts given models."""
+    folds: list[str] | None = None
+    """The factors by which a study splits its data, and below the share that each split holds out."""
+    test_share: float | None = None
     unit: str = "sentences"
     groups: frozenset[str] = frozenset()
     """Test sets that are made of others in the table."""
@@ -65,6 +75,16 @@ def known_metric(*names: str | None) -> metrics.Metric | None:
         except InputError:
             continue
     return None
+
+
+def direction(name: str, known: metrics.Metric | None = None) -> tuple[bool, bool]:
+    """Whether higher is better, and whether more than the score's name says so."""
+    stated = fold(name).partition("higher_is_better=")[2].partition(",")[0]
+    if stated in ("true", "false"):
+        return stated == "true", True
+    if known := known or known_metric(name):
+        return known.higher_is_better, True
+    return not _LOWER_IS_BETTER.search(fold(name)), False
 
 
 def parse_stats(cells: list[str], name: str) -> np.ndarray | None:

@@ -199,13 +199,19 @@ def _warn_of_unused(roles: Roles, spare: _Spare) -> Roles:
     return replace(roles, ignored=ignored)
 
 
-def _with_shared(table: Table, roles: Roles, declared: Declared, spare: _Spare) -> Roles:
-    """The shared factors become the first of the runs' columns."""
-    typed = list(map(table.column, declared.shared))
+def _folds(source: Scores, roles: Roles, declared: Declared, spare: _Spare) -> list[str]:
+    table = source.table
+    if source.folds is not None:
+        return [name for name in source.folds if name in roles.run and len(table.levels(name).names) > 1]
     column = declared.fold and table.column(declared.fold)
     column = column or (spare.find(_FOLDS, runs=roles.run) if declared.guess else None)
     folds = [_filled_in(table, column, roles.score)] if column else []
-    folds += [name for name in table.found(_REPEATS)[:1] if folds and name not in spare.taken]
+    return folds + [name for name in table.found(_REPEATS)[:1] if folds and name not in spare.taken]
+
+
+def _with_shared(table: Table, roles: Roles, declared: Declared, folds: list[str]) -> Roles:
+    """The shared factors become the first of the runs' columns."""
+    typed = list(map(table.column, declared.shared))
     for name in [*typed, *folds[:1]]:
         if name in [
             *roles.system,
@@ -231,6 +237,10 @@ def add_structure(
 ) -> tuple[Scores, Roles]:
     """Documents and folds have one valid reading, so columns named so are used. Others get a warning."""
     table = source.table
+    if source.folds and not declared.guess:
+        raise InputError(
+            f"{table.name}: the study's splits resample the test set, so only the usual claim and test hold."
+        )
     if declared.over:
         over = _filled_in(table, table.column(declared.over), roles.score)
         if over in [*roles.system, *roles.run, *roles.by, roles.score]:
@@ -241,14 +251,14 @@ def add_structure(
     if declared.document is not None:
         source, roles = _with_documents(source, roles, declared.document)
     spare = _Spare(source, roles, table.found(settings))
-    roles = _with_shared(source.table, roles, declared, spare)
+    roles = _with_shared(source.table, roles, declared, _folds(source, roles, declared, spare))
     if declared.document is None:
         roles = _unasked_documents(source, roles, spare, declared.guess)
     roles = _warn_of_unused(roles, spare)
     names = [] if isinstance(declared.fixed, bool) else declared.fixed
     fixed = (
         [{}]
-        if declared.fixed is True or source.fixed
+        if declared.fixed is True or source.fixed or (source.untrained and len(roles.run) == roles.shared)
         else [_fixed_levels(source, roles, name) for name in names]
     )
     return source, replace(roles, fixed=fixed)

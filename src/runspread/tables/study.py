@@ -17,13 +17,15 @@ def _numbered(frame: pd.DataFrame, name: object) -> Table:
     return Table(frame.set_axis(pd.RangeIndex(2, len(frame) + 2)), str(name))
 
 
-def read_study(study: StoredStudy) -> Scores:
+def read_study(study: StoredStudy, name: str = "scores.tsv") -> Scores:
+    """A tuned factor has been settled, so its column only says what was chosen."""
     factors = study.table("factors.tsv", ["name", "class", "baseline"])
-    frame = study.table("scores.tsv", ["metric", "score", *factors["name"]])
+    factors, split = factors[factors["class"] != "tuned"], study.layout.get("split")
+    frame = study.table(name, ["metric", "score", *factors["name"]])
     if frame.empty:
         raise InputError(f"{study.path('scores.tsv')}: no run has finished. Run the study first.")
     study.check_whole(len(frame))
-    table = _numbered(with_text_levels(frame, factors), study.path("scores.tsv"))
+    table = _numbered(with_text_levels(frame, factors), study.path(name))
 
     @cache
     def all_segments() -> dict[Any, Segments]:
@@ -39,7 +41,9 @@ def read_study(study: StoredStudy) -> Scores:
         for key, positions in rows.frame.groupby(["eval_id", "metric"]).indices.items():
             _, first = np.unique(order[positions], return_index=True)
             own = np.asarray(positions)[first]
-            found[key] = Segments(scores[own], parse_stats(stats[own].tolist(), str(path)))
+            found[key] = Segments(
+                scores[own], parse_stats(stats[own].tolist(), str(path)), order[own] if split else None
+            )
         return found
 
     def segments(row: int) -> Segments | None:
@@ -63,4 +67,7 @@ def read_study(study: StoredStudy) -> Scores:
         segments=segments,
         sentences=partial(of_lines, "source"),
         documents=partial(of_lines, "document"),
+        untrained=study.layout.get("untrained", False),
+        folds=split["factors"] if split else None,
+        test_share=split["test_share"] if split else None,
     )

@@ -17,7 +17,7 @@ TEXT_STAGES = {
 }
 SCORERS = {a.name: a for a in _ALL if isinstance(a, Scorer)}
 TOOLKITS = {a.name: a for a in _ALL if isinstance(a, Toolkit)}
-STAGES = (*TEXT_STAGES, "train", "translate", "postprocess", "evaluate")
+STAGES = ("split", *TEXT_STAGES, "train", "translate", "postprocess", "evaluate")
 
 
 def toolkit_names() -> list[str]:

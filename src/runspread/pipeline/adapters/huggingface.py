@@ -1,4 +1,4 @@
-"""Fine-tuning a Hugging Face sequence-to-sequence model, plainly or with R3F (Aghajanyan et al. 2021)."""
+"""Fine-tuning a Hugging Face model to write or to label, plainly or with R3F (Aghajanyan et al. 2021)."""
 
 import re
 from collections.abc import Sequence
@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 from ...languages import Languages, spellings
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Patience, Share, Train
+from .settings import Count, Decoding, Options, Patience, Seed, Share, Targets, Train
 
 _NAMED_IN_DECODING = {"num_beams": "beam", "num_return_sequences": "rank"}
-_REFUSED = frozenset(["custom_generate", "generation_config", "trust_remote_code"])
+REFUSED_IN_DECODING = frozenset(["custom_generate", "generation_config", "trust_remote_code"])
 
 
-class HuggingFaceTrain(Train):
+class Pretrained(Train):
     FILES: ClassVar[tuple[str, ...]] = ("folder",)
 
     model: str | None = None
@@ -24,6 +24,35 @@ class HuggingFaceTrain(Train):
     """The model's commit there: all 40 characters."""
     folder: str | None = None
     """A model and its tokeniser on disk, in place of 'model' and 'revision'."""
+
+    @model_validator(mode="after")
+    def _check_model(self) -> Self:
+        if self.folder and (self.model or self.revision):
+            raise Problem(("folder",), "stands in place of 'model' and 'revision'. Remove it, or them.")
+        if not self.folder and not self.model:
+            raise Problem(
+                ("model",), "is missing. Add one, such as 'model: google-t5/t5-small', or a 'folder'."
+            )
+        if self.model and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", self.model):
+            raise Problem(
+                ("model",), "is no name of the form OWNER/MODEL. For a model on disk, use 'folder'."
+            )
+        if self.model and not re.fullmatch(r"[0-9a-f]{40}", self.revision or ""):
+            raise Problem(
+                ("revision",),
+                "must be a whole commit, since a branch or a tag can move. Copy its 40 characters from "
+                f"https://huggingface.co/{self.model}/commits.",
+            )
+        return self
+
+
+class HuggingFaceTrain(Pretrained):
+    task: Literal["generate", "classify", "regress"] = "generate"
+    """The last two put a new head on an encoder or a decoder, and take a label or a number as the target."""
+    order_seed: Seed | None = None
+    """Of the order of the data. By default it is 'seed', which draws the new weights and the dropout."""
+    freeze: bool = False
+    """Train the new head alone."""
     prefix: str = ""
     """Put before each source, in training and decoding, such as 'summarize: ' for T5."""
     epochs: Count | None = None
@@ -54,21 +83,9 @@ class HuggingFaceTrain(Train):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.folder and (self.model or self.revision):
-            raise Problem(("folder",), "stands in place of 'model' and 'revision'. Remove it, or them.")
-        if not self.folder and not self.model:
+        if self.freeze and self.task == "generate":
             raise Problem(
-                ("model",), "is missing. Add one, such as 'model: google-t5/t5-small', or a 'folder'."
-            )
-        if self.model and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", self.model):
-            raise Problem(
-                ("model",), "is no name of the form OWNER/MODEL. For a model on disk, use 'folder'."
-            )
-        if self.model and not re.fullmatch(r"[0-9a-f]{40}", self.revision or ""):
-            raise Problem(
-                ("revision",),
-                "must be a whole commit, since a branch or a tag can move. Copy its 40 characters from "
-                f"https://huggingface.co/{self.model}/commits.",
+                ("freeze",), "leaves nothing to train, as 'task: generate' adds no head. Remove it."
             )
         if not self.epochs and not self.updates:
             raise Problem(("epochs",), "is missing, so training would never end. Add 'epochs: 3'.")
@@ -83,16 +100,21 @@ class HuggingFaceTrain(Train):
         return hashed, {"languages": list(trained), "spellings_of": tags}
 
     def download(self) -> dict[str, Any] | None:
-        return {"model": self.model, "revision": self.revision} if self.model else None
+        body = {} if self.task == "generate" else {"head": False}
+        return {"model": self.model, "revision": self.revision, **body} if self.model else None
+
+    def targets(self) -> Targets | None:
+        return None if self.task == "generate" else "classes" if self.task == "classify" else "numbers"
 
     def hashed(self) -> dict[str, Any]:
         """R3F's settings make no difference to plain fine-tuning, so their factors do not multiply it."""
-        values = super().hashed()
+        as_before = {"task": "generate", "freeze": False, "order_seed": self.seed}
+        values = {k: v for k, v in super().hashed().items() if (k, v) not in as_before.items()}
         return {k: v for k, v in values.items() if self.objective == "r3f" or not k.startswith("r3f_")}
 
 
 class HuggingFaceTranslate(Decoding):
-    NAMED, REFUSED = _NAMED_IN_DECODING, _REFUSED
+    NAMED, REFUSED = _NAMED_IN_DECODING, REFUSED_IN_DECODING
     options: Options = {}
     """Arguments of Transformers' generate(), such as max_new_tokens or length_penalty."""
 

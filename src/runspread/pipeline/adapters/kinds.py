@@ -20,6 +20,7 @@ class Toolkit:
     stages: tuple[str, ...] = ("tokenise", "entities", "bpe")  # the text stages that apply to it
     weights: tuple[str, ...] = ("model/*",)  # the files that the same seed should repeat
     decodes_any_model: bool = False
+    trains: bool = True  # if not, a run is a decoding, and those of one model share a process
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ TEXT_ENVIRONMENT = "text-v1"
 # as it was before tokenising; `pretrained` is what the download stage fetched.
 PAIRS = ("train_source", "train_target", "dev_source", "dev_target")
 Product = Literal["model", "text", "scores", "vectors"]
+# What the targets of labelled data are. Answers are classes if they are few.
+Targets = Literal["classes", "numbers", "answers"]
 
 
 def _amount(units: Mapping[str, float], example: str) -> Any:
@@ -38,6 +40,7 @@ Megabytes = Annotated[int, _amount(_MEGABYTES, "500MB or 16GB"), WithJsonSchema(
 _MINUTES = {"m": 1, "min": 1, "h": 60, "d": 1440}
 Minutes = Annotated[int, _amount(_MINUTES, "30m, 12h or 2d"), WithJsonSchema({"type": "string"})]
 Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Patience = Annotated[
     Count | None,
     Field(description="Stop when this many checkpoints in a row have not lowered the dev perplexity."),
@@ -92,6 +95,51 @@ class Settings(Section):
         return {name: value for name, value in values.items() if value != {}}
 
 
+class Split(Settings):
+    """Divides the training data. Each 'group', or else each source, stays on one side."""
+
+    folds: Annotated[int, Field(ge=2, le=1000)] | None = None
+    """Of a cross-validation. A factor then varies 'fold'."""
+    fold: Count = 1
+    """The one that is held out and scored."""
+    test: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """In place of folds, the share that is held out at random."""
+    repeat: Count = 1
+    """Each level deals the items anew."""
+    dev: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The share of the rest that becomes the dev data."""
+    stratify: bool = False
+    """Keep the classes' shares alike in each part."""
+    subsample: Annotated[float, Field(gt=0)] | None = None
+    """Train on so many of the pairs that are left, or below 1 on that share."""
+    sample_seed: Seed = 1
+    """Draws the subsample."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.env:
+            raise Problem(("env",), "has no effect, as runspread splits the data itself. Remove it.")
+        if self.folds and self.test:
+            raise Problem(("test",), "is a random split, and 'folds' a cross-validation. Keep one.")
+        if self.fold > (self.folds or 1):
+            raise Problem(
+                ("fold",),
+                f"is beyond the 'folds', which are {self.folds or 'not set'}. Set them under 'split'.",
+            )
+        if self.subsample and self.subsample > 1 and not self.subsample.is_integer():
+            raise Problem(("subsample",), "takes a whole number of pairs, or a share below 1.")
+        if self.subsample == 1:
+            raise Problem(("subsample",), "would be one pair. For all of them, write null.")
+        return self
+
+    @property
+    def test_share(self) -> float | None:
+        return 1 / self.folds if self.folds else self.test
+
+    def active(self) -> bool:
+        return bool(self.test_share or self.dev or self.subsample)
+
+
 class TextSettings(Settings):
     def active(self) -> bool:
         """Whether the stage does anything with these settings."""
@@ -119,7 +167,7 @@ class Allocated(Settings):
 
 class Train(Allocated):
     toolkit: str = "sockeye3"
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    seed: Seed = 1
     repeat: Count = 1
     """Changes nothing but the run's identity: its levels train again with the same seed."""
     device: Literal["cpu", "cuda"] = "cpu"
@@ -139,6 +187,10 @@ class Train(Allocated):
 
     def needs(self) -> tuple[str, ...]:
         return PAIRS
+
+    def targets(self) -> Targets | None:
+        """What it learns to give, if that is no text."""
+        return None
 
     def product(self) -> Product:
         """A model is decoded by the translate stage. Anything else goes straight on."""

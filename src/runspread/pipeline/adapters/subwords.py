@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import TextStage
-from .settings import TEXT_ENVIRONMENT, Count, Share, TextSettings
+from .settings import TEXT_ENVIRONMENT, Count, Seed, Share, TextSettings
 
 _SENTENCEPIECE = {
     "adapter": "sentencepiece",
@@ -38,7 +38,7 @@ class Bpe(TextSettings):
     """The chance that a merge is skipped, in the training text alone."""
     samples: Count = 1
     """With dropout, the copies of the training text, each split anew."""
-    seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    seed: Seed | None = None
     """Of the dropout. By default the model's, so that the spread over seeds includes it."""
 
     @property

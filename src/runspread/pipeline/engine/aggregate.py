@@ -17,7 +17,9 @@ def _short_lists(layout: Layout) -> list[dict[str, Any]]:
     while another seed of its system has that length. Folds may differ."""
     factors = layout["factors"]
     apart = [
-        i for i, own in enumerate(factors) if own["kind"] != "arbitrary" or "fold" in own["name"].lower()
+        i
+        for i, own in enumerate(factors)
+        if own["kind"] != "arbitrary" or "fold" in own["name"].lower() or own["stage"] == "split"
     ]
     lengths: dict[tuple[str, str], list[tuple[int, RowEntry]]] = defaultdict(list)
     for row in layout["rows"]:

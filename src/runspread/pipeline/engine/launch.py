@@ -40,7 +40,8 @@ def batches(missing: Sequence[StageRun]) -> dict[str, list[StageRun]]:
     """For each missing run's folder, the runs of its job. The last of them stands for the job.
 
     Starting a scorer costs more than scoring, so small runs share a process. Those of different unfinished
-    models never do, since one failed model would hold back the others' scores.
+    models never do, since one failed model would hold back the others' scores. So do the decodings of a
+    prompted model, which is then loaded once.
     """
     pending = {run.key for run in missing}
 
@@ -49,12 +50,16 @@ def batches(missing: Sequence[StageRun]) -> dict[str, list[StageRun]]:
             run = run.inputs["output"].run
         return run.key if run.key in pending and run.stage != "data" else None
 
-    groups = defaultdict(list)
+    groups: dict[object, list[StageRun]] = defaultdict(list)
     for run in missing:
-        small = run.stage in _BATCHED and run.environment
-        groups[
-            (run.worker, run.environment and run.environment.name, waits_for(run)) if small else run.key
-        ].append(run)
+        place = run.worker, run.environment and run.environment.name
+        if run.batched:
+            alike = [run.settings.get(name) for name in ("threads", "device", "deterministic", "dtype")]
+            groups[*place, run.inputs["model"].path, *alike, *run.allocation.values()].append(run)
+        else:
+            groups[(*place, waits_for(run)) if run.stage in _BATCHED and run.environment else run.key].append(
+                run
+            )
     chunks = [runs[i : i + _BATCH_SIZE] for runs in groups.values() for i in range(0, len(runs), _BATCH_SIZE)]
     return {run.folder: chunk for chunk in chunks for run in chunk}
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...store.layout import Layout, RowEntry, shared_levels, stage_of
+from ...store.layout import Layout, RowEntry, ends, shared_levels, stage_of
 from ...store.runs import Attempts, finished, is_held, read_record, tail
 from .slurm_queue import SlurmJob, queued_jobs
 from .slurm_states import described
@@ -69,7 +69,7 @@ def unfinished_runs(layout: Layout) -> list[Unfinished]:
 
     rows = defaultdict(list)
     for row in layout["rows"]:
-        for folder in visit(row["evaluation"]):
+        for folder in dict.fromkeys(folder for end in ends(row) for folder in visit(end)):
             rows[folder].append(row)
     for copy in layout["copies"]:
         visit(copy["evaluation"])

@@ -22,7 +22,7 @@ def warn_of_changes(study: StoredStudy) -> None:
         warn(f"{study.folder}: these scores may be out of date, as the study cannot be read now. {error}")
         return
     now, stored = (
-        {(row["evaluation"], *row["levels"], *row["metrics"]) for row in own["rows"]}
+        {(row["evaluation"], row.get("dev", ""), *row["levels"], *row["metrics"]) for row in own["rows"]}
         for own in (layout, study.layout)
     )
     if now != stored and layout["name"] == study.layout["name"]:

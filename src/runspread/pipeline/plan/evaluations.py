@@ -11,21 +11,36 @@ from ...metrics.options import format_value, join_spec, split_spec
 from ...metrics.sacre_signatures import is_signature
 from ..adapters import SCORERS
 from ..adapters.kinds import Scorer
-from ..adapters.settings import Evaluate, Product
+from ..adapters.settings import Evaluate, Product, Targets
 from ..environments import INSTALLED
 from ..study.checked import Study
 from ..study.declared import content_digest
 from ..study.factors import Cell
+from .classes import check_targets
+from .data import DEV, DataRuns
 from .identity import File, StageRun
 from .scripts import check_metric
 
 BUILTIN = "runspread"
+_TARGETS: dict[str, Targets] = {
+    "accuracy": "answers",
+    "macro-f1": "classes",
+    "mcc": "classes",
+    "pearson": "numbers",
+    "rmse": "numbers",
+}
 
 
 @dataclass(frozen=True)
 class Evaluation:
     run: StageRun
     metrics: Mapping[str, int]  # each metric as the study spells it, and its place among the run's results
+
+    @property
+    def targets(self) -> set[Targets | None]:
+        """What its metrics take each line for. None is text."""
+        own = self.run.settings["metrics"] if self.run.adapter == BUILTIN else [""]
+        return {_TARGETS.get(spec.partition(":")[0]) for spec in own}
 
 
 def _environment(metrics: Sequence[Metric], usual: str) -> str:
@@ -36,23 +51,35 @@ def _environment(metrics: Sequence[Metric], usual: str) -> str:
 
 
 class Evaluations:
-    def __init__(self, study: Study, data: Mapping[str, StageRun]) -> None:
+    def __init__(self, study: Study, data: DataRuns) -> None:
         self._study, self._data = study, data
-        self._memo: dict[tuple[int, Product, str], tuple[dict[str, Any], dict[str, int]]] = {}
-        self._tests: dict[str, dict[str, File]] = {}
-        for name, run in data.items():
-            if name.startswith(("source:", "references:")):
-                files = {role: run.file(role) for role in run.outputs}
-                self._tests.setdefault(name.partition(":")[2], {}).update(files)
+        self._memo: dict[tuple[Any, ...], tuple[dict[str, Any], dict[str, int]]] = {}
+        self._checked: set[tuple[int, Targets]] = set()
 
-    def references(self, test_set: str) -> dict[str, File]:
-        files = {role: file for role, file in self._tests.get(test_set, {}).items() if role != "source"}
-        if not files:
-            key = ("data", "test", "references") if self._tests else ("data", "test")
+    def references(self, cell: Cell, test_set: str) -> dict[str, File]:
+        test = self._data.of(cell).test(test_set)
+        if files := {role: file for role, file in test.items() if role != "source"}:
+            return files
+        if test_set == DEV:
             raise self._study.document.error(
-                key, "is missing. Give the test set's 'source' and 'references'."
+                ("tuning",), "needs dev data with targets. Give 'dev' under 'data', or a share under 'split'."
             )
-        return files
+        if self._study.held_out:
+            raise self._study.document.error(("data", "train", "target"), "is missing. Add 'target:'.")
+        key = ("data", "test", "references") if self._study.corpora.test_sets else ("data", "test")
+        raise self._study.document.error(key, "is missing. Give the test set's 'source' and 'references'.")
+
+    def check_targets(self, cell: Cell, kind: Targets | None) -> None:
+        if kind and (memo := (id(self._data.of(cell)), kind)) not in self._checked:
+            self._checked.add(memo)
+            check_targets(self._study, self._data, cell, kind)
+
+    def usual_metrics(self, test_set: str, targets: Targets | None) -> list[str]:
+        if targets:
+            return ["pearson", "rmse"] if targets == "numbers" else ["accuracy", "macro-f1"]
+        return (
+            ["bleu", "chrf"] if self._study.corpora.languages_of(test_set).translates else Evaluate().metrics
+        )
 
     def _requests(
         self, scorer: Scorer, metrics: Sequence[str], stage: str, cell: Cell, key: str
@@ -123,12 +150,10 @@ class Evaluations:
         if not (settings.env or scorer.environment):
             message = f"the scorer '{name}' has no bundled environment. Name yours with 'env'."
             raise study.error("evaluate", cell, ("scorer",), message)
-        if product != "text" and "metrics" not in settings.model_fields_set:
+        if "metrics" not in settings.model_fields_set:
             raise study.error(
                 "evaluate", cell, ("metrics",), f"is missing. List what the scorer '{name}' should give."
             )
-        if "metrics" not in settings.model_fields_set and study.corpora.languages_of(test_set).translates:
-            settings = settings.model_copy(update={"metrics": ["bleu", "chrf"]})
         full = self._with_options(cell, settings, scorer, product)
         reference = settings.env or str(scorer.environment)
         if name == BUILTIN:
@@ -151,14 +176,28 @@ class Evaluations:
         }
         return fields, {text: specs.index(canonical[spec]) for text, spec in full.items()}
 
-    def of(self, cell: Cell, test_set: str, output: File, product: Product) -> Evaluation:
+    def of(
+        self,
+        cell: Cell,
+        test_set: str,
+        output: File,
+        product: Product,
+        targets: Targets | None,
+        metric: str = "",
+        whole: bool = False,
+    ) -> Evaluation:
+        """By the stage's metrics, or by this one alone. `whole` is for all the data that a split divides."""
         settings = self._study.settings("evaluate", cell, Evaluate)
-        if (memo := (id(settings), product, test_set)) not in self._memo:
+        if (memo := (id(settings), product, test_set, targets, metric)) not in self._memo:
+            if metric:
+                settings = self._for_tuning(settings, metric)
+            elif product == "text" and "metrics" not in settings.model_fields_set:
+                settings = settings.model_copy(update={"metrics": self.usual_metrics(test_set, targets)})
             self._memo[memo] = self._scoring(cell, settings, product, test_set)
         fields, places = self._memo[memo]
-        test = self._tests.get(test_set, {})
+        test = (self._data.whole if whole else self._data.of(cell)).test(test_set)
         if product == "text" and "reference1" not in test:
-            self.references(test_set)
+            self.references(cell, test_set)
         if product == "vectors" and not test:
             raise self._study.document.error(
                 ("data", "test"), "is missing. Give the questions as its 'source'."
@@ -171,11 +210,19 @@ class Evaluations:
             prefix=output.run.prefix,
             **fields,
         )
-        return Evaluation(run, places)
+        for kind in (found := Evaluation(run, places)).targets:
+            self.check_targets(cell, kind)
+        return found
+
+    @staticmethod
+    def _for_tuning(settings: Evaluate, metric: str) -> Evaluate:
+        """The stage's options go with it if it is one of the stage's metrics, and they all take them."""
+        alone = settings.metrics == [metric]
+        return settings.model_copy(update={"metrics": [metric], "options": settings.options if alone else {}})
 
     def selection(self, cell: Cell, outputs: File, metric: str, steps: Sequence[str]) -> StageRun:
         """Always by the built-in scorer, so that a factor of the evaluate stage cannot change an output."""
-        scorer, dev = SCORERS[BUILTIN], self._data["dev"]
+        scorer, dev = SCORERS[BUILTIN], self._data.of(cell).runs["dev"]
         chosen = self._in_language(metric, "", "translate", cell, "checkpoint_metric")
         canonical, contents = self._requests(scorer, [chosen.spec], "translate", cell, "checkpoint_metric")
         return StageRun(

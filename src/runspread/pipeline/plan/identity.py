@@ -40,6 +40,7 @@ class StageRun:
     files: Mapping[str, str] = field(default_factory=dict)  # where the declared files are
     allocation: Mapping[str, Any] = field(default_factory=dict)  # memory, time, when to resume
     fetches: tuple[str, ...] = ()  # NLTK's packages, which the controller gets for the worker
+    batched: bool = False  # whether it shares a process with the other decodings of its model
     weights: tuple[str, ...] = ("*",)  # the outputs that doing the run again should repeat
 
     @cached_property

@@ -10,6 +10,7 @@ from ...errors import warn
 from ...store.files import FORMAT, STUDIES, digest
 from ...store.layout import Layout
 from ...store.runs import finished
+from ...tables.scores import direction
 from ..study.checked import Study
 from ..study.corpora import Corpus
 from ..study.existing import KEY
@@ -66,7 +67,9 @@ class Plan:
         self.study = study = Study(path)
         self.folder = f"{STUDIES}/{study.name}"
         self._stages = Stages(study)
-        self.sources = {t: self._stages.data[f"source:{t}"] for t in study.corpora.test_sets}
+        self.sources = {
+            name[7:]: run for name, run in self._stages.data.whole.runs.items() if name.startswith("source:")
+        }
         self.rows: list[Row] = []
         # Copying the source, scored by the first scorer that has each metric.
         self.copies: dict[tuple[str, str], Evaluation] = {}
@@ -80,9 +83,9 @@ class Plan:
         if len({(row.test_set, row.chain.evaluation.run.key) for row in self.rows}) < len(self.rows):
             for position, factor in enumerate(study.factors):
                 self.rows = _collapse(self.rows, position, factor, study)
-        self.aim_at(
-            [*(row.chain.evaluation.run for row in self.rows), *(e.run for e in self.copies.values())]
-        )
+        scored = [*(row.chain.evaluation for row in self.rows), *(row.chain.dev for row in self.rows)]
+        items = filter(None, (row.chain.items for row in self.rows))
+        self.aim_at([*(own.run for own in [*scored, *self.copies.values()] if own), *items])
 
     def _add_rows(self, test_set: str) -> None:
         study = self.study
@@ -97,16 +100,20 @@ class Plan:
                 self.absent += [] if absent in self.absent else [absent]
                 continue
             self.rows.append(Row(labels, test_set, chain))
-            for metric in chain.evaluation.metrics if chain.product == "text" and copied else ():
+            for metric in (
+                chain.evaluation.metrics
+                if chain.product == "text" and copied and None in chain.evaluation.targets
+                else ()
+            ):
                 if (test_set, metric) not in self.copies:
                     source = self.sources[test_set].file("source")
                     self.copies[test_set, metric] = self._stages.evaluations.of(
-                        cell, test_set, source, "text"
+                        cell, test_set, source, "text", None, whole=True
                     )
 
     def aim_at(self, evaluations: Iterable[StageRun]) -> None:
         """`targets` are what the tables are made from, and `runs` all that those are made from."""
-        labels = [run for name, run in self._stages.data.items() if name.startswith("labels:")]
+        labels = [run for name, run in self._stages.data.whole.runs.items() if name.startswith("labels:")]
         self.targets = list(
             {run.key: run for run in [*evaluations, *self.sources.values(), *labels]}.values()
         )
@@ -117,14 +124,12 @@ class Plan:
         return _ancestry(self.targets, stop_at_done=True)
 
     def text_of(self, run: StageRun) -> Corpus:
-        names = {data.key: name for name, data in self._stages.data.items()}
-        return (
-            self.study.corpora.read()[names[run.key]] if run.key in names else self._stages.existing[run.key]
-        )
+        return self._stages.data.text_of(run)
 
     @cached_property
     def layout(self) -> Layout:
         study = self.study
+        tuning = study.file.tuning.metric if study.file.tuning else None
         return {
             "format": FORMAT,
             "name": study.name,
@@ -132,7 +137,10 @@ class Plan:
             "study_file": os.path.relpath(study.path),
             "credits": study.corpora.credits,
             "absent": self.absent,
-            "languages": {name: list(study.corpora.languages_of(name)) for name in study.corpora.test_sets},
+            "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
+            "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
+            "tuning": {"metric": tuning, "higher_is_better": direction(tuning)[0]} if tuning else None,
+            "untrained": all(row.chain.raw.batched for row in self.rows),
             "factors": [
                 {
                     "name": factor.name,
@@ -140,10 +148,11 @@ class Plan:
                     "stage": factor.stage,
                     "levels": factor.labels,
                     "settings": sorted({dotted(path) for level in factor.levels for path in level.settings}),
+                    "ranges": factor.ranges,
                 }
                 for factor in study.factors
             ],
-            "data": {name: run.folder for name, run in self._stages.data.items()},
+            "data": {name: run.folder for name, run in self._stages.data.whole.runs.items()},
             "rows": [
                 {
                     "levels": list(row.levels),
@@ -157,6 +166,8 @@ class Plan:
                     else [],
                     "evaluation": row.chain.evaluation.run.folder,
                     "metrics": dict(row.chain.evaluation.metrics),
+                    "items": row.chain.items.folder if row.chain.items else "",
+                    "dev": row.chain.dev.run.folder if row.chain.dev else "",
                 }
                 for row in self.rows
             ],

@@ -1,23 +1,27 @@
 """The chain of runs that one combination of levels needs, from the data to what is scored."""
 
-from collections.abc import Callable, Mapping
+import re
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
-from ...errors import warn
 from ...store.files import digest
-from ..adapters import STAGES, TEXT_STAGES, TOOLKITS, toolkit_named, toolkit_names
-from ..adapters.kinds import TextStage, Toolkit
-from ..adapters.settings import TEXT_ENVIRONMENT, Allocated, Decoding, Postprocess, Product, Settings, Train
+from ..adapters import STAGES, TOOLKITS
+from ..adapters.settings import (
+    TEXT_ENVIRONMENT,
+    Decoding,
+    Postprocess,
+    Product,
+    Targets,
+    Train,
+)
 from ..environments import INSTALLED
-from ..study.checked import Study
-from ..study.corpora import Corpus, digests
 from ..study.factors import Cell
-from .evaluations import Evaluation, Evaluations
+from .data import DEV
+from .evaluations import Evaluation
 from .identity import File, StageRun
-from .scripts import check_text_stages
+from .texts import Texts, files_of
 
-T = TypeVar("T")
+_DEV_NAME = re.compile(r"(?<![a-z])(dev|val|valid|validation|tune|tuning)(?![a-z])", re.IGNORECASE)
 
 _OUTPUTS: dict[Product, dict[str, str]] = {
     "model": {},
@@ -35,154 +39,14 @@ class Chain:
     output: File
     product: Product
     evaluation: Evaluation
+    items: StageRun | None  # the ids of the items that a split held out
+    dev: Evaluation | None  # what tuning goes by
 
 
-def _files(run: StageRun) -> dict[str, File]:
-    return {name: run.file(name) for name in run.outputs}
-
-
-def _data_run(contents: Mapping[str, str], settings: Mapping[str, Any]) -> StageRun:
-    return StageRun(
-        "data", "text", 1, None, settings, {}, {name: f"{name}.txt" for name in contents}, contents
-    )
-
-
-class Stages:
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self.data = {name: _data_run(contents, {}) for name, contents in study.corpora.digests.items()}
-        self.existing: dict[str, Corpus] = {}  # the text of existing outputs, by their runs' keys
-        self.evaluations = Evaluations(study, self.data)
-        self._memo: dict[tuple[Any, ...], Any] = {}
-        # A field of a pattern picks the file, whatever stage it stands for.
-        fields = study.outputs.fields if study.outputs else []
-        self._upto = {
-            stage: [
-                i
-                for i, factor in enumerate(study.factors)
-                if factor.name in fields or STAGES.index(factor.stage) <= STAGES.index(stage)
-            ]
-            for stage in STAGES
-        }
-        used = (
-            {} if study.outputs else {self._once("train", self._toolkit, c).name: None for c in study.cells}
-        )
-        self._toolkits = list(map(toolkit_named, used))
-        self._check_idle_stages()
-
-    def _check_idle_stages(self) -> None:
-        """Settings that nothing in the study reads would look as if they had been applied."""
-        study = self.study
-        for name in (*TEXT_STAGES, "train", "translate") if study.outputs else ():
-            if study.file.defaults.get(name):
-                raise study.document.error(("defaults", name), "cannot change existing outputs. Remove it.")
-        for stage in TEXT_STAGES.values() if self._toolkits else ():
-            if not any(stage.name in toolkit.stages for toolkit in self._toolkits):
-                cell = study.cells[0]
-                if study.settings(stage.name, cell, stage.settings).active():
-                    place = study.document.place(("defaults", stage.name))
-                    warn(f"{place}: no toolkit of this study uses this stage, so it is passed over.")
-
-    def _once(self, stage: str, make: Callable[..., T], cell: Cell, *arguments: str) -> T:
-        """Cells that agree up to a stage share its run."""
-        memo = (make.__name__, *arguments, *[cell[i] for i in self._upto[stage]])
-        if memo not in self._memo:
-            self._memo[memo] = make(cell, *arguments)
-        return self._memo[memo]
-
-    def _toolkit(self, cell: Cell) -> Toolkit:
-        return toolkit_named(self.study.choice("train", cell, "toolkit", toolkit_names(), "sockeye3"))
-
-    def _common(self, stage: str, cell: Cell, settings: Settings, **more: Any) -> dict[str, Any]:
-        paths, contents = self.study.declared(stage, cell, settings)
-        allocation = {}
-        if isinstance(settings, Allocated):
-            allocation = settings.model_dump(include={"memory", "time", "resume"})
-        return {"files": paths, "contents": contents, "allocation": allocation | settings.unhashed() | more}
-
-    def _text_stages(self, cell: Cell) -> list[TextStage]:
-        toolkit = self._toolkit(cell)
-        active = [s for s in TEXT_STAGES.values() if self.study.settings(s.name, cell, s.settings).active()]
-        used = (stage for stage in active if stage.name in toolkit.stages)
-        return [replace(s, **self.study.settings(s.name, cell, s.settings).tool()) for s in used]
-
-    def _text_run(
-        self, cell: Cell, stage: TextStage, corpus: str | None, inputs: dict[str, File]
-    ) -> StageRun:
-        """The run on this corpus, or with None the one that learns."""
-        settings, action = (
-            self.study.settings(stage.name, cell, stage.settings),
-            "apply" if corpus else "learn",
-        )
-        source, target = self.study.corpora.languages_of((corpus or "").partition(":")[2]).for_rules()
-        languages = {"language": source} | (
-            {"target_language": target} if target != source and "target" in inputs else {}
-        )
-        texts = {name: f"{name}.txt" for name in inputs if name != "learned"}
-        return StageRun(
-            stage=stage.rules[action],
-            adapter=stage.adapter,
-            revision=stage.revision,
-            environment=self.study.environment(
-                stage.name, cell, settings.env or stage.environment, stage.packages
-            ),
-            settings=settings.hashed_for(corpus, self._train_settings(cell).seed) | languages,
-            inputs=inputs,
-            outputs=texts if action == "apply" else {"learned": "learned"},
-            worker=stage.worker,
-            action=action,
-            **self._common(stage.name, cell, settings),
-        )
-
-    def _prepared(self, cell: Cell) -> dict[str, dict[str, File]]:
-        """Each corpus after the text stages, and under "side" what else they give to training."""
-        corpora = {
-            name: _files(run)
-            for name, run in self.data.items()
-            if not name.startswith(("references:", "labels:"))
-        }
-        side = {}
-        check_text_stages(self.study, cell, self._toolkit(cell), self._text_stages(cell))
-        for stage in self._text_stages(cell):
-            learned = {}
-            if stage.kind != "filter":
-                if "train" not in corpora:
-                    raise self.study.document.error(
-                        ("data", "train"), f"is missing, and '{stage.name}' learns from it."
-                    )
-                learned = _files(self._text_run(cell, stage, None, corpora["train"]))
-            if stage.kind == "side":
-                side[stage.name] = learned["learned"]
-                continue
-            for name, files in corpora.items():
-                if stage.on_test or name == "train":
-                    corpora[name] = _files(self._text_run(cell, stage, name, files | learned))
-        return corpora | {"side": side}
-
-    def _inputs(self, cell: Cell, needs: tuple[str, ...], test_set: str) -> dict[str, File]:
-        prepared = self._once("train", self._prepared, cell)
-        inputs: dict[str, File] = {}
-        for need in needs:
-            if need == "references":
-                inputs |= self.evaluations.references(test_set)
-                continue
-            split, _, side = need.rpartition("_")
-            files = prepared.get(split or f"source:{test_set}", {})
-            if side not in files:
-                key = ("data", split or "test", *([side] if files else []))
-                raise self.study.document.error(
-                    key, f"is missing, and the toolkit reads it. Add '{key[-1]}:'."
-                )
-            inputs[need] = files[side]
-        return inputs
-
-    def _train_settings(self, cell: Cell) -> Train:
-        return self.study.settings(
-            "train", cell, self._toolkit(cell).train, [t.train for t in self._toolkits]
-        )
-
+class Stages(Texts):
     def _model(self, cell: Cell, test_set: str) -> StageRun:
         toolkit, settings = self._toolkit(cell), self._train_settings(cell)
+        self.evaluations.check_targets(cell, settings.targets())
         reference = settings.env or toolkit.environment
         tool: dict[str, Any] = {
             "adapter": toolkit.name,
@@ -197,7 +61,7 @@ class Stages:
         )
         if (wanted := settings.download()) is not None:
             outputs = {"pretrained": "pretrained"}
-            inputs |= _files(
+            inputs |= files_of(
                 StageRun("download", settings=wanted, inputs={}, outputs=outputs, action="download", **tool)
             )
         corpora = self.study.corpora
@@ -210,7 +74,7 @@ class Stages:
             inputs=inputs,
             outputs={"model": "model", **_OUTPUTS[settings.product()]},
             action="train",
-            prefix=f"seed{settings.seed}",
+            prefix=f"seed{settings.seed}" * toolkit.trains,
             weights=(*toolkit.weights, *_OUTPUTS[settings.product()].values()),
             **tool,
             **self._common("train", cell, settings, **beside),
@@ -224,10 +88,8 @@ class Stages:
 
     def _selection(self, cell: Cell, decoding: StageRun, settings: Decoding) -> StageRun:
         """Decodes the dev set with every checkpoint, and scores each. No test data takes part."""
-        usual = (
-            self.study.corpora.languages.translates and "checkpoint_metric" not in settings.model_fields_set
-        )
-        metric = "bleu" if usual else settings.checkpoint_metric
+        usual = self.evaluations.usual_metrics("", self.targets(cell))[0]
+        metric = settings.checkpoint_metric if "checkpoint_metric" in settings.model_fields_set else usual
         each = replace(
             decoding,
             settings={k: v for k, v in decoding.settings.items() if k != "languages"}
@@ -259,7 +121,9 @@ class Stages:
         settings = self.study.settings("translate", cell, toolkit.translate, others)
         device = settings.device or trained.device
         reference = settings.env or trained.env or able[model.adapter].environment
-        inherited = {"toolkit": toolkit.name, "device": device, "seed": trained.seed}
+        inherited = {"toolkit": toolkit.name, "device": device} | (
+            {"seed": trained.seed} if toolkit.trains else {}
+        )
         inherited |= {"deterministic": True} if trained.deterministic and device == "cuda" else {}
         hashed, beside = self._in_languages(trained, test_set)
         run = StageRun(
@@ -273,10 +137,11 @@ class Stages:
             worker=toolkit.worker,
             action="predict",
             prefix=model.prefix,
+            batched=not toolkit.trains,
             **self._common("translate", cell, settings, **beside),
         )
         if isinstance(settings, Decoding) and settings.checkpoint == "metric":
-            run = replace(run, inputs={**run.inputs, **_files(self._selection(cell, run, settings))})
+            run = replace(run, inputs={**run.inputs, **files_of(self._selection(cell, run, settings))})
         return model, run, settings.product()
 
     def _existing(self, cell: Cell, test_set: str) -> tuple[str, StageRun] | None:
@@ -287,11 +152,10 @@ class Stages:
         path = self.study.outputs.files.get((test_set, *(label for _, label in fields)))
         if path is None:
             return None
-        self.evaluations.references(test_set)
+        self.evaluations.references(cell, test_set)
         expected = len(self.study.corpora.read()[f"source:{test_set}"]["source"])
         corpus = {"output": self.study.outputs.read(path, expected)}
-        run = _data_run(digests(corpus), {"fields": {factor.name: label for factor, label in fields}})
-        self.existing[run.key] = corpus
+        run = self.data.stored(corpus, {"fields": {factor.name: label for factor, label in fields}})
         trained = [label for factor, label in fields if STAGES.index(factor.stage) <= STAGES.index("train")]
         return digest(trained)[:12], run
 
@@ -307,7 +171,7 @@ class Stages:
             model, (model_id, raw) = None, found
         else:
             model, raw, product = self._once("translate", self._decoded, cell, test_set)
-            model_id = model.id
+            model_id = raw.id if raw.batched else model.id
             for stage in self._once("train", self._text_stages, cell):
                 if stage.name == "bpe" and stage.undo:
                     steps = [stage.undo if step in ("join-bpe", "join-pieces") else step for step in steps]
@@ -336,4 +200,30 @@ class Stages:
     def chain(self, cell: Cell, test_set: str) -> Chain | None:
         """None where a pattern of existing outputs has no file for the cell."""
         made = self._once("postprocess", self._output, cell, test_set)
-        return made and Chain(*made, self.evaluations.of(cell, test_set, made[3], made[4]))
+        if made is None:
+            return None
+        scored = self.evaluations.of(cell, test_set, made[3], made[4], self.targets(cell))
+        dev = self._dev_score(cell, test_set, made[2], scored) if self.study.file.tuning else None
+        return Chain(*made, scored, self.data.of(cell).runs.get("items"), dev)
+
+    def targets(self, cell: Cell) -> Targets | None:
+        return None if self.study.outputs else self._once("train", self._train_settings, cell).targets()
+
+    def _dev_score(self, cell: Cell, test_set: str, raw: StageRun, scored: Evaluation) -> Evaluation:
+        """Of a decoding of the dev data. A command can also report one of its own, beside its test scores."""
+        assert self.study.file.tuning
+        metric, reports = self.study.file.tuning.metric, scored.run.adapter == "reported"
+        name = metric.partition(":")[0]
+        if not reports or ("source" in raw.inputs and not _DEV_NAME.search(name)):
+            test_set = DEV
+        elif not _DEV_NAME.search(name) and (
+            "test" in name.lower() or name in scored.run.settings["metrics"]
+        ):
+            raise self.study.document.error(
+                ("tuning", "metric"),
+                f"'{name}' is a test score, which may not choose a setting. Have the command also write one "
+                f"from the dev data, such as 'dev_{name}'.",
+            )
+        made = self._once("postprocess", self._output, cell, test_set)
+        assert made
+        return self.evaluations.of(cell, test_set, made[3], made[4], self.targets(cell), metric)

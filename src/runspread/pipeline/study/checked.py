@@ -9,7 +9,7 @@ from ...errors import InputError, suggest, warn
 from ...languages import fault
 from ...store.files import STUDIES
 from ...store.runs import file_state
-from ..adapters.settings import Settings
+from ..adapters.settings import Settings, Split
 from ..environments import Environment, resolve_environment
 from ..validation import validate
 from ..yaml_file import Key, read_document
@@ -20,6 +20,7 @@ from .existing import ExistingOutputs
 from .factors import Assignment, Cell
 from .schema import STUDY_FORMAT, LanguagePair, StudyFile
 
+HELD_OUT = "held-out"  # the test set that a split makes
 S = TypeVar("S", bound=Settings)
 
 
@@ -56,6 +57,39 @@ class Study:
         self.file_states: dict[str, list[list[int]]] = {}  # of declared files, as they were when hashed
         self._digests: dict[Path, str] = {}
         self._environments: dict[tuple[str, ...], Environment] = {}
+        self.held_out = self.settings("split", self.cells[0], Split).test_share
+        self.splitting = self._splitting()
+        self.test_sets = (HELD_OUT,) if self.held_out else self.test_sets
+
+    def _splitting(self) -> list[str]:
+        """The factors that change what is held out, that of the folds first."""
+        found = []
+        for factor in (factor for factor in self.factors if factor.stage == "split"):
+            varied = {path[0] for level in factor.levels for path in level.settings}
+            fixed = {"folds", "test", "stratify"} if self.held_out else {"folds", "test"}
+            if shared := varied & fixed:
+                raise self.document.error(
+                    ("factors", factor.name),
+                    f"varies '{min(shared)}', but all systems share the splits. Set it under 'defaults'.",
+                )
+            if self.held_out and varied & {"fold", "repeat"}:
+                if factor.kind != "arbitrary":
+                    raise self.document.error(
+                        ("factors", factor.name), "draws the test data. Make it arbitrary."
+                    )
+                found.append(("fold" not in varied, factor.name))
+        if self.held_out and self.corpora.test_sets:
+            raise self.document.error(
+                ("data", "test"),
+                "cannot stand beside a split that holds out its own, as the two need different tests. Put "
+                "it in "
+                "a study of its own, with a subsample or a seed as the factor.",
+            )
+        if self.settings("split", self.cells[0], Split).folds and ("split", "fold") not in self.varied:
+            warn(
+                f"{self.document.place(('defaults', 'split'))}: no factor varies 'fold', so one fold is run."
+            )
+        return [name for _, name in sorted(found)]
 
     def refuse(self, key: Key, message: str) -> None:
         """For what an earlier release took. A study that has results goes on with a warning, so they open."""

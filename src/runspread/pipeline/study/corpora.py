@@ -13,6 +13,7 @@ from ... import catalogue, named_sets
 from ...errors import InputError, warn
 from ...languages import Languages, unspaced
 from ...text import check_aligned, read_lines, read_references
+from ...wrapped import field_of, with_field
 from ..yaml_file import Key, YamlFile
 from . import schema
 from .declared import cache_entry, remember
@@ -31,7 +32,7 @@ def digests(corpus: Corpus) -> dict[str, str]:
     return {role: hashlib.sha256(encode(lines)).hexdigest() for role, lines in corpus.items()}
 
 
-def _sentence(line: str) -> str:
+def plain_sentence(line: str) -> str:
     """Two sources are the same sentence if they differ in case, spacing and punctuation alone."""
     return re.sub(r"-[lr][rsc]b-|\W+", "", line.casefold())
 
@@ -41,20 +42,36 @@ def _in_catalogue(file: str | Path) -> str | Path:
 
 
 @dataclass(frozen=True)
+class _Text:
+    path: Path
+    field: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}#{self.field}" if self.field else str(self.path)
+
+    def read(self) -> list[str]:
+        lines = read_lines(self.path, max_bytes=None)
+        if not self.field:
+            return lines
+        texts = field_of(lines, str(self.path), self.field)
+        return [re.sub("[\r\n]+" if "+" in self.field else "[\r\n\t]+", " ", text) for text in texts]
+
+
+@dataclass(frozen=True)
 class _Part:
     key: Key
     others_key: str
-    source: Path
-    others: tuple[Path, ...]
+    source: _Text
+    others: tuple[_Text, ...]
     lines: str | None
     languages: Languages | None
-    labels: tuple[Path, ...]
+    labels: tuple[_Text, ...]  # of a test set, its documents; of training pairs, their groups
     tabs_are_text: bool  # else one file may hold several references
 
 
 class Corpora:
     """The corpora are `train`, `dev`, and for each test set `source:NAME`, `references:NAME` and, if it has
-    documents, `labels:NAME`."""
+    documents, `labels:NAME`. `groups` has the group of each training pair."""
 
     def __init__(self, document: YamlFile, data: schema.Data, stated: Languages | None) -> None:
         self._document, self._drop_overlap, self._stated = document, data.drop_overlap, stated
@@ -92,9 +109,13 @@ class Corpora:
                     "another set.",
                 )
 
-    def _file(self, key: Key, name: str | Path) -> Path:
+    def _text(self, key: Key, name: str | Path) -> _Text:
         if isinstance(name, Path):
-            return name
+            return _Text(name)
+        file, field = (name, None) if (self._document.path.parent / name).is_file() else with_field(name)
+        return _Text(self._file(key, file), field)
+
+    def _file(self, key: Key, name: str) -> Path:
         if name.startswith(CATALOGUE):
             try:
                 entry = catalogue.entry(name.removeprefix(CATALOGUE))
@@ -112,14 +133,14 @@ class Corpora:
     def _find_all(
         self, split: str, entries: Sequence[schema.Pairs | schema.TestSet], others: str
     ) -> list[_Part]:
-        parts = []
+        parts, grouping = [], "group" if others == "target" else "documents"
         for number, entry in enumerate(entries):
             listed = ("data", split, number) in self._document.lines
             key: Key = ("data", split, number) if listed else ("data", split)
             source: str | Path = entry.source or ""
             names = getattr(entry, others)
             own = getattr(entry, "language", None)
-            languages, labels = own and own.pair, list(filter(None, [getattr(entry, "documents", None)]))
+            languages, labels = own and own.pair, list(filter(None, [getattr(entry, grouping)]))
             tabs_are_text = others == "target" and not entry.set
             if entry.set:
                 try:
@@ -132,10 +153,10 @@ class Corpora:
                     languages = languages or named.languages
                 tabs_are_text = bool(named.languages)
                 source, names = _in_catalogue(named.source), list(map(_in_catalogue, named.references))
-                labels = labels or list(map(_in_catalogue, named.labels))
-            source_file = self._file((*key, "source"), source)
-            files = tuple(self._file((*key, others), name) for name in names)
-            labelled = tuple(self._file((*key, "documents"), name) for name in labels)
+                labels = labels or list(map(_in_catalogue, named.labels)) * (grouping == "documents")
+            source_file = self._text((*key, "source"), source)
+            files = tuple(self._text((*key, others), name) for name in names)
+            labelled = tuple(self._text((*key, grouping), name) for name in labels)
             kind = "set" if entry.set else others
             parts.append(
                 _Part(key, kind, source_file, files, entry.lines, languages, labelled, tabs_are_text)
@@ -146,12 +167,12 @@ class Corpora:
         """The source, then each target or reference."""
         key = (*part.key, "source")
         try:
-            columns = [read_lines(part.source, max_bytes=None)]
+            columns = [part.source.read()]
             key = (*part.key, part.others_key)
-            if part.tabs_are_text or len(part.others) != 1:
-                columns += [read_lines(path, max_bytes=None) for path in part.others]
+            if part.tabs_are_text or len(part.others) != 1 or part.others[0].field:
+                columns += [text.read() for text in part.others]
             else:
-                columns += read_references(part.others)
+                columns += read_references([part.others[0].path])
         except InputError as error:
             raise self._document.error(key, str(error)) from None
         count = len(columns[0])
@@ -173,14 +194,14 @@ class Corpora:
             )
         return [lines[int(first) - 1 : int(last or count)] for lines in columns]
 
-    def _labels(self, part: _Part) -> Corpus:
+    def _labels(self, part: _Part, key: str = "documents") -> Corpus:
         try:
-            labels = named_sets.read_labels(list(part.labels))
+            labels = named_sets.read_labels(str(part.labels[-1]), [text.read() for text in part.labels])
             check_aligned(
-                str(part.labels[-1]), labels.get("document", []), str(part.source), read_lines(part.source)
+                str(part.labels[-1]), labels.get("document", []), str(part.source), part.source.read()
             )
         except InputError as error:
-            raise self._document.error((*part.key, "documents"), str(error)) from None
+            raise self._document.error((*part.key, key), str(error)) from None
         first, _, last = (part.lines or "1-").partition("-")
         return {role: lines[int(first) - 1 : int(last) if last else None] for role, lines in labels.items()}
 
@@ -192,15 +213,23 @@ class Corpora:
                 raise self._document.error(
                     (*part.key, "target"), "is missing, though other parts have one. Add it."
                 )
+            if not part.labels and any(other.labels for other in parts):
+                raise self._document.error(
+                    (*part.key, "group"), "is missing, though other parts have one. Add it."
+                )
             source, *targets = self._columns(part)
+            if part.labels:
+                pairs.setdefault("group", []).extend(
+                    self._labels(part, "group")["document"] * max(len(targets), 1)
+                )
             pairs["source"] += source * max(len(targets), 1)
             for target in targets:
                 pairs["target"] += target
         return pairs
 
     def _without_overlap(self, train: Corpus, held_out: Iterable[str]) -> Corpus:
-        unseen = {_sentence(line) for line in held_out} - {""}
-        keep = [_sentence(line) not in unseen for line in train["source"]]
+        unseen = {plain_sentence(line) for line in held_out} - {""}
+        keep = [plain_sentence(line) not in unseen for line in train["source"]]
         if self._drop_overlap:
             if not any(keep):
                 raise self._document.error(
@@ -234,12 +263,15 @@ class Corpora:
             if self._train:
                 held_out = [line for corpus in corpora.values() for line in corpus.get("source", [])]
                 corpora["train"] = self._without_overlap(self._pairs(self._train), held_out)
+                if groups := corpora["train"].pop("group", None):
+                    corpora["groups"] = {"group": groups}
+            corpora.get("dev", {}).pop("group", None)
             self._read = corpora
         return self._read
 
     def _digests(self) -> dict[str, dict[str, str]]:
         parts = [*self._train, *self._dev, *self._tests.values()]
-        paths = [path for part in parts for path in (part.source, *part.others, *part.labels)]
+        paths = [text.path for part in parts for text in (part.source, *part.others, *part.labels)]
         entry = cache_entry(paths, _CACHE_FORMAT, repr(parts), self.test_sets, self._drop_overlap)
         if entry:
             with contextlib.suppress(OSError, ValueError):

@@ -9,9 +9,10 @@ from typing import Any
 from ...display import is_formula
 from ...errors import suggest, warn
 from ...tables.cells import label as as_read
-from ..yaml_file import Key, YamlFile, dotted
+from ..yaml_file import Key, Plain, YamlFile, dotted
 from . import schema
 from .existing import KEY, ExistingOutputs
+from .trials import trials
 
 Path = tuple[str, ...]
 Cell = tuple[int, ...]  # the index of one level of each factor
@@ -36,6 +37,7 @@ class Factor:
     kind: str
     stage: str
     levels: tuple[Level, ...]
+    ranges: str = ""  # in words, where the levels were drawn
 
     @property
     def labels(self) -> list[str]:
@@ -96,12 +98,67 @@ def _check_labels(document: YamlFile, key: Key, levels: list[Level]) -> None:
         seen.add(plain)
 
 
+def _drawn_factor(document: YamlFile, name: str, entry: schema.FactorSection) -> Factor:
+    key: Key = ("factors", name)
+    if entry.kind != "tuned" or entry.levels is not None or entry.setting:
+        raise document.error(
+            (*key, "ranges"), "goes with 'class: tuned', in place of 'levels' and 'setting'."
+        )
+    if not (entry.ranges and entry.trials and entry.stage):
+        raise document.error(
+            key, "needs 'stage', 'ranges' and 'trials' to draw its levels. Add what is missing."
+        )
+    levels = tuple(
+        Level(
+            ", ".join(f"{setting}={value}" for setting, value in values.items()),
+            {
+                tuple(setting.split(".", 1)): Assignment(
+                    value if entry.ranges[setting].choice else Plain(value), (*key, "ranges", setting)
+                )
+                for setting, value in values.items()
+            },
+        )
+        for values in trials(entry.ranges, entry.trials, entry.seed)
+    )
+    ranges = "; ".join(f"{setting}: {within}" for setting, within in entry.ranges.items())
+    return Factor(name, entry.kind, entry.stage, levels, ranges)
+
+
+def _check_tuning(document: YamlFile, study: schema.StudyFile, factors: tuple[Factor, ...]) -> None:
+    tuned = [factor for factor in factors if factor.kind == "tuned"]
+    if tuned and not study.tuning:
+        raise document.error(
+            ("factors", tuned[0].name), "is tuned, so the study needs 'tuning: {metric: NAME}'."
+        )
+    if study.tuning and not tuned:
+        raise document.error(
+            ("tuning",), "has nothing to choose. Give a factor 'class: tuned', or remove this."
+        )
+    if tuned and study.data.outputs:
+        raise document.error(
+            ("factors", tuned[0].name), "cannot be tuned, as existing outputs have no dev data."
+        )
+    for factor in factors if tuned else ():
+        if factor.name.lower() in schema.RESERVED_IN_TUNING:
+            raise document.error(("factors", factor.name), "is also a column of trials.tsv. Rename it.")
+        if factor in tuned and factor.stage in ("split", "evaluate"):
+            raise document.error(
+                ("factors", factor.name), "would choose the test, not the system. Change its class."
+            )
+    if tuned and study.design != "grid" and not {factor.name for factor in tuned} <= set(study.always_cross):
+        raise document.error(
+            ("design",), "would tune the baseline alone. Put the tuned factors in 'always_cross'."
+        )
+
+
 def _read_factor(
     document: YamlFile, name: str, entry: schema.FactorSection, outputs: ExistingOutputs | None
 ) -> Factor:
     key: Key = ("factors", name)
     if name.lower() in schema.RESERVED:
         raise document.error(key, "is also a column of the result tables. Give the factor another name.")
+    if entry.ranges or entry.trials:
+        return _drawn_factor(document, name, entry)
     if outputs and name in outputs.fields:
         return _field_factor(document, name, entry, outputs.levels(name))
     if entry.stage is None or entry.levels is None:
@@ -139,6 +196,7 @@ def read_factors(
                 KEY, f"{{{name}}} is no factor. Add '{name}: {{class: ...}}' under 'factors'."
             )
     factors = tuple(_read_factor(document, name, entry, outputs) for name, entry in study.factors.items())
+    _check_tuning(document, study, factors)
     owners: dict[Path, str] = {}
     for factor in factors:
         mine = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import InputError
 from ..adapters import SCORERS, TEXT_STAGES, toolkit_named, toolkit_names
-from ..adapters.settings import Evaluate, Postprocess, Settings
+from ..adapters.settings import Evaluate, Postprocess, Settings, Split
 from ..environments import AMBIENT, INSTALLED, bundled_names
 from .schema import StudyFile
 
@@ -51,6 +51,7 @@ def json_schema() -> dict[str, Any]:
             toolkits.append(toolkit_named(name))
     parts = schema["$defs"]
     stages = {
+        "split": _stage([Split]),
         **{name: _stage([stage.settings]) for name, stage in TEXT_STAGES.items()},
         "train": _stage([toolkit.train for toolkit in toolkits], toolkit=toolkit_names()),
         "translate": _stage([toolkit.translate for toolkit in toolkits if toolkit.translate]),

@@ -15,6 +15,7 @@ STUDY_FORMAT = 1
 # Columns of scores.tsv, runs.tsv and segments.tsv.gz, beside which each factor has one of its own.
 RESERVED = {"eval_id", "model_id", "output_id", "test_set", "metric", "score", "n_segments", "signature"}
 RESERVED |= {"segment", "stats", "model_dir", "output_file", "eval_dir", "steps"}
+RESERVED_IN_TUNING = {"dev_score", "chosen"}  # of trials.tsv
 
 
 def _matching(pattern: str, fix: str) -> AfterValidator:
@@ -70,7 +71,9 @@ class _Part(Section):
     set: str | None = None
     """A public set by its name in the catalogue or in sacreBLEU, in place of files."""
     source: str | None = None
-    """One sentence a line. A path from the study file's folder, or catalogue:OWNER/REPOSITORY/PATH."""
+    """One sentence a line. A path from the study file's folder, or catalogue:OWNER/REPOSITORY/PATH.
+    FILE#COLUMN
+    is a column of CSV, TSV or JSON Lines, by its name or number, and FILE#FIRST+SECOND a pair of texts."""
     lines: LineRange | None = None
     """Use only these lines, such as 1-1900 or 1901-."""
 
@@ -93,6 +96,8 @@ class Pairs(_Part):
 
     target: OneOrMore[str] = []
     """Line for line with the source. With several files, each is paired with the source."""
+    group: str | None = None
+    """For each line its document, speaker or the like. A split keeps each on one side."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -139,9 +144,47 @@ def _levels(value: Any) -> Any:
     return value
 
 
+class Range(Section):
+    """Where a tuned setting is drawn from. Give one of these."""
+
+    uniform: tuple[float, float] | None = None
+    log: tuple[Annotated[float, Field(gt=0)], float] | None = None
+    """Uniform in the logarithm."""
+    integer: tuple[int, int] | None = None
+    """With both ends."""
+    choice: list[Any] = []
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        ends = [own for own in (self.uniform, self.log, self.integer) if own]
+        if len(ends) + bool(self.choice) != 1 or any(low > high for low, high in ends):
+            raise ValueError("takes one of uniform, log or integer, as [LOW, HIGH], or choice with a list.")
+        if not all(isinstance(value, str) for value in self.choice):
+            raise Problem(("choice",), "takes plain values.")
+        return self
+
+    def __str__(self) -> str:
+        [(kind, values)] = self.model_dump(exclude_defaults=True).items()
+        return f"one of {', '.join(values)}" if self.choice else f"{values[0]:g} to {values[1]:g} ({kind})"
+
+
+class Tuning(Section):
+    metric: str
+    """A metric, which is computed on the dev data, or the name of a dev score in a command's {scores}."""
+
+
 class FactorSection(Section):
-    kind: Literal["methodological", "arbitrary", "incidental"] = Field(alias="class")
-    """Methodological factors are compared, arbitrary ones averaged away, incidental ones controlled."""
+    kind: Literal["methodological", "arbitrary", "incidental", "tuned"] = Field(alias="class")
+    """Methodological factors are compared, arbitrary ones averaged away, incidental ones controlled. Of
+    a tuned
+    one, each system takes the level that is best on the dev data."""
+    ranges: dict[str, Range] = {}
+    """For a tuned factor, in place of levels: the settings to draw, such as {learning_rate: {log: [1e-5,
+    1e-3]}}."""
+    trials: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    """How many draws. Raising it keeps the earlier ones."""
+    seed: int = 1
+    """Of the draws."""
     stage: Stage | None = None
     """The stage whose settings the levels change. For a field of 'outputs', where the files came to
     differ.
@@ -176,6 +219,8 @@ class StudyFile(Section):
     defaults: Annotated[dict[Stage, _Raw], BeforeValidator(_empty_if_none)] = {}
     """What every run does unless a factor changes it."""
     factors: Annotated[dict[Name, FactorSection], BeforeValidator(_empty_if_none)] = {}
+    tuning: Tuning | None = None
+    """What tuned factors are chosen by."""
     design: Literal["grid", "one-at-a-time"] = "grid"
     """Every combination of levels, or the baseline and each single departure from it."""
     always_cross: OneOrMore[str] = []

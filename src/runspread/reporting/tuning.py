@@ -1,0 +1,60 @@
+"""A study's search, as tables and sentences."""
+
+from ..analysis.tuning import Search
+from ..stats.results import Comparison
+from ..stats.verdicts import decimals, show_p
+from .grids import digits, number
+from .markup import Grid
+
+_MOST_BUDGETS = 8
+
+
+def _best_of(title: str, curves: dict[str, list[float]]) -> Grid:
+    most = max(map(len, curves.values()))
+    budgets = sorted({round(most ** (step / (_MOST_BUDGETS - 1))) for step in range(_MOST_BUDGETS)})
+    budgets = list(range(1, most + 1)) if most <= _MOST_BUDGETS else budgets
+    places = max(2, decimals(*(own[-1] for own in curves.values())))
+    rows = [
+        [name, *(number(own[n - 1], places) if n <= len(own) else "" for n in budgets)]
+        for name, own in curves.items()
+    ]
+    caption = f"{title}: the expected score of the trial that is best on dev, by the number of trials."
+    return Grid(caption, ["System", *map(str, budgets)], rows, "p" + "r" * len(budgets))
+
+
+def tables(search: Search) -> list[Grid]:
+    places = max(2, decimals(*(choice[-1] for choice in search.choices)))
+    rows = [
+        [system, part, str(n), trial, number(dev, places)] for system, part, n, trial, dev in search.choices
+    ]
+    return [
+        Grid("The search space.", ["Factor", "Levels"], [list(pair) for pair in search.spaces.items()], "lp"),
+        Grid(
+            f"The chosen settings, by their mean {search.metric} on the dev data.",
+            ["System", "Split", "Trials", "Chosen", "Dev score"],
+            rows,
+            "pprpr",
+        ),
+        *(_best_of(title, curves) for title, curves in search.best_of.items()),
+    ]
+
+
+def _outcome(result: Comparison, alpha: float) -> int | None:
+    return None if result.p is None else (result.p < alpha) * (1 if result.difference > 0 else -1)
+
+
+def survival(search: Search) -> list[str]:
+    said = []
+    for block, tuned, plain in search.untuned:
+        outcomes = [_outcome(result, block.options.alpha) for result in (tuned, plain)]
+        if None in outcomes:
+            continue
+        with_it, without = (
+            f"{number(r.difference, digits(block), '+')} (p = {show_p(r.p)})" for r in (tuned, plain)
+        )
+        said.append(
+            f"{block.title}: the verdict on {tuned.system} against {tuned.baseline} "
+            f"{'survives' if outcomes[0] == outcomes[1] else 'does not survive'} untuned. The difference is "
+            f"{with_it} tuned, and {without} with each system at its first trial."
+        )
+    return said
