@@ -3,6 +3,7 @@
 import csv
 import gzip
 import random
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -29,7 +30,8 @@ defaults:
   split: {folds: 3, stratify: true, dev: 0.25}
   train: {toolkit: command}
   translate:
-    command: [python, nearest.py, "{k}", "{words}", "{train_source}", "{train_target}", "{source}", "{output}"]
+    command: [python, nearest.py, "{k}", "{words}", "{train_source}", "{train_target}",
+              "{source}", "{output}"]
     files: nearest.py
   evaluate: {env: installed, metrics: [mcc]}
 tuning: {metric: accuracy}
@@ -114,7 +116,9 @@ def test_each_system_takes_its_best_dev_setting_in_each_fold(finished):
         assert row["eval_id"] == max(rivals, key=lambda own: float(own["dev_score"]))["eval_id"]
     assert {row["k"] for row in scores if row["words"] == "8"} == {"5"}
     page = finished.stored("report.html").read_text()
-    assert "does not survive untuned" in page and "by the number of trials" in page
+    first = [np.mean([float(r["score"]) for r in trials if (r["words"], r["k"]) == (n, "61")]) for n in "18"]
+    assert re.search(rf"untuned\. .* tuned, and \+?{first[1] - first[0]:.0f}\b", page)
+    assert "by the number of trials" in page
     assert "SARI" not in page and "Copying" not in finished.output.stdout
 
 
@@ -199,7 +203,11 @@ def test_more_trials_and_more_ranges_keep_the_earlier_draws(labelled):
         ("factors.k.class", "arbitrary", "nothing to choose"),
         ("factors.part.class", "methodological", "Make it arbitrary"),
         ("factors.part.levels", [1, 4], r"levels\[2\]: is beyond the 'folds'"),
-        ("factors.part.setting", "folds", "folds"),
+        (
+            "factors.part",
+            {"class": "arbitrary", "stage": "split", "setting": "folds", "levels": [2, 3]},
+            "share the splits",
+        ),
         ("defaults.split.dev", ..., "needs dev data"),
         ("defaults.split.folds", 60, "fold"),
         ("defaults.split.subsample", 500, "asks for 500 of the"),

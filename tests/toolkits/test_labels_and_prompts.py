@@ -120,7 +120,7 @@ def test_a_seed_that_draws_nothing_makes_no_runs_and_decodings_share_a_process(s
     monkeypatch.chdir(made.folder)
     plan = Plan(made.path)
     assert sorted(row.levels for row in plan.rows) == [("", "0"), ("1", "0.7"), ("2", "0.7")]
-    assert len({id(batches(plan.missing())[row.chain.raw.folder]) for row in plan.rows}) == 1
+    assert len(batches(plan.missing())[plan.rows[0].chain.raw.folder]) == 3
 
 
 PEER = """

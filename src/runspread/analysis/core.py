@@ -58,7 +58,7 @@ def _block(design: Design, panel: Panel) -> Block:
         )
     for name, sample in block.samples.items():
         warn_of_odd_runs(sample, options)
-        if len(sample.models) == 1 < len(sample.runs) and not sample.fixed:
+        if len(sample.models) == 1 < len(sample.runs) and not (sample.fixed or sample.folds):
             warn(f"All runs of {name} come from one trained model, so the verdict is about that model.")
         if baseline and sample is not baseline:
             try:

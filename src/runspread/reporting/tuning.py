@@ -52,9 +52,11 @@ def survival(search: Search) -> list[str]:
         with_it, without = (
             f"{number(r.difference, digits(block), '+')} (p = {show_p(r.p)})" for r in (tuned, plain)
         )
+        pair = f"{tuned.system} against {tuned.baseline}"
+        finding = f"the verdict on {pair} {'survives' if outcomes[0] == outcomes[1] else 'does not survive'} untuned"
+        finding = finding if any(outcomes) else f"{pair} could be luck, tuned or untuned"
         said.append(
-            f"{block.title}: the verdict on {tuned.system} against {tuned.baseline} "
-            f"{'survives' if outcomes[0] == outcomes[1] else 'does not survive'} untuned. The difference is "
-            f"{with_it} tuned, and {without} with each system at its first trial."
+            f"{block.title}: {finding}. The difference is {with_it} tuned, and {without} with each system "
+            "at its first trial."
         )
     return said
