@@ -27,6 +27,28 @@ def _warn_of_two_scales(block: Block) -> None:
         )
 
 
+def _decides(design: Design, panel: Panel) -> bool:
+    """Whether runs are added for this metric and test set. The others of a study are only looked at with
+    it."""
+    rule = design.everything.stopping and design.everything.stopping["rule"]
+    return not rule or (panel.text("metric"), panel.text("test_set")) == (rule["metric"], rule["test_set"])
+
+
+def _margin_and_budget(design: Design, panel: Panel) -> tuple[float | None, int | None]:
+    margin, budget, roles = design.request.margin, design.request.max_runs, design.roles
+    if stopping := design.everything.stopping:
+        if budget not in (None, len(stopping["rule"]["seeds"])):
+            raise InputError(f"{panel.table.name}: the study has a budget of its own. Leave out --max-runs.")
+        budget = len(stopping["rule"]["seeds"])
+        margin = margin or (stopping["rule"]["margin"] if _decides(design, panel) else None)
+    elif budget and (roles.shared or len(roles.run) > 1):
+        raise InputError(
+            f"{panel.table.name}: --max-runs needs runs that are independent seeds, and these are made of "
+            f"{' and '.join(roles.run)}. Fix their number beforehand."
+        )
+    return margin, budget
+
+
 def _block(design: Design, panel: Panel) -> Block:
     request, known = design.request, panel.metric()
     higher, stated = (False, True) if request.lower_is_better else panel.direction()
@@ -38,7 +60,7 @@ def _block(design: Design, panel: Panel) -> Block:
         paired,
         higher,
         request.alpha,
-        request.margin,
+        *_margin_and_budget(design, panel),
     )
     if request.collapsed is not None:
         panel = replace(panel, collapse=(request.collapsed, options.sign))
@@ -129,9 +151,27 @@ def _decide(family: list[Comparison], correction: str, alpha: float) -> None:
             result.better = result.p < alpha and (result.difference > 0) == result.higher_is_better
 
 
+def _decide_to_stop(result: Comparison, pair: Pair, ended: bool) -> None:
+    """`ended` is for a study that has run out of seeds."""
+    look, options = pair.look, pair.options
+    if look is None:
+        return
+    if result.p is not None and result.p < options.alpha:
+        result.decision = "different"
+    elif result.equivalent:
+        result.decision = "equivalent"
+    else:
+        result.too_few_items = pair.found.se > 0 and look.hopeless(
+            pair.found, options.margin or 0, options.alpha
+        )
+        result.decision = (
+            "undecided" if ended or result.too_few_items or look.runs == look.budget else "continue"
+        )
+
+
 def add_comparisons(analysis: Analysis) -> None:
     """The comparisons of a family are corrected together, and so are the dependences asked for."""
-    request = analysis.design.request
+    request, stopping = analysis.design.request, analysis.design.everything.stopping
     for family in analysis.families():
         for block in family:
             for pair in block.pairs.values():
@@ -148,6 +188,8 @@ def add_comparisons(analysis: Analysis) -> None:
                 pair = block.pairs[result.system]
                 result.scope = scope(analysis.design, block, pair.sides, pair.new_items)
                 result.unit = block.unit
+                if _decides(analysis.design, block.panel):
+                    _decide_to_stop(result, pair, bool(stopping and stopping["ended"]))
                 descriptive = bool(block.known and block.known.descriptive)
                 result.verdict = verdict(result, pair, descriptive, obstacle(pair))
             for dependence in block.dependences:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, suggest
+from ..stats.sequential import FIRST, MOST_RUNS
 from ..tables.load import Selection, as_list, load, option
 from ..tables.scores import Scores
 from ..tables.structure import Declared
@@ -56,6 +57,7 @@ class Request(Selection):
         "count the runs that score worse than this, and compare the rest", "X", type=float
     )
     margin: float | None = option("the smallest difference that matters", "X", type=float)
+    max_runs: int | None = option("runs are being added until there is an answer, N at most", "N", type=int)
     require: str | None = option(
         "exit with 1 unless every system is: better, non-inferior or equivalent", "WHAT"
     )
@@ -86,11 +88,23 @@ class Request(Selection):
         if self.difference is not None and not 0 < abs(self.difference) < math.inf:
             raise InputError(f"--difference must be a number other than 0, not {self.difference}.")
         self._check_design()
+        self._check_looks()
         if self.test == "item-only" and self.claim == "test-set":
             raise InputError(
                 "--test item-only fixes the runs, and --claim test-set the sentences. Give one of them."
             )
         self.baseline = None if self.baseline is None else str(self.baseline)
+
+    def _check_looks(self) -> None:
+        if self.max_runs is not None and self.max_runs not in range(FIRST, MOST_RUNS + 1):
+            raise InputError(
+                f"--max-runs must be a whole number from {FIRST} to {MOST_RUNS}, not {self.max_runs}."
+            )
+        if self.max_runs and (self.test == "item-only" or self.collapsed is not None or self.fixed is True):
+            raise InputError(
+                "--max-runs counts runs, so it cannot go with --test item-only, --collapsed or a bare "
+                "--fixed."
+            )
 
     def _check_design(self) -> None:
         if self.fixed is not None and not isinstance(self.fixed, bool):

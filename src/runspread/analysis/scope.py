@@ -70,6 +70,8 @@ def _too_few_units(sample: Sample) -> str:
 
 def obstacle(pair: Pair) -> str:
     """Why a pair has no p."""
+    if pair.too_early:
+        return "the first look comes after three runs a side"
     if pair.p is not None:
         return ""
     if lost := [sample.name for sample in pair.sides if sample.all_collapsed]:

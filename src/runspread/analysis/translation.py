@@ -78,7 +78,11 @@ def by_length(sources: Sequence[str]) -> tuple[str, dict[str, np.ndarray]]:
     lengths = np.array([len(line if unit == "characters" else line.split()) for line in sources])
     quarter = np.searchsorted(np.quantile(lengths, [0.25, 0.5, 0.75]), lengths)
     groups = (np.flatnonzero(quarter == n) for n in range(4))
-    return unit, {f"{lengths[g].min()}–{lengths[g].max()}": g for g in groups if len(g) >= _LEAST_LINES}
+    return unit, {
+        "–".join(map(str, np.unique([lengths[g].min(), lengths[g].max()]))): g
+        for g in groups
+        if len(g) >= _LEAST_LINES
+    }
 
 
 def by_domain(domains: Sequence[str]) -> dict[str, np.ndarray]:

@@ -84,6 +84,8 @@ def _notes(results: list[dict[str, Any]]) -> list[str]:
         notes.append(
             "A variance here rests on two or three values, so the interval is widened by Banerjee's rule."
         )
+    if any(result["decision"] for result in results):
+        notes.append("p and the intervals allow for a look after every run. Both sides count as many runs.")
     if held := ", ".join(f"{name}={level}" for name, level in results[0]["held"].items()):
         notes.append(f"Held at the baseline: {held}.")
     if any(result["win_probability"] is not None for result in results):

@@ -11,7 +11,7 @@ from ..tables.roles import find_baseline
 from .options import takes
 
 
-@takes(f"{COMPARING} test depends_on correction require")
+@takes(f"{COMPARING} test depends_on correction require max_runs")
 def compare(table: Any, **options: Any) -> list[dict[str, Any]]:
     """One record for each system against the baseline, for each metric and test set.
 

@@ -77,7 +77,7 @@ def _pattern_texts(pattern: Any, request: Request) -> tuple[SetTexts, Request]:
     return texts, replace(request, source=given.sources, references=references)
 
 
-@takes(f"{COMPARING} factor depends_on difference", checks_study=False)
+@takes(f"{COMPARING} factor depends_on difference max_runs", checks_study=False)
 def report(
     table: Any,
     *,

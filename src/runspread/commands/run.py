@@ -1,5 +1,6 @@
 """Run a study."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -30,6 +31,10 @@ def run(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: o
     plan, words = checked_plan(study), snakemake_words(flags, keywords)
     status = start(plan.study.path, words)
     root = Path(value_of(words, "--directory", "-d") or ".")
+    if plan.stopping and status == 0:  # its looks have added to it
+        path = plan.study.path.absolute()
+        with contextlib.chdir(root):
+            plan = checked_plan(path)
     if (
         status == 0
         and not any(word.startswith(_OTHER_WORK) for word in words)

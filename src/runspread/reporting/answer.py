@@ -84,6 +84,16 @@ def _what_moves_it(block: Block) -> str:
     return f"The score moves most with {top.factor}{kind}: {share}{mixed}"
 
 
+def _decisions(block: Block) -> str:
+    said = [
+        f"{result.system} is {'still open' if result.decision == 'continue' else result.decision} after "
+        f"{result.runs} runs" + " (no number of runs would do on so small a test set)" * result.too_few_items
+        for result in block.comparisons
+        if result.decision
+    ]
+    return f"Against {block.comparisons[0].baseline}: {'; '.join(said)}." if said else ""
+
+
 def sentences(block: Block) -> list[str]:
     if not (lead := block.lead):
         return []
@@ -92,7 +102,7 @@ def sentences(block: Block) -> list[str]:
         "" if copying is None else f" Copying the source scores {number(copying, digits(block))}."
     )
     real = _is_it_real(block, lead)
-    return [line for line in (first, real, _what_moves_it(block)) if line]
+    return [line for line in (first, real, _decisions(block), _what_moves_it(block)) if line]
 
 
 def answer(blocks: list[Block]) -> str:

@@ -241,7 +241,48 @@ def _best(block: Block, design: Design) -> Drawn:
     return figure, caption + _shown(len(lines), len(curves), "systems")
 
 
+def _looks(block: Block, design: Design) -> Drawn:
+    entry = design.everything.stopping
+    if not entry or not any(result.decision for result in block.comparisons):
+        return None
+    labels: list[str] = []
+    headings, looks = [], {}
+    for system in list(dict.fromkeys(look["system"] for look in entry["looks"]))[:_MAX_LABELLED]:
+        own = [look for look in entry["looks"] if look["system"] == system]
+        headings.append(len(labels))
+        labels.append(system)
+        for look in own[:: -max(1, len(own) // 10)][::-1]:
+            looks[len(labels)] = look
+            labels.append(f"{look['runs']} runs" + f": {look['decision']}" * (look["decision"] != "continue"))
+    if not looks:
+        return None
+    chart = Rows(labels, f"{block.metric}, less that of {design.baseline}", headings=headings, height=0.2)
+    margin = entry["rule"]["margin"]
+    chart.axes.axvspan(-margin, margin, color="#e8f1f7", zorder=0)
+    chart.axes.axvline(0, color=GREY, linewidth=0.8)
+    chart.intervals([(look["ci"], chart.y[row]) for row, look in looks.items()])
+    for ended, label, colour, marker in ((False, "goes on", GREY, "o"), (True, "stops", BLUE, "s")):
+        points = [
+            (x["difference"], chart.y[row])
+            for row, x in looks.items()
+            if (x["decision"] != "continue") == ended
+        ]
+        chart.points(points, label, marker=marker, color=colour, markersize=5)
+    reach = 3 * max(margin, *(abs(look["difference"]) for look in looks.values()))
+    ends = np.clip(
+        [-margin, margin, *(end for look in looks.values() for end in look["ci"] if end is not None)],
+        -reach,
+        reach,
+    )
+    chart.axes.set_xlim(ends.min() - margin / 4, ends.max() + margin / 4)
+    return chart.finish(), (
+        f"{block.title}: each system against {design.baseline} as runs were added. The {confidence(block)} "
+        f"intervals hold over all looks together. The band is the margin of ±{margin:g}."
+    )
+
+
 KINDS: dict[str, Callable[[Block, Design], Drawn]] = {
+    "looks": _looks,
     "runs": _runs,
     "variance": _variance,
     "survival": _survival,

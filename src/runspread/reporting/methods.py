@@ -93,6 +93,13 @@ def _of_study(records: StoredStudy) -> Iterator[Prose]:
     pairs = (Languages(*pair) for pair in records.layout.get("languages", {}).values())
     if named := dict.fromkeys(f"{pair.source} to {pair.target}" for pair in pairs if pair.translates):
         yield [f"We translate from {' and from '.join(named)}."]
+    if stopping := records.layout.get("stopping"):
+        yield [
+            f"The number of runs was decided on {stopping['rule']['metric']} on "
+            f"{stopping['rule']['test_set']}."
+        ]
+        if stopping["earlier"]:
+            yield ["The rule for stopping was changed after a look, so the results are exploratory."]
     if tuning := records.layout.get("tuning"):
         factors = records.layout["factors"]
         tried = sorted(set(budgets(factors, [row["levels"] for row in records.rows]).values()))
@@ -140,7 +147,18 @@ def _tests(blocks: list[Block]) -> Iterator[Prose]:
         if any(result.few_values for result in tested):
             rule = Cite("banerjee-1960-approximate", "Banerjee, 1960")
             yield ["Variances from two or three values get critical values of their own", rule, "."]
-        if margin := blocks[0].options.margin:
+        if budget := blocks[0].options.max_runs:
+            yield [
+                f"Runs were added in a fixed order, from 3 to at most {budget} per system, until each "
+                "comparison "
+                "was decided. The error rate is spent over the looks",
+                Cite("lan-demets-1983-discrete", "Lan and DeMets, 1983"),
+                ", with the square of the share of the budget for differences and in proportion to it for "
+                "equivalence. Intervals and p values are repeated ones, which hold over all looks",
+                Cite("jennison-turnbull-2000-group", "Jennison and Turnbull, 2000"),
+                ".",
+            ]
+        if margin := max(block.options.margin or 0 for block in blocks):
             tost = Cite("schuirmann-1987-comparison", "Schuirmann, 1987")
             yield [f"Equivalence within ±{margin:g} is tested by two one-sided tests", tost, "."]
     if any(block.ranking for block in blocks):

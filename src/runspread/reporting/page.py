@@ -19,6 +19,7 @@ from .answer import sentences
 from .contents import Report
 from .grids import digits, interval, number
 from .markup import Grid
+from .stopping import savings
 
 
 def _summary(block: Block) -> Grid:
@@ -199,6 +200,7 @@ def render(document: Report) -> str:
         version=__version__,
         results=grids,
         tuning=tuning,
+        savings=savings,
         summary=_summary,
         shares=_shares,
         conditions=_conditions,

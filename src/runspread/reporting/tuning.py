@@ -53,7 +53,8 @@ def survival(search: Search) -> list[str]:
             f"{number(r.difference, digits(block), '+')} (p = {show_p(r.p)})" for r in (tuned, plain)
         )
         pair = f"{tuned.system} against {tuned.baseline}"
-        finding = f"the verdict on {pair} {'survives' if outcomes[0] == outcomes[1] else 'does not survive'} untuned"
+        fate = "survives" if outcomes[0] == outcomes[1] else "does not survive"
+        finding = f"the verdict on {pair} {fate} untuned"
         finding = finding if any(outcomes) else f"{pair} could be luck, tuned or untuned"
         said.append(
             f"{block.title}: {finding}. The difference is {with_it} tuned, and {without} with each system "

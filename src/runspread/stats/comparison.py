@@ -89,12 +89,14 @@ def _best_against_best(pair: Pair) -> BestRuns | None:
 def _within_margin(pair: Pair) -> tuple[float | None, float | None]:
     """The p of non-inferiority, and that of equivalence by two one-sided tests (Schuirmann 1987)."""
     found, margin, sign = pair.found, pair.options.margin, pair.options.sign
-    if margin is None or any(sample.unreplicated for sample in pair.sides):
+    if margin is None or pair.too_early or any(sample.unreplicated for sample in pair.sides):
         return None, None
     if not found.se > 0:
         return (0.0, 0.0) if pair.identical else (None, None)
     not_worse = found.p_beyond(-sign * margin, sign)
-    return not_worse, max(not_worse, found.p_beyond(sign * margin, -sign))
+    return pair.over_looks(not_worse, 1), pair.over_looks(
+        max(not_worse, found.p_beyond(sign * margin, -sign)), 1
+    )
 
 
 def compare_pair(pair: Pair) -> Comparison:
@@ -104,7 +106,12 @@ def compare_pair(pair: Pair) -> Comparison:
     if pair.holes:
         warn(f"{pair.names}: sentence scores that some run lacks: {pair.holes:,}.")
     claim = "new-tasks" if layout.new_tasks else "new-items" if pair.new_items else "test-set"
-    outputs_only = main.p is None and system.items is not None and not (system.folds or system.reported)
+    outputs_only = (
+        main.p is None
+        and not pair.too_early
+        and system.items is not None
+        and not (system.folds or system.reported)
+    )
     non_inferior, equivalent = _within_margin(pair)
     items, documents, tasks = system.counts()
     return Comparison(

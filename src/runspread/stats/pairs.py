@@ -11,6 +11,7 @@ from .contrasts import contrast
 from .estimates import Estimate
 from .likelihood_tests import item_only, with_holes
 from .samples import MOST_MISSING, Sample, group_means
+from .sequential import FIRST, Look
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Options:
     higher_is_better: bool = True
     alpha: float = 0.05
     margin: float | None = None
+    max_runs: int | None = None
+    """The budget, where runs are added until there is an answer."""
 
     @property
     def sign(self) -> int:
@@ -52,12 +55,29 @@ def _by_level(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     return group_means((~np.isnan(sample.items.T)).astype(float), level).T, level
 
 
+def _first_runs(sample: Sample, look: Look) -> Sample:
+    """A side that is ahead waits for the other, since each further way to look would add false alarms."""
+    if look.runs > look.budget:
+        raise InputError(
+            f"{sample.name} has over {look.budget} runs, which --max-runs gives as the most. The error "
+            "rates hold "
+            "only for the budget that was set before the first look."
+        )
+    if sample.fixed or len(sample.runs) == look.runs:
+        return sample
+    models = sample.models[: look.runs] if len(sample.models) == len(sample.runs) else sample.models
+    return replace(sample.take(list(range(look.runs))), models=models)
+
+
 class Pair:
     """Two systems on the items and shared levels that both have. Paired runs are on both sides too."""
 
     def __init__(self, system: Sample, baseline: Sample, options: Options) -> None:
+        self.names, self.look = f"{system.name} and {baseline.name}", None
+        if options.max_runs and not (system.fixed and baseline.fixed):
+            self.look = Look(min(len(s.runs) for s in (system, baseline) if not s.fixed), options.max_runs)
+            system, baseline = (_first_runs(sample, self.look) for sample in (system, baseline))
         self.system, self.baseline, self.options = system, baseline, options
-        self.names = f"{system.name} and {baseline.name}"
         same_models = bool(system.models) and set(system.models) == set(baseline.models)
         self.paired = options.paired or (same_models and set(system.runs) == set(baseline.runs))
         self.paired &= not (system.fixed or baseline.fixed)
@@ -216,15 +236,24 @@ class Pair:
 
     @cached_property
     def found(self) -> Estimate:
-        return self.estimate()
+        found = self.estimate()
+        return Estimate(found.value) if self.too_early else found
+
+    @property
+    def too_early(self) -> bool:
+        return self.look is not None and self.look.runs < FIRST
+
+    def over_looks(self, p: float, sides: int = 2) -> float:
+        return self.look.p(p, sides) if self.look else p
 
     def interval(self, alpha: float) -> list[float | None]:
         """A difference of two accuracies cannot pass the top of their scale."""
         if self.identical and self.found.p is None:
             return [0.0, 0.0]
         top = self.system.layout.top or np.inf
+        alpha = self.look.level(alpha) if self.look and not self.too_early else alpha
         return [end if end is None else min(max(end, -top), top) for end in self.found.interval(alpha)]
 
     @property
     def p(self) -> float | None:
-        return 1.0 if self.identical else self.found.p
+        return 1.0 if self.identical else self.found.p and self.over_looks(self.found.p)

@@ -78,6 +78,9 @@ class Comparison(Tested):
     better: bool | None = None
     non_inferior: bool | None = None
     equivalent: bool | None = None
+    decision: str | None = None
+    """Where runs are being added: continue, different, equivalent or undecided."""
+    too_few_items: bool = False
     scope: str = ""
     unit: str = "sentences"
     run_factors: list[str] = field(default_factory=list)

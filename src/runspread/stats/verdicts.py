@@ -113,6 +113,17 @@ def _collapses(result: Comparison, pair: Pair) -> str:
     return f"Collapsed: {' and '.join(counts)}."
 
 
+def _decision(result: Comparison, pair: Pair) -> str:
+    if not (result.decision and pair.look):
+        return ""
+    advice = {"continue": "Add a run to each side.", "undecided": "There are no more runs to add."}.get(
+        result.decision, "Stop here."
+    )
+    if result.too_few_items:
+        advice = "No number of runs would decide this: the test set is too small for the margin."
+    return f"Decision after {pair.look.runs} of at most {pair.look.budget} runs: {result.decision}. {advice}"
+
+
 def verdict(result: Comparison, pair: Pair, descriptive: bool, obstacle: str) -> str:
     """``descriptive`` is for metrics on which neither direction is better."""
     if result.identical:
@@ -121,7 +132,9 @@ def verdict(result: Comparison, pair: Pair, descriptive: bool, obstacle: str) ->
         main = _no_verdict(result, pair, descriptive, obstacle)
     else:
         main = _tested(result, pair, descriptive)
-    return " ".join(filter(None, [main, _against_margin(result), _collapses(result, pair)]))
+    return " ".join(
+        filter(None, [main, _against_margin(result), _collapses(result, pair), _decision(result, pair)])
+    )
 
 
 def dependence_verdict(result: Dependence, alpha: float) -> str:

@@ -36,6 +36,33 @@ class SplitEntry(TypedDict):
     test_share: float
 
 
+class Rule(TypedDict):
+    metric: str
+    test_set: str
+    margin: float
+    seeds: list[str]
+    batch: int
+
+
+class LookEntry(TypedDict):
+    system: str
+    runs: int
+    difference: float
+    ci: list[float | None]
+    decision: str
+
+
+class StoppingEntry(TypedDict):
+    rule: Rule
+    earlier: list[Rule]  # others under which the same runs were looked at
+    ended: bool
+    looks: list[LookEntry]
+    skipped: list[str]  # each seed that failed, with its cause
+    models: int  # that the looks so far, and the next, need
+    most_models: int  # if no later look decides
+    budget: int  # with no stopping
+
+
 class TuningEntry(TypedDict):
     metric: str
     higher_is_better: bool
@@ -58,6 +85,7 @@ class Layout(TypedDict):
     languages: NotRequired[dict[str, list[str]]]  # the source and target of each test set
     split: NotRequired[SplitEntry | None]
     tuning: NotRequired[TuningEntry | None]
+    stopping: NotRequired[StoppingEntry | None]
     untrained: NotRequired[bool]  # every model is a given one
     factors: list[FactorEntry]
     data: dict[str, str]  # the folders of train, dev, and source:, references: and labels:TEST_SET

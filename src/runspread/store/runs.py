@@ -51,7 +51,7 @@ def write_data(folder: str, files: Mapping[str, bytes], record: Mapping[str, Any
 
 def read_scores(folder: str) -> dict[str, Any]:
     path, record = Path(folder, "scores.json"), read_record(folder)
-    data = path.read_bytes() if path.exists() else b""
+    data = Path(path).read_bytes() if path.exists() else b""
     if not record or hashlib.sha256(data).hexdigest() != record["checksums"]["scores.json"]:
         raise InputError(
             f"{path} is missing or has changed. Delete the folder {folder}, and it will be made again."
@@ -59,7 +59,7 @@ def read_scores(folder: str) -> dict[str, Any]:
     return json.loads(data)
 
 
-def read_text(path: Path) -> list[str]:
+def read_text(path: str | Path) -> list[str]:
     return path.read_bytes().decode().split("\n")[:-1]
 
 

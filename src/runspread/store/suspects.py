@@ -156,6 +156,31 @@ def _unequal_budgets(layout: Layout) -> list[str]:
     return [message] * (len(set(tried.values())) > 1)
 
 
+def _of_stopping(layout: Layout) -> list[str]:
+    if not (stopping := layout.get("stopping")):
+        return []
+    now: Mapping[str, Any] = stopping["rule"]
+    changes = [
+        f"the seeds were {_some(value)} ({len(value)} in all)"
+        if isinstance(value, list)
+        else f"the {key} was {value}"
+        for rule in stopping["earlier"]
+        for key, value in rule.items()
+        if value != now[key]
+    ]
+    changed = (
+        f"'stopping' was changed after a look: {', '.join(dict.fromkeys(changes))}. The error rates hold "
+        "only for "
+        "a rule that owes nothing to the scores, so report both rules, and call these results exploratory."
+    )
+    failed = (
+        f"Failed, and replaced by the next: {_some(stopping['skipped'])} The verdicts are about runs that "
+        "finish. To "
+        "try one again, remove it from looks.json."
+    )
+    return [changed] * bool(changes) + [failed] * bool(stopping["skipped"])
+
+
 def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
     """One example of each kind, since hundreds of outputs share a few faults."""
     examples: dict[str, str] = {}
@@ -181,5 +206,6 @@ def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[s
         + _dropped_options(layout)
         + _without_codes(layout)
         + _unequal_budgets(layout)
+        + _of_stopping(layout)
         + _text_warnings(layout, warnings)
     )

@@ -11,6 +11,7 @@ import pandas as pd
 from .. import metrics
 from ..errors import InputError
 from ..stats.samples import pseudo_values
+from ..store.layout import StoppingEntry
 from .table import Table, fold
 
 _LOWER_IS_BETTER = re.compile(
@@ -50,6 +51,7 @@ class Scores:
     folds: list[str] | None = None
     """The factors by which a study splits its data, and below the share that each split holds out."""
     test_share: float | None = None
+    stopping: StoppingEntry | None = None
     unit: str = "sentences"
     groups: frozenset[str] = frozenset()
     """Test sets that are made of others in the table."""

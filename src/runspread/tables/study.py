@@ -67,6 +67,7 @@ def read_study(study: StoredStudy, name: str = "scores.tsv") -> Scores:
         segments=segments,
         sentences=partial(of_lines, "source"),
         documents=partial(of_lines, "document"),
+        stopping=study.layout.get("stopping"),
         untrained=study.layout.get("untrained", False),
         folds=split["factors"] if split else None,
         test_share=split["test_share"] if split else None,

@@ -90,6 +90,8 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> i
     ]
     command = [sys.executable, "-m", "snakemake", *ours, *words]
     # With `only`, standard output is the calling command's.
-    with subprocess.Popen(command, stdout=None if only is None else 2) as process:
+    with subprocess.Popen(
+        command, stdout=None if only is None else 2, env=os.environ | {"PWD": os.getcwd()}
+    ) as process:
         _wait(process)
     return process.returncode if process.returncode >= 0 else 128 - process.returncode

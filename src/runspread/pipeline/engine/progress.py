@@ -182,7 +182,12 @@ class Progress:
         seconds = self._durations.seconds_left(to_come)
         left = "unknown until a model has finished" if seconds is None else format_duration(seconds)
         queue = ", and the wait in the queue" if "queued" in states.values() else ""
-        return counts, self._step or f"Time left: {left}{queue}"
+        return counts, self._step or f"Time left: {left}{queue}{self._later_looks()}"
+
+    def _later_looks(self) -> str:
+        entry = self._layout.get("stopping")
+        seconds = self._durations.of_training(entry["most_models"] - entry["models"]) if entry else 0
+        return f", and up to {format_duration(seconds)} of training after this look" if seconds else ""
 
     @staticmethod
     def _busy(count: Counter[str]) -> str:

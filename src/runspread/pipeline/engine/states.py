@@ -97,6 +97,10 @@ class Durations:
             for known in (kind, stage):
                 self._seconds[known].append(record["seconds"])
 
+    def of_training(self, models: int) -> float:
+        """0 until one has finished."""
+        return models * statistics.fmean(self._seconds.get("train") or [0])
+
     def seconds_left(self, started: Mapping[str, float | None]) -> float | None:
         """For these runs, with as many at once as have started. None until a model has finished."""
         usual = {kind: statistics.fmean(known) for kind, known in self._seconds.copy().items() if known}

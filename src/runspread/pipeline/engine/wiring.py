@@ -24,6 +24,7 @@ from ..plan.planner import Plan
 from .conda import do_without_conda, use_conda
 from .launch import Launch, batches, launch_of, store_text, write_jobs
 from .progress import Progress
+from .rounds import AGAIN, Interruption, go_on, last_look, note_look
 from .slurm_executor import clusters_in, use_for_slurm
 from .slurm_queue import partition_limits
 from .slurm_requests import grown
@@ -49,7 +50,7 @@ def _plain_messages() -> Iterator[None]:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
-    for message in notes:
+    for message in () if AGAIN in os.environ else notes:
         print(f"warning: {message}", file=sys.stderr)
 
 
@@ -151,7 +152,8 @@ class Pipeline(Rules):
         self._batches = batches(self._missing)
         self._launches: dict[str, Launch] = {}
         if only is None and workflow.is_main_process:
-            print(plan.announcement(self._missing), file=sys.stderr)
+            said = ["" if AGAIN in os.environ else plan.announcement(self._missing), last_look(plan)]
+            print(*filter(None, said), sep="\n", file=sys.stderr)
             warn_of_spellings(plan.runs.values())
             self._renew_damaged_tables()
         self._progress = None
@@ -166,7 +168,10 @@ class Pipeline(Rules):
             do_without_conda(workflow)
         self.targets = self._named(plan.targets)
         tables = [self.stamp, *map(self.table, ("summary.tsv", "scores.tsv", "report.html", "answer.txt"))]
-        self.goal = tables if only is None else self.targets
+        self._in_round = only is None and plan.stopping is not None and not plan.stopping.ended
+        self._interruption = Interruption()
+        logging.getLogger("snakemake.logging").addFilter(self._interruption)
+        self.goal = tables if only is None and not self._in_round else self.targets
         self._tables = only is None
         self._analysis_failed = False
         self._gpus = _gpu.visible() if self._gpu_environments() else []
@@ -240,6 +245,7 @@ class Pipeline(Rules):
             self._check_gpus()
             if self._tables:
                 note_uses(self.plan.layout)
+                note_look(self.plan)
             write_jobs(self._missing, self.plan.study)
 
     def store_data(self, run_id: str, log: str) -> None:
@@ -263,12 +269,18 @@ class Pipeline(Rules):
         Path(self.stamp).touch()
         self._analysis_failed = False
 
+    def _next_round(self, after_failure: bool) -> None:
+        if self._in_round and not self._interruption.seen:
+            with _plain_messages():
+                go_on(self.plan, after_failure)
+
     def succeed(self) -> None:
         """`runspread run` prints the answer also when there was nothing to do, so it is left to that."""
         from ...reporting.terminal import print_summary
 
         if self._progress:
             self._progress.stop()
+        self._next_round(after_failure=False)
         if self._tables and "runspread_run" not in self.workflow.config and os.path.exists(self.stamp):
             print_summary(StoredStudy(self.folder))
 
@@ -279,6 +291,7 @@ class Pipeline(Rules):
 
         if self._progress:
             self._progress.stop()
+        self._next_round(after_failure=True)
         if self._tables:
             try:
                 if not self._analysis_failed:

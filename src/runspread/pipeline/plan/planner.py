@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from ...errors import warn
@@ -18,17 +18,11 @@ from ..study.factors import Factor
 from ..yaml_file import dotted
 from .evaluations import Evaluation
 from .identity import StageRun
-from .stages import Chain, Stages
+from .stages import Row, Stages
+from .stopping import Stopping
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
 ANALYSIS_VERSION = 4
-
-
-@dataclass(frozen=True)
-class Row:
-    levels: tuple[str, ...]  # a label for each factor; empty where the factor does not apply
-    test_set: str
-    chain: Chain
 
 
 def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> list[Row]:
@@ -83,6 +77,10 @@ class Plan:
         if len({(row.test_set, row.chain.evaluation.run.key) for row in self.rows}) < len(self.rows):
             for position, factor in enumerate(study.factors):
                 self.rows = _collapse(self.rows, position, factor, study)
+        whole = self._stages.data.whole.runs
+        self._labels = {name[7:]: run for name, run in whole.items() if name.startswith("labels:")}
+        self.stopping = Stopping(study, self.rows, self._labels) if study.file.stopping else None
+        self.rows = self.stopping.rows if self.stopping else self.rows
         scored = [*(row.chain.evaluation for row in self.rows), *(row.chain.dev for row in self.rows)]
         items = filter(None, (row.chain.items for row in self.rows))
         self.aim_at([*(own.run for own in [*scored, *self.copies.values()] if own), *items])
@@ -113,9 +111,8 @@ class Plan:
 
     def aim_at(self, evaluations: Iterable[StageRun]) -> None:
         """`targets` are what the tables are made from, and `runs` all that those are made from."""
-        labels = [run for name, run in self._stages.data.whole.runs.items() if name.startswith("labels:")]
         self.targets = list(
-            {run.key: run for run in [*evaluations, *self.sources.values(), *labels]}.values()
+            {run.key: run for run in [*evaluations, *self.sources.values(), *self._labels.values()]}.values()
         )
         self.runs = {run.folder: run for run in _ancestry(self.targets, stop_at_done=False)}
 
@@ -140,6 +137,7 @@ class Plan:
             "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
             "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
             "tuning": {"metric": tuning, "higher_is_better": direction(tuning)[0]} if tuning else None,
+            "stopping": self.stopping.entry() if self.stopping else None,
             "untrained": all(row.chain.raw.batched for row in self.rows),
             "factors": [
                 {
@@ -208,6 +206,11 @@ class Plan:
             note = f", {gone} deleted and no longer needed" if gone else ""
             noun = kind if len(runs) != 1 else kind[:-1]
             lines.append(f"  {len(runs)} {noun}: {exist} already exist, {make} to make{note}")
+        if (entry := self.layout["stopping"]) and not entry["ended"]:
+            lines.append(
+                f"  That is for the next look. In all: at least {entry['models']} models, and at most "
+                f"{entry['most_models']}."
+            )
         return "\n".join(lines)
 
 

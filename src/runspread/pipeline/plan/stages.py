@@ -43,6 +43,18 @@ class Chain:
     dev: Evaluation | None  # what tuning goes by
 
 
+@dataclass(frozen=True)
+class Row:
+    levels: tuple[str, ...]  # a label for each factor; empty where the factor does not apply
+    test_set: str
+    chain: Chain
+
+    @property
+    def runs(self) -> list[StageRun]:
+        """Those that make its output."""
+        return list(filter(None, [self.chain.model, self.chain.raw]))
+
+
 class Stages(Texts):
     def _model(self, cell: Cell, test_set: str) -> StageRun:
         toolkit, settings = self._toolkit(cell), self._train_settings(cell)

@@ -173,6 +173,17 @@ class Tuning(Section):
     """A metric, which is computed on the dev data, or the name of a dev score in a command's {scores}."""
 
 
+class StoppingSection(Section):
+    factor: str = "seed"
+    """Its levels are the budget, and are used in order."""
+    metric: str
+    """On which each system is compared with the baseline, on the first test set."""
+    margin: Annotated[float, Field(gt=0)]
+    """The smallest difference that matters."""
+    batch: Annotated[int, Field(ge=1)] = 1
+    """Seeds to add for each look after the first. More keep a cluster busy."""
+
+
 class FactorSection(Section):
     kind: Literal["methodological", "arbitrary", "incidental", "tuned"] = Field(alias="class")
     """Methodological factors are compared, arbitrary ones averaged away, incidental ones controlled. Of
@@ -221,6 +232,8 @@ class StudyFile(Section):
     factors: Annotated[dict[Name, FactorSection], BeforeValidator(_empty_if_none)] = {}
     tuning: Tuning | None = None
     """What tuned factors are chosen by."""
+    stopping: StoppingSection | None = None
+    """Add seeds only until each comparison is decided."""
     design: Literal["grid", "one-at-a-time"] = "grid"
     """Every combination of levels, or the baseline and each single departure from it."""
     always_cross: OneOrMore[str] = []

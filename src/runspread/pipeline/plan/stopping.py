@@ -1,0 +1,226 @@
+"""How many seeds each system of a study with `stopping` needs, as far as the finished runs tell.
+
+The looks are made anew from the stored scores whenever the study is planned, with the seeds in their declared
+order. So neither the order in which jobs end nor a kill can change a decision.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.core import add_comparisons, analyse
+from ...analysis.design import find_design
+from ...analysis.request import Request
+from ...errors import InputError, quietly, suggest
+from ...stats.results import Comparison
+from ...stats.sequential import FIRST, MOST_RUNS
+from ...store.layout import LookEntry, Rule, StoppingEntry
+from ...store.looks import History
+from ...store.runs import finished, read_scores, read_text
+from ...tables.roles import system_label
+from ...tables.scores import Scores, Segments
+from ...tables.table import Table
+from ..study.checked import Study
+from .identity import StageRun
+from .stages import Row
+
+
+def _check(study: Study, rows: Sequence[Row]) -> int:
+    """Gives the position of the factor whose levels are the budget."""
+    assert study.file.stopping
+    names, wanted = [factor.name for factor in study.factors], study.file.stopping
+    if wanted.factor not in names:
+        raise study.document.error(
+            ("stopping", "factor"), f"there is no such factor. {suggest(wanted.factor, names)}"
+        )
+    position = names.index(wanted.factor)
+    factor = study.factors[position]
+    others = [own.name for own in study.factors if own is not factor and own.kind in ("arbitrary", "tuned")]
+    known = list(rows[0].chain.evaluation.metrics)
+    for broken, key, message in (
+        (
+            factor.kind != "arbitrary" or factor.stage == "split",
+            "factor",
+            "must be an arbitrary one, such as the seed.",
+        ),
+        (
+            others,
+            "factor",
+            f"must be the only one that is arbitrary or tuned. Hold {', '.join(others)} at one level, "
+            "under 'defaults'.",
+        ),
+        (
+            not FIRST <= len(factor.levels) <= MOST_RUNS,
+            "factor",
+            f"needs {FIRST} to {MOST_RUNS} levels, as its budget.",
+        ),
+        (
+            not all(row.levels[position] for row in rows),
+            "factor",
+            "changes nothing in some system. Compare that one in another study.",
+        ),
+        (wanted.metric not in known, "metric", f"is none of the study's. {suggest(wanted.metric, known)}"),
+    ):
+        if broken:
+            raise study.document.error(("stopping", key), message)
+    return position
+
+
+class Stopping:
+    def __init__(self, study: Study, rows: Sequence[Row], labels: dict[str, StageRun]) -> None:
+        """`labels` has the run with each test set's documents."""
+        assert study.file.stopping
+        self._study, self._labels, self._position = study, labels, _check(study, rows)
+        wanted = study.file.stopping
+        self.rule: Rule = {
+            "metric": wanted.metric,
+            "test_set": next((name for name in study.test_sets if name != "dev"), "dev"),
+            "margin": wanted.margin,
+            "seeds": study.factors[self._position].labels,
+            "batch": wanted.batch,
+        }
+        self.history = History(study.name)
+        self._read = cache(read_scores)
+        self._seeds: dict[str, dict[str, list[Row]]] = defaultdict(dict)
+        for row in sorted(rows, key=lambda row: self.rule["seeds"].index(self.seed_of(row))):
+            self._seeds[self.system_of(row)].setdefault(self.seed_of(row), []).append(row)
+        if len(self._seeds) < 2:
+            raise study.document.error(("stopping",), "has nothing to decide. Add a methodological factor.")
+        self._budgeted = self._models(rows)
+        self.skipped = self._skip_failed()
+        self.looks: list[LookEntry] = []
+        self._counts = dict.fromkeys(self._seeds, FIRST)
+        self._open = set(self._seeds)
+        self._replay()
+        taken = set(map(id, self._taken()))
+        self.rows = [row for row in rows if id(row) in taken]
+
+    def system_of(self, row: Row) -> str:
+        named = zip(self._study.factors, row.levels, strict=True)
+        return system_label(
+            {factor.name: level for factor, level in named if factor.kind == "methodological"}
+        )
+
+    def seed_of(self, row: Row) -> str:
+        return row.levels[self._position]
+
+    @staticmethod
+    def _models(rows: Sequence[Row]) -> set[str]:
+        return {row.chain.model_id for row in rows}
+
+    def _skip_failed(self) -> list[str]:
+        said = []
+        for system, seeds in self._seeds.items():
+            for seed, rows in list(seeds.items()):
+                if causes := [
+                    self.history.failed[run.folder]
+                    for row in rows
+                    for run in row.runs
+                    if run.folder in self.history.failed
+                ]:
+                    said.append(f"{self._study.factors[self._position].name} {seed} of {system}: {causes[0]}")
+                    del seeds[seed]
+        return said
+
+    def _taken(self) -> list[Row]:
+        seeds = (list(own.values())[: self._counts[system]] for system, own in self._seeds.items())
+        return [row for own in seeds for rows in own for row in rows]
+
+    def _scores(self, rows: list[Row]) -> Scores:
+        metric, test_set, factors = self.rule["metric"], self.rule["test_set"], self._study.factors
+        rows = [row for row in rows if row.test_set == test_set and metric in row.chain.evaluation.metrics]
+        found = [
+            self._read(row.chain.evaluation.run.folder)["results"][row.chain.evaluation.metrics[metric]]
+            for row in rows
+        ]
+        frame = pd.DataFrame(
+            [row.levels for row in rows], columns=[factor.name for factor in factors]
+        ).assign(
+            eval_id=[row.chain.evaluation.run.id for row in rows],
+            model_id=[row.chain.model_id for row in rows],
+            test_set=test_set,
+            metric=metric,
+            score=[own["score"] for own in found],
+            signature=[own["signature"] for own in found],
+        )
+        columns = ["name", "class", "stage", "baseline"]
+        labels = self._labels.get(test_set)
+
+        def segments(row: int) -> Segments | None:
+            scores, stats = (np.array(found[row][key], dtype=float) for key in ("segments", "stats"))
+            return Segments(scores, stats if len(stats) else None) if len(scores) else None
+
+        return Scores(
+            Table(frame, str(self._study.path)),
+            pd.DataFrame([[f.name, f.kind, f.stage, f.labels[0]] for f in factors], columns=columns),
+            segments=segments,
+            documents=lambda _: read_text(labels.file("document").path) if labels else None,
+            stopping=self.entry(),
+        )
+
+    def _look(self, rows: list[Row]) -> list[Comparison]:
+        with quietly():  # the report warns of the same
+            analysis = analyse(find_design(self._scores(rows), Request()), add_comparisons)
+        analysis.refuse_faults()
+        if not (results := analysis.blocks[0].comparisons):
+            raise InputError(
+                f"{self._study.path}: no two systems have '{self.rule['metric']}' at the baseline of the "
+                "other factors."
+            )
+        return results
+
+    def _replay(self) -> None:
+        runs = FIRST
+        while self._open:
+            rows = self._taken()
+            if not all(
+                finished(run.folder)
+                for run in [*(row.chain.evaluation.run for row in rows), *self._labels.values()]
+            ):
+                return
+            results = [result for result in self._look(rows) if result.system in self._open]
+            self.looks += [
+                {
+                    "system": r.system,
+                    "runs": r.runs,
+                    "difference": r.difference,
+                    "ci": r.ci,
+                    "decision": r.decision or "",
+                }
+                for r in results
+            ]
+            baseline = results[0].baseline
+            room = {r.system: min(len(self._seeds[r.system]), len(self._seeds[baseline])) for r in results}
+            self._open = {r.system for r in results if r.decision == "continue" and runs < room[r.system]}
+            runs += self.rule["batch"]
+            self._counts |= {system: min(runs, room[system]) for system in self._open}
+            self._counts[baseline] = max(self._counts.values())
+            self._open |= {baseline} if self._open else set()
+
+    @property
+    def ended(self) -> bool:
+        return not self._open
+
+    @property
+    def first_outputs(self) -> list[str]:
+        """By which an earlier look is known to have been at this experiment."""
+        return [
+            rows[0].chain.raw.folder for own in self._seeds.values() for rows in list(own.values())[:FIRST]
+        ]
+
+    def entry(self) -> StoppingEntry:
+        used = self._models(self._taken())
+        to_come = [row for system in self._open for rows in self._seeds[system].values() for row in rows]
+        return {
+            "rule": self.rule,
+            "earlier": self.history.other_rules(self.rule, self.first_outputs),
+            "ended": self.ended,
+            "looks": list(self.looks),
+            "skipped": self.skipped,
+            "models": len(used),
+            "most_models": len(used | self._models(to_come)),
+            "budget": len(self._budgeted),
+        }
