@@ -4,10 +4,16 @@ A score is a sum of independent normal effects, each with one value for each com
 """
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+
+from runspread.pipeline.adapters.settings import Split
+from runspread.pipeline.study.splits import Parts, split
+from runspread.store.tuning import chosen
 
 Effects = dict[str, float | np.ndarray]  # columns, joined by spaces, and the sd of their effect
 USUAL: Effects = {"item": 15, "system item": 4, "system run": 0.7, "system run item": 8}
@@ -104,6 +110,37 @@ def in_folds(
             )
     table = table.assign(fold=splits[table["repeat"], table["item"]], score=right.ravel())
     return table.assign(document=document[table["item"]]) if documents else table
+
+
+@cache
+def _tuning_splits() -> dict[tuple[int, int], Parts]:
+    return {
+        (repeat, fold): split(
+            Split(folds=5, fold=fold, repeat=repeat, dev=0.2), list(map(str, range(200))), []
+        )
+        for repeat in (1, 2, 3)
+        for fold in range(1, 6)
+    }
+
+
+def tuned_in_folds(random: Generator, gain: float) -> pd.DataFrame:
+    """Nearest neighbours, with their number tuned. A study's own code makes the splits and the choices."""
+    labels, trials = 2 * random.integers(2, size=200) - 1, []
+    for system in (0, 1):
+        features = random.normal(size=(200, 10)) + (labels * (0.7 + gain * system))[:, None] / 10**0.5
+        distances = np.square(features[:, None] - features).sum(axis=2)
+        for (repeat, fold), (train, dev, test) in _tuning_splits().items():
+            votes = labels[train][distances[:, train].argsort(axis=1)].cumsum(axis=1)
+            for k in (1, 5, 25):
+                right = np.sign(votes[:, k - 1]) == labels
+                trials.append(((system, repeat, fold, k), right[dev].mean(), test, right[test]))
+    kinds = [("methodological", "train"), ("arbitrary", "split"), ("arbitrary", "split"), ("tuned", "train")]
+    factors = [{"kind": kind, "stage": stage} for kind, stage in kinds]
+    taken = compress(trials, chosen(factors, [trial[:2] for trial in trials], higher_is_better=True))
+    rows = [
+        (*levels[:3], *own) for levels, _, test, right in taken for own in zip(test, 1.0 * right, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["system", "repeat", "fold", "item", "score"])
 
 
 def collapsing(

@@ -1,9 +1,11 @@
 """How often runspread finds a difference, where there is none and where there is one.
 
-    python benchmarks/error_rates.py [--replicates 2000] [--outputs FOLDER] [--wmt FOLDER] [--only NAME]
+    python benchmarks/error_rates.py [--replicates 2000] [--outputs FOLDER] [--wmt FOLDER] [--hans FILE]
+                                     [--only NAME]
 
 --outputs holds outputs for the ASSET test set as MODEL/RUN.txt, such as those of BLESS (Kew et al. 2023).
---wmt is the txt folder of wmt-conference/wmt24-news-systems. Everything is seeded.
+--wmt is the txt folder of wmt-conference/wmt24-news-systems. --hans is the CSV file of accuracies by run
+in tommccoy1/hans. --only takes a row's name, or `sequential`. Everything is seeded.
 """
 
 import os
@@ -24,6 +26,7 @@ from typing import Any, NamedTuple
 import designs
 import numpy as np
 import pandas as pd
+import sequential
 
 import runspread
 from runspread.display import format_table
@@ -154,6 +157,7 @@ DESIGNS = {
     "3 x 10 folds across documents": Design(
         designs.in_folds, {"repeats": 3, "documents": "across"}, 1, _FOLDS | _DOCUMENTS
     ),
+    "3 x 5 folds, tuned": Design(designs.tuned_in_folds, {}, 0.6, _FOLDS),
     "both collapse, the rest compared": Design(designs.collapsing, {}, 2.5, {"collapsed": 38}, 80),
     "one collapses, the rest compared": Design(
         designs.collapsing, {"rates": (0, 0.2)}, 2.5, {"collapsed": 38}
@@ -284,12 +288,36 @@ def _print_designs(names: list[str], rates: list[tuple[float, float]]) -> None:
     )
 
 
+def _print_series(series: dict[str, sequential.Series], rates: list[tuple[float, float, float]]) -> None:
+    found = dict(zip(series, rates, strict=True))
+    fixed, rows = sequential.fixed_runs(found["run scores, at the margin"][0], 1), []
+    for name, (different, equivalent, runs) in found.items():
+        wrong = equivalent if series[name].gain else different
+        saved = 100 * (1 - runs / fixed) if name.startswith("run scores") else None
+        met = wrong <= MOST_FALSE_ALARMS and (
+            saved is None or saved >= {0: 0, 1: 20, 2: 45}[int(series[name].gain)]
+        )
+        rows.append((name, 100 * different, 100 * equivalent, runs, saved, "yes" if met else "NO"))
+    header = [
+        "looking after every run",
+        "different %",
+        "equivalent %",
+        "runs",
+        "saved %",
+        "within its limits",
+    ]
+    print(format_table(header, rows, 1), f"A fixed design of equal power has {fixed:.1f} runs.", sep="\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--replicates", type=int, default=2_000)
     parser.add_argument("--outputs", type=Path, metavar="FOLDER")
     parser.add_argument("--wmt", type=Path, metavar="FOLDER")
-    parser.add_argument("--only", choices=[*SCENARIOS, *DESIGNS], action="append", metavar="NAME")
+    parser.add_argument("--hans", type=Path, metavar="FILE")
+    parser.add_argument(
+        "--only", choices=[*SCENARIOS, *DESIGNS, "sequential"], action="append", metavar="NAME"
+    )
     args = parser.parse_args()
     started, count = time.perf_counter(), args.replicates
     scenarios, chosen = (
@@ -298,6 +326,9 @@ def main() -> None:
 
     with ProcessPoolExecutor() as pool:
         _print_designs(chosen, list(pool.map(partial(design_rates, replicates=count), chosen)))
+        if "sequential" in (args.only or ["sequential"]):
+            series = sequential.SERIES | (sequential.of_hans(args.hans) if args.hans else {})
+            _print_series(series, list(pool.map(partial(sequential.rates, replicates=count), series.items())))
         dealt = args.wmt and pool.submit(dealt_documents, args.wmt, count)
         found = pool.map(partial(rejection_rate, replicates=count), scenarios)
         rates = {name: (count, rate) for name, rate in zip(scenarios, found, strict=True)}

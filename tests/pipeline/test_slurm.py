@@ -254,3 +254,22 @@ def test_the_demo_ends_with_every_score_though_it_is_preempted(harsh, demo, mode
     assert command.returncode == 0, said
     assert len([row for row in demo.table() if row["score"]]) == 96
     assert any(record["resumed"] for record in demo.records("train").values())
+
+
+@pytest.mark.slow
+@pytest.mark.conda
+def test_the_demo_stops_alike_locally_on_slurm_and_after_a_kill(slurm, projects, tmp_path):
+    found = {}
+    for how in ("locally", "killed", "slurm"):
+        project = projects(runspread.init(tmp_path / how).parent)
+        project.set("factors.seed.levels", [1, 2, 3, 4])
+        project.set("stopping", {"factor": "seed", "metric": "sari", "margin": 1})
+        if how == "killed":
+            process = project.start("run", "--cores", "2")
+            project.wait_for(lambda own=project: any(own.folder.glob("results/train/*/seed4-*/log.txt")), 900)
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        slurm.attach(project).call(*QUICK) if how == "slurm" else project.run()
+        found[how] = json.loads(project.stored("layout.json").read_text())["stopping"]["looks"]
+    assert found["locally"] == found["killed"] == found["slurm"]
+    assert {look["runs"] for look in found["locally"]} == {3, 4}

@@ -47,7 +47,7 @@ def _details(result: dict[str, Any], digits: int) -> Iterator[str]:
 def _show(results: list[dict[str, Any]], alpha: float) -> Iterator[str]:
     for title, rows in sections(results):
         digits = max(decimals(row["difference"], *row["ci"]) for row in rows)
-        first = rows[0]
+        first = max(rows, key=lambda row: row["baseline_runs"])
         start = [f"{first['baseline']} (baseline)", first["baseline_runs"], first["baseline_mean"]]
         table: list[list[object]] = [start + [""] * 4]
         for row in rows:

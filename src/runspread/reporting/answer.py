@@ -102,7 +102,7 @@ def sentences(block: Block) -> list[str]:
         "" if copying is None else f" Copying the source scores {number(copying, digits(block))}."
     )
     real = _is_it_real(block, lead)
-    return [line for line in (first, real, _decisions(block), _what_moves_it(block)) if line]
+    return [line for line in (first, _decisions(block) or real, _what_moves_it(block)) if line]
 
 
 def answer(blocks: list[Block]) -> str:

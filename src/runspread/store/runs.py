@@ -51,7 +51,7 @@ def write_data(folder: str, files: Mapping[str, bytes], record: Mapping[str, Any
 
 def read_scores(folder: str) -> dict[str, Any]:
     path, record = Path(folder, "scores.json"), read_record(folder)
-    data = Path(path).read_bytes() if path.exists() else b""
+    data = path.read_bytes() if path.exists() else b""
     if not record or hashlib.sha256(data).hexdigest() != record["checksums"]["scores.json"]:
         raise InputError(
             f"{path} is missing or has changed. Delete the folder {folder}, and it will be made again."
@@ -60,7 +60,7 @@ def read_scores(folder: str) -> dict[str, Any]:
 
 
 def read_text(path: str | Path) -> list[str]:
-    return path.read_bytes().decode().split("\n")[:-1]
+    return Path(path).read_bytes().decode().split("\n")[:-1]
 
 
 def all_folders() -> set[str]:

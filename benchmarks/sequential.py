@@ -1,0 +1,100 @@
+"""Experiments that ask `compare --max-runs` after every run, and stop each system when it is decided."""
+
+import warnings
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import designs
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy import optimize, stats
+
+import runspread
+
+Draw = Callable[[Generator, float, int], pd.DataFrame]  # from the gain of all but system 0, and the budget
+
+
+def run_scores(random: Generator, gain: float, budget: int, sds: tuple[float, ...] = (1, 1)) -> pd.DataFrame:
+    table = designs.crossed(system=len(sds), run=budget)
+    return table.assign(score=random.normal(50 + gain * (table["system"] > 0), np.take(sds, table["system"])))
+
+
+def sentence_scores(random: Generator, gain: float, budget: int) -> pd.DataFrame:
+    return designs.plain(random, gain, (budget, budget))
+
+
+def real_runs(random: Generator, gain: float, budget: int, scores: np.ndarray) -> pd.DataFrame:
+    """Both sides draw from one system's runs, and no run is drawn twice."""
+    table = designs.crossed(system=2, run=budget)
+    return table.assign(score=random.choice(scores, len(table), replace=False) + gain * table["system"])
+
+
+class Series(NamedTuple):
+    draw: Draw
+    budget: int
+    margin: float
+    gain: float  # in margins
+
+
+_ERRING: dict[str, tuple[Draw, int, float]] = {
+    "sentence scores": (sentence_scores, 11, 2.5),
+    "sd 1 against 4": (partial(run_scores, sds=(1, 4)), 11, 4.4),
+    "three systems": (partial(run_scores, sds=(1, 1, 1)), 11, 1.5),
+}
+SERIES = {
+    f"{name}, {where}": Series(*own, gain)
+    for name, own in _ERRING.items()
+    for where, gain in (("equal", 0), ("at the margin", 1))
+}
+SAVING = {"equal": 0, "at the margin": 1, "at twice the margin": 2}
+SERIES |= {f"run scores, {where}": Series(run_scores, 21, 1, gain) for where, gain in SAVING.items()}
+
+
+def of_hans(path: Path) -> dict[str, Series]:
+    """McCoy, Min and Linzen's (2020) 100 runs of BERT. The second score is far from normal."""
+    runs = pd.read_csv(path).query("Run.str.match(r'Run \\d')")
+    columns = {name: runs[name].to_numpy(float) for name in ("Overall accuracy", "Lexical (nonent)")}
+    return {
+        f"HANS, {name}, equal": Series(partial(real_runs, scores=scores), 11, 1.5 * scores.std(), 0)
+        for name, scores in columns.items()
+    }
+
+
+def follow(table: pd.DataFrame, budget: int, margin: float) -> list[dict]:
+    """The last answer for each system."""
+    runs = np.full(table["system"].max() + 1, 3)
+    system, run = table["system"].to_numpy(), table["run"].to_numpy()
+    while True:
+        results = runspread.compare(table[run < runs[system]], baseline="0", max_runs=budget, margin=margin)
+        going = [int(r["system"]) for r in results if r["decision"] == "continue" and r["runs"] == runs[0]]
+        if not going:
+            return results
+        runs[[0, *going]] += 1
+
+
+def rates(named: tuple[str, Series], replicates: int) -> tuple[float, float, float]:
+    """How often any system is called different, and equivalent; and the mean runs a side."""
+    name, (draw, budget, margin, gain) = named
+    random, found = np.random.default_rng(zlib.crc32(name.encode())), []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", runspread.InputWarning)
+        for _ in range(replicates):
+            results = follow(draw(random, gain * margin, budget), budget, margin)
+            different = any(result["decision"] == "different" for result in results)
+            equivalent = any(result["equivalent"] for result in results)
+            found.append((different, equivalent, np.mean([result["runs"] for result in results])))
+    different_rate, equivalent_rate, runs = np.mean(found, axis=0).tolist()
+    return different_rate, equivalent_rate, runs
+
+
+def fixed_runs(power: float, margin: float) -> float:
+    """A side, for a t test of that power at a difference of `margin` standard deviations."""
+
+    def lack(n: float) -> float:
+        return stats.nct.sf(stats.t.isf(0.025, 2 * n - 2), 2 * n - 2, margin * np.sqrt(n / 2)) - power
+
+    return optimize.brentq(lack, 2, 100)
