@@ -22,7 +22,7 @@ defaults:
     files: [../resources/own-command/experiment.py]
   evaluate: {env: installed, metrics: [sari]}
 
-stopping: {factor: seed, metric: sari, margin: 1.5} # the smallest difference that matters
+stopping: {factor: seed, metric: sari, margin: 2.5} # the smallest difference that matters
 
 factors:
   system:
