@@ -90,8 +90,19 @@ def _start(
     return model.to(settings["device"]), tokeniser, reading
 
 
-def train(job: "dict[str, Any]") -> "dict[str, Any]":
+def _batches(pairs: "list[tuple[str, str]]", settings: "dict[str, Any]", epoch: int) -> "list[list[int]]":
     import numpy
+
+    random = numpy.random.default_rng([settings.get("order_seed", settings["seed"]), _ORDER, epoch])
+    order, size = random.permutation(len(pairs)).tolist(), settings["batch_sentences"]
+    if settings.get("by_length"):  # within pools of 50 batches, so that each epoch has other neighbours
+        pools = (order[start : start + 50 * size] for start in range(0, len(order), 50 * size))
+        order = [i for pool in pools for i in sorted(pool, key=lambda i: len(pairs[i][0]))]
+    batches = [order[start : start + size] for start in range(0, len(order), size)]
+    return [batches[i] for i in random.permutation(len(batches))] if settings.get("by_length") else batches
+
+
+def train(job: "dict[str, Any]") -> "dict[str, Any]":
     import torch
 
     settings, size = job["settings"], job["settings"]["batch_sentences"]
@@ -115,9 +126,8 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
             break
         epoch, position = divmod(update - 1, per_epoch)
         if order is None or position == 0:
-            seed = settings.get("order_seed", settings["seed"])
-            order = numpy.random.default_rng([seed, _ORDER, epoch]).permutation(len(pairs))
-        chosen = [pairs[i] for i in order[position * size : (position + 1) * size]]
+            order = _batches(pairs, settings, epoch)
+        chosen = [pairs[i] for i in order[position]]
         # With a seed for each update, R3F's second pass does not move the dropout of later first passes.
         _calling.seed_everything(settings["seed"], _UPDATE, update)
         loss = _r3f.loss(model.train(), as_batch(tokeniser, reading, chosen, settings["device"]), settings)

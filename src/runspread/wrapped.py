@@ -68,7 +68,7 @@ def field_of(lines: list[str], name: str, field: str | None) -> list[str]:
     `first+second` is a pair of texts, with a tab between."""
     rows: dict[int, Any] = {}
     if any(map(str.strip, lines)):
-        numbered = bool(re.fullmatch(r"\d+(\+\d+)?", field or ""))
+        numbered = bool(re.fullmatch(r"[1-9]\d*(\+[1-9]\d*)?", field or ""))
         rows = _json_rows(lines, name) if _is_json(lines) else _csv_rows(lines, name, numbered)
     first: dict[str, Any] = next(iter(rows.values()), {})
     if field is None:

@@ -5,6 +5,7 @@ import gzip
 import random
 import re
 import shutil
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -142,10 +143,14 @@ def test_items_keep_their_ids_and_folds_get_their_test(finished):
     assert (result["test"], result["p"]) == ("folds", pytest.approx(2 * stats.t.sf(abs(t), 2)))
 
 
-def test_the_other_commands_take_such_a_study(finished):
-    for words in (["status"], ["summarise", "study.yaml"], ["pack"], ["clean"], ["rank", "study.yaml"]):
-        assert "Traceback" not in finished.call(*words).stderr
-    assert "0 to make" in finished.run().stderr and not finished.call("compare", "study.yaml").stderr
+def test_such_a_study_is_packed_and_rebuilt(finished, tmp_path):
+    finished.call("pack", "--output", tmp_path / "labels.tar.gz")
+    subprocess.run(["tar", "xf", "labels.tar.gz"], cwd=tmp_path, check=True)
+    again = tmp_path / "labels/results/studies/labels"
+    (again / "scores.tsv").unlink()
+    runspread.rebuild(tmp_path / "labels")
+    for name in ("scores.tsv", "trials.tsv", "segments.tsv.gz"):
+        assert (again / name).read_bytes() == finished.stored(name).read_bytes()
 
 
 def test_test_labels_change_no_choice(labelled):

@@ -92,7 +92,7 @@ def test_a_rule_that_is_changed_after_a_look_is_reported(finished, projects, tmp
     assert len(project.ledger()) == 11
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [pytest.param(signal.SIGKILL, marks=pytest.mark.slow), signal.SIGINT])
 def test_a_kill_between_two_looks_changes_nothing(stops, how):
     stops.tell("hold-4")
     process = stops.start("run", "--cores", "2")

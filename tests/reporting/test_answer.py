@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+import runspread
 from runspread.analysis.core import analyse
 from runspread.analysis.design import find_design
 from runspread.analysis.request import Request
@@ -50,3 +51,14 @@ def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
 )
 def test_the_answer_claims_what_the_runs_show(write, rows, metric, said):
     assert said in answer(write, rows, metric)
+
+
+def test_where_lower_is_better_the_lower_system_has_the_lead_in_every_condition(tmp_path):
+    rows = [
+        {"system": system, "domain": domain, "seed": seed, "ter": level + seed / 10}
+        for system, level in (("worse", 40), ("better", 30))
+        for domain in ("news", "speech")
+        for seed in range(3)
+    ]
+    page = runspread.report(rows, factor="domain", output=tmp_path / "report.html").read_text()
+    assert "better scores lower than worse by 10.00 in all 2 conditions" in page

@@ -36,6 +36,7 @@ class Survival:
     system: str
     baseline: str
     conditions: list[Condition]
+    sign: int  # of a better score
 
     @property
     def holds(self) -> bool:
@@ -64,10 +65,11 @@ class Survival:
         total, digits = len(self.conditions), decimals(*(c.difference for c in self.conditions))
         if not any(held):
             return f"{self.system} and {self.baseline} tie in all {total} conditions."
-        high, low = (self.system, self.baseline) if held[0] > 0 else (self.baseline, self.system)
+        ahead, behind = (self.system, self.baseline)[:: 1 if self.sign * held[0] > 0 else -1]
         span = " to ".join(dict.fromkeys(f"{pick(map(abs, held)):.{digits}f}" for pick in (min, max)))
         share = f"all {total}" if self.holds else f"{len(held)} of {total}"
-        text = f"{high} scores higher than {low} by {span} in {share} conditions."
+        way = "higher" if self.sign > 0 else "lower"
+        text = f"{ahead} scores {way} than {behind} by {span} in {share} conditions."
         if self.holds:
             return text
         text += f" The lead is gone {self._cause() or 'in the rest'}"
@@ -99,13 +101,12 @@ def _conditions(matches: list[tuple[dict[str, str], Cell, Cell]], options: Optio
     found = []
     for levels, ours, theirs in matches:
         try:
-            estimate = Pair(ours.sample, theirs.sample, options).found
+            pair = Pair(ours.sample, theirs.sample, options)
+            estimate = pair.found
         except InputError:  # no item or no paired run in common
             continue
         tie = abs(estimate.value) <= 1e-9 * np.abs(ours.sample.scores).max()
-        found.append(
-            Condition(levels, 0.0 if tie else estimate.value, estimate.interval(options.alpha), "holds")
-        )
+        found.append(Condition(levels, 0.0 if tie else estimate.value, pair.interval(options.alpha), "holds"))
     differences = [condition.difference for condition in found]
     if not any(differences):
         return found
@@ -136,6 +137,6 @@ def survivals(cells: list[Cell], baselines: dict[str, str | None], options: Opti
                 conditions = _conditions(_matches(sides[level], sides[other], factor), options)
                 if len(conditions) > 1:
                     prefix = "" if fold(factor) in SYSTEM_NAMES else f"{factor}="
-                    found.append(Survival(prefix + level, prefix + other, conditions))
+                    found.append(Survival(prefix + level, prefix + other, conditions, options.sign))
                     break
     return sorted(found, key=lambda survival: (survival.holds, -survival.swing))

@@ -17,6 +17,7 @@ _RESULTS = ("output.txt", "scores.json", "selection.json")
 
 def _files(layout: Layout) -> Iterator[Path]:
     test_data = {folder for name, folder in layout["data"].items() if ":" in name}
+    test_data |= {row.get("items", "") for row in layout["rows"]}
     for folder in layout["parents"]:
         yield from (Path(folder, name) for name in (*_RECORDS, *_RESULTS))
         if stage_of(folder) == "data" and folder in test_data:

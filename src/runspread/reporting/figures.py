@@ -278,7 +278,8 @@ def _looks(block: Block, design: Design) -> Drawn:
     return chart.finish(), (
         f"{block.title}: each system against {design.baseline} as runs were added. The {confidence(block)} "
         f"intervals hold over all looks together. The band is the margin of ±{margin:g}."
-        + " The decisions also allow for the number of systems, so they can come later." * (len(headings) > 1)
+        + " The decisions also allow for the number of systems, so they can come later."
+        * (len(headings) > 1)
     )
 
 

@@ -68,6 +68,8 @@ class HuggingFaceTrain(Pretrained):
     """Updates over which the learning rate rises."""
     batch_sentences: Count = 8
     """Pairs in a batch."""
+    by_length: bool = False
+    """Batch sources of like length, which saves the work of padding."""
     label_smoothing: Share = 0.0
     max_length: Count = 512
     """Longer sources and targets are cut to this many tokens."""
@@ -108,7 +110,7 @@ class HuggingFaceTrain(Pretrained):
 
     def hashed(self) -> dict[str, Any]:
         """R3F's settings make no difference to plain fine-tuning, so their factors do not multiply it."""
-        as_before = {"task": "generate", "freeze": False, "order_seed": self.seed}
+        as_before = {"task": "generate", "freeze": False, "by_length": False, "order_seed": self.seed}
         values = {k: v for k, v in super().hashed().items() if (k, v) not in as_before.items()}
         return {k: v for k, v in values.items() if self.objective == "r3f" or not k.startswith("r3f_")}
 
