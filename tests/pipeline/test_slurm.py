@@ -264,7 +264,11 @@ def test_the_demo_stops_alike_locally_on_slurm_and_after_a_kill(slurm, projects,
         project = projects(runspread.init(tmp_path / how).parent)
         project.set("factors.seed.levels", [1, 2, 3, 4])
         project.set("stopping", {"factor": "seed", "metric": "sari", "margin": 1})
-        if how == "killed":
+        if how == "killed":  # it starts with the models of the first look
+            models = shutil.ignore_patterns("seed4-*")
+            shutil.copytree(
+                tmp_path / "locally/results/train", project.folder / "results/train", ignore=models
+            )
             process = project.start("run", "--cores", "2")
             project.wait_for(lambda own=project: any(own.folder.glob("results/train/*/seed4-*/log.txt")), 900)
             os.killpg(process.pid, signal.SIGKILL)
