@@ -87,6 +87,7 @@ class Durations:
     """How long runs take, by those of the same stage and environment that have finished."""
 
     def __init__(self, layout: Layout) -> None:
+        self._costly = "translate" if layout.get("untrained") else "train"
         self._seconds: dict[str, list[float]] = defaultdict(list)
         for folder in layout["parents"]:
             self.add(folder)
@@ -104,7 +105,7 @@ class Durations:
     def seconds_left(self, started: Mapping[str, float | None]) -> float | None:
         """For these runs, with as many at once as have started. None until a model has finished."""
         usual = {kind: statistics.fmean(known) for kind, known in self._seconds.copy().items() if known}
-        if "train" not in usual and "train" in map(stage_of, started):
+        if self._costly not in usual and self._costly in map(stage_of, started):
             return None
         left = []
         for run, start in started.items():
