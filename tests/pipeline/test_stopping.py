@@ -95,12 +95,15 @@ def test_a_rule_that_is_changed_after_a_look_is_reported(finished, projects, tmp
 @pytest.mark.parametrize("how", [pytest.param(signal.SIGKILL, marks=pytest.mark.slow), signal.SIGINT])
 def test_a_kill_between_two_looks_changes_nothing(stops, how):
     stops.tell("hold-4")
-    process = stops.start("run", "--cores", "2")
+    # A shell starts background commands with Ctrl-C ignored, and their children inherit that.
+    process = stops.start(
+        "run", "--cores", "2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     try:
         stops.wait_for(lambda: sum(run.endswith("/4") for run in stops.ledger()) == 2)
     finally:
         os.killpg(process.pid, how)
-        process.wait()
+        process.wait(120)
     stops.tell("hold-4", on=False)
     stops.run()
     assert decisions(stops) == EXPECTED
