@@ -114,7 +114,9 @@ def test_each_method_gets_its_join_step_and_dropout_the_models_seed(toy):
     assert steps == {"a": ["remove-unk", "join-bpe"], "b": ["remove-unk", "join-pieces"]}
     dropped = [run for run in runs(toy, "apply_bpe") if "dropout" in run.settings]
     assert sorted(run.settings["seed"] for run in dropped) == [1, 2, 3] and len(runs(toy, "learn_bpe")) == 2
-    assert {run.inputs["source"].run.key for run in dropped} == {toy.plan()._stages.data["train"].key}
+    assert {run.inputs["source"].run.key for run in dropped} == {
+        toy.plan()._stages.data.whole.runs["train"].key
+    }
 
 
 @pytest.mark.usefixtures("shared")

@@ -280,9 +280,9 @@ def test_each_released_format_opens_and_retrains_nothing(root, tmp_path, project
         project = projects(shutil.copytree(folder, tmp_path / folder.name))
         before = [(row["model_id"], row["metric"], float(row["score"])) for row in project.table()]
         assert runspread.summarise(project.stored("scores.tsv").parent)["groups"]
-        assert project.json("verify", "--sample", "0")["changed"] == []
-        project.run()
+        project.run()  # which scores again where runspread's own Python is another than the release's
         assert project.ledger() == []
+        assert project.json("verify", "--sample", "0")["changed"] == []
         after = [
             (row["model_id"], row["metric"], pytest.approx(float(row["score"]))) for row in project.table()
         ]

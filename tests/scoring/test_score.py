@@ -122,7 +122,7 @@ def test_a_stray_in_the_references_neither_alarms_nor_masks():
         ("A source.", ["It is here."], "copy of the source"),
         ("It is here.", ["It is here.", "Here it is."], "same as reference 1"),
         ("It is.", ["It is here and there.", "OK"], "far shorter"),
-        ("猫坐在垫子上", ["猫在垫子上"], "tokeniser=zh"),
+        ("猫坐在垫子上", ["猫在垫子上"], "language=zh"),
     ],
 )
 def test_other_signs_of_a_mismatch(output, references, message):

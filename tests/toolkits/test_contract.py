@@ -129,7 +129,9 @@ def decodings(system, **wanted):
 
 
 def test_every_bundled_toolkit_is_under_contract():
-    decoders = {name for name, toolkit in TOOLKITS.items() if toolkit.translate and name != "command"}
+    decoders = {name for name, toolkit in TOOLKITS.items() if toolkit.translate and toolkit.trains} - {
+        "command"
+    }
     assert decoders == {system["train"]["toolkit"] for system in SYSTEMS.values()}
 
 

@@ -42,6 +42,9 @@ class Analogy(Metric):
         super().__init__(name, given)
         self.settings = {key: self.settings[key] for key in self.options}
 
+    def check_language(self) -> None:
+        """Its `locale` stands in place of one."""
+
     @property
     def limit(self) -> int | None:
         return None if self.settings["limit"] == ALL else int(self.settings["limit"])
