@@ -133,15 +133,16 @@ def _dropped_options(layout: Layout) -> list[str]:
 
 def _without_codes(layout: Layout) -> list[str]:
     """The first release gave multilingual models no language codes, and its runs keep their keys."""
-    records = {row["model"]: read_record(row["model"]) for row in layout["rows"] if row["model"]}
-    models = {folder: read_job(folder).get("settings", {}) for folder, record in records.items() if record}
-    told = {models[f].get("model") for f in models if (records[f] or {}).get("language_codes")}
+    folders = dict.fromkeys(row["model"] for row in layout["rows"] if row["model"])
+    records = {folder: record for folder in folders if (record := read_record(folder))}
+    models = {folder: read_job(folder).get("settings", {}) for folder in records}
+    told = {models[folder].get("model") for folder in records if records[folder].get("language_codes")}
     older = [
         folder
         for folder, settings in models.items()
         if settings.get("toolkit") == "huggingface"
         and settings.get("model") in told
-        and "language_codes" not in (records[folder] or {})
+        and "language_codes" not in records[folder]
     ]
     fix = "Delete these runs and those made from them"
     return [

@@ -45,6 +45,9 @@ class Pretrained(Train):
             )
         return self
 
+    def download(self) -> dict[str, Any] | None:
+        return {"model": self.model, "revision": self.revision} if self.model else None
+
 
 class HuggingFaceTrain(Pretrained):
     task: Literal["generate", "classify", "regress"] = "generate"
@@ -102,8 +105,8 @@ class HuggingFaceTrain(Pretrained):
         return hashed, {"languages": list(trained), "spellings_of": tags}
 
     def download(self) -> dict[str, Any] | None:
-        body = {} if self.task == "generate" else {"head": False}
-        return {"model": self.model, "revision": self.revision, **body} if self.model else None
+        wanted = super().download()
+        return wanted | {"head": False} if wanted and self.task != "generate" else wanted
 
     def targets(self) -> Targets | None:
         return None if self.task == "generate" else "classes" if self.task == "classify" else "numbers"

@@ -14,9 +14,6 @@ class Loaded(Pretrained):
     def needs(self) -> tuple[str, ...]:
         return ()
 
-    def download(self) -> dict[str, Any] | None:
-        return {"model": self.model, "revision": self.revision} if self.model else None
-
     def hashed(self) -> dict[str, Any]:
         """Nothing is drawn or computed at this stage."""
         return self.model_dump(include={"toolkit", "model", "revision"}, exclude_none=True)

@@ -21,7 +21,8 @@ from ...store.layout import Layout, describe, levels_of, stage_of, stages_in_ord
 from ...store.runs import finished, tail
 from .states import Durations, examine
 
-_PASSED_ON = ("Nothing to be done", "Terminating processes", "Will exit after")
+INTERRUPTED = ("Terminating processes", "Will exit after")  # as Snakemake's log says it
+_PASSED_ON = ("Nothing to be done", *INTERRUPTED)
 _MOST_FAILURES = 10  # that are shown as they happen; the summary lists them all
 _FIRST_LINE_SECONDS, _LAST_LINE_SECONDS = 20, 1800  # between lines, off a terminal
 

@@ -13,6 +13,7 @@ from ...errors import quietly
 from ...store.layout import stage_of
 from ...store.runs import finished
 from ..plan.planner import Plan
+from .progress import INTERRUPTED
 from .states import Durations, unfinished_runs
 
 AGAIN = "RUNSPREAD_ROUND"  # set in every round but a command's first
@@ -59,7 +60,7 @@ class Interruption(logging.Filter):
     seen = False
 
     def filter(self, record: logging.LogRecord) -> bool:
-        self.seen |= str(record.msg).startswith(("Terminating processes", "Will exit after"))
+        self.seen |= str(record.msg).startswith(INTERRUPTED)
         return True
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...errors import warn
 from ...store.files import FORMAT, STUDIES, digest
@@ -19,7 +20,9 @@ from ..yaml_file import dotted
 from .evaluations import Evaluation
 from .identity import StageRun
 from .stages import Row, Stages
-from .stopping import Stopping
+
+if TYPE_CHECKING:
+    from .stopping import Stopping
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
 ANALYSIS_VERSION = 4
@@ -79,8 +82,12 @@ class Plan:
                 self.rows = _collapse(self.rows, position, factor, study)
         whole = self._stages.data.whole.runs
         self._labels = {name[7:]: run for name, run in whole.items() if name.startswith("labels:")}
-        self.stopping = Stopping(study, self.rows, self._labels) if study.file.stopping else None
-        self.rows = self.stopping.rows if self.stopping else self.rows
+        self.stopping: Stopping | None = None
+        if study.file.stopping:
+            from . import stopping  # it loads the whole analysis
+
+            self.stopping = stopping.Stopping(study, self.rows, self._labels)
+            self.rows = self.stopping.rows
         scored = [*(row.chain.evaluation for row in self.rows), *(row.chain.dev for row in self.rows)]
         items = filter(None, (row.chain.items for row in self.rows))
         self.aim_at([*(own.run for own in [*scored, *self.copies.values()] if own), *items])

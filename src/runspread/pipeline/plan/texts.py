@@ -125,8 +125,9 @@ class Texts:
             if name in ("train", "dev") or name.startswith("source:")
         }
         side = {}
-        check_text_stages(self.study, cell, self._toolkit(cell), self._text_stages(cell))
-        for stage in self._text_stages(cell):
+        stages = self._text_stages(cell)
+        check_text_stages(self.study, cell, self._toolkit(cell), stages)
+        for stage in stages:
             learned = {}
             if stage.kind != "filter":
                 if "train" not in corpora:
