@@ -1,5 +1,7 @@
 """Language pairs in a study, planned and run on the toy command."""
 
+import json
+
 import pytest
 from sacrebleu.metrics import BLEU
 
@@ -158,3 +160,16 @@ factors:
     page = toy.stored("report.html").read_text()
     assert "Length ratio" in page and "&lt;b&gt;" in page and "We translate from en to zh" in page
     assert not any(word in page for word in ("SARI", "FKGL", "copy the source", "<b>今"))
+
+
+def test_models_trained_with_and_without_language_codes_are_named(done):
+    newer, older, _ = sorted(done.folder.glob("results/train/*/*"))
+    for run, details in ((newer, {"language_codes": ["en_XX", "en_XX"]}), (older, {})):
+        job, record = (json.loads((run / name).read_text()) for name in ("job.json", "done.json"))
+        job["settings"] |= {"toolkit": "huggingface", "model": "org/mbart"}
+        (run / "job.json").write_text(json.dumps(job))
+        (run / "done.json").write_text(json.dumps(record | {"details": details}))
+    runspread.rebuild(done.folder)
+    warnings = json.loads(done.stored("manifest.json").read_text())["warnings"]
+    (said,) = [text for text in warnings if "without their language codes" in text]
+    assert older.name in said and newer.name not in said

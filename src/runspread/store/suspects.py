@@ -134,15 +134,15 @@ def _dropped_options(layout: Layout) -> list[str]:
 def _without_codes(layout: Layout) -> list[str]:
     """The first release gave multilingual models no language codes, and its runs keep their keys."""
     folders = dict.fromkeys(row["model"] for row in layout["rows"] if row["model"])
-    records = {folder: record for folder in folders if (record := read_record(folder))}
-    models = {folder: read_job(folder).get("settings", {}) for folder in records}
-    told = {models[folder].get("model") for folder in records if records[folder].get("language_codes")}
+    details = {folder: record.get("details", {}) for folder in folders if (record := read_record(folder))}
+    models = {folder: read_job(folder).get("settings", {}) for folder in details}
+    told = {models[folder].get("model") for folder in details if details[folder].get("language_codes")}
     older = [
         folder
         for folder, settings in models.items()
         if settings.get("toolkit") == "huggingface"
         and settings.get("model") in told
-        and "language_codes" not in records[folder]
+        and "language_codes" not in details[folder]
     ]
     fix = "Delete these runs and those made from them"
     return [
