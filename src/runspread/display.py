@@ -1,14 +1,19 @@
-"""Results as a terminal shows them: aligned tables, strict JSON and CSV."""
+"""Results as a terminal shows them: aligned tables, strict JSON and CSV, and a bar while they are made."""
 
 import csv
 import io
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
+
+_PATIENCE = 1.0  # seconds of work before a bar is drawn
 
 
 def format_cell(value: object, digits: int = 2) -> str:
@@ -54,6 +59,29 @@ def format_duration(seconds: float) -> str:
     if minutes < 1:
         return "under a minute"
     return f"about {minutes} min" if minutes < 90 else f"about {minutes / 60:.1f} h"
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[float], None]]:
+    """Gives a function that adds to the work done. Long work gets a bar on standard error, if that is a
+    terminal, which is gone at the end."""
+    start, done, bar = time.monotonic(), 0.0, None
+
+    def advance(amount: float) -> None:
+        nonlocal done, bar
+        done += amount
+        if bar:
+            bar.update(bar.task_ids[0], completed=done)
+        elif done < total and time.monotonic() - start >= _PATIENCE and sys.stderr and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task(label, total=total, completed=done)  # type: ignore[arg-type]
+            stack.enter_context(bar)
+
+    with ExitStack() as stack:
+        yield advance
 
 
 def is_formula(cell: str) -> bool:

@@ -1,13 +1,16 @@
 """Score outputs against a source and references."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
 from typing import Any
 
 from .. import metrics
 from ..errors import InputError, warn
 from ..inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
+from ..metrics.batch import score_all
 from ..metrics.checks import Checker
 from ..metrics.sacre_signatures import written
 from ..text import count
@@ -51,24 +54,32 @@ def _with_steps(spec: str, steps: Sequence[str]) -> metrics.Metric:
     return metric.replace({"steps": tuple(steps)})
 
 
-def _rows(
-    output: NamedText, lines: list[str], prepared: dict[str, metrics.Prepared], per_sentence: bool
-) -> list[dict[str, Any]]:
-    rows = []
-    for typed, scorer in prepared.items():
-        try:
-            result = scorer.score(lines)
-        except InputError as error:
-            raise type(error)(f"{output.name}: {error}") from error.__cause__
-        row = {"output": output.label, "metric": typed, "score": result.score, "signature": result.signature}
-        row["parts"] = result.parts
-        if not scorer.skips_references and (theirs := written(scorer.metric, scorer.signature)):
-            row["sacrebleu_signature"] = theirs
-        if per_sentence:
-            row |= {"segments": result.segments.tolist(), "stats": result.stats.tolist()}
-            row |= {"items": ids} if (ids := scorer.metric.item_ids(lines)) else {}
-        rows.append(row)
-    return rows
+def _row(
+    scorer: metrics.Prepared, result: metrics.Result, lines: list[str], per_sentence: bool
+) -> dict[str, Any]:
+    row: dict[str, Any] = {"score": result.score, "signature": result.signature, "parts": result.parts}
+    if not scorer.skips_references and (theirs := written(scorer.metric, scorer.signature)):
+        row["sacrebleu_signature"] = theirs
+    if per_sentence:
+        row |= {"segments": result.segments.tolist(), "stats": result.stats.tolist()}
+        row |= {"items": ids} if (ids := scorer.metric.item_ids(lines)) else {}
+    return row
+
+
+def _read(
+    outputs: list[NamedText], texts: EvaluationSet, chosen: list[metrics.Metric], copy_source: bool
+) -> Iterator[tuple[str, list[str]]]:
+    warnings = _Warnings(texts, [one.spec for one in chosen])
+    for output in outputs:
+        if chosen[0].reads_text:
+            lines = texts.read_output(output)
+            warnings.check(output.name, lines)
+        else:
+            lines = output.read()
+        yield output.name, lines
+    warnings.finish()
+    if copy_source:
+        yield COPY_OF_SOURCE, texts.sources or []
 
 
 def score(
@@ -108,20 +119,14 @@ def score(
     if copy_source and (texts.sources is None or reads_text == {False}):
         raise InputError("--copy-source needs --source or --test-set, and a metric that reads text.")
 
-    rows: list[dict[str, Any]] = []
-    prepared: dict[str, metrics.Prepared] = {}
-    warnings = _Warnings(texts, [one.spec for one in chosen.values()])
-    for output in named:
-        if reads_text == {True}:
-            lines = texts.read_output(output)
-            warnings.check(output.name, lines)
-        else:
-            lines = output.read()
-        if not prepared:  # after the first output has been read, so that a wrong file is refused at once
-            corpus = Corpus(texts.sources, texts.references)
-            prepared = {typed: metrics.Prepared(one, corpus) for typed, one in chosen.items()}
-        rows += _rows(output, lines, prepared, per_sentence)
-    warnings.finish()
-    if copy_source:
-        rows += _rows(NamedText(COPY_OF_SOURCE, None), texts.sources or [], prepared, per_sentence)
-    return rows
+    labels = [output.label for output in named] + ([COPY_OF_SOURCE] if copy_source else [])
+    read = _read(named, texts, list(chosen.values()), copy_source)
+    first = next(read)  # before the references are prepared, so that a wrong file is refused at once
+    corpus = Corpus(texts.sources, texts.references)
+    scorers = [metrics.Prepared(one, corpus) for one in chosen.values()]
+    with closing(score_all(scorers, chain([first], read), len(labels))) as scored:
+        return [
+            {"output": label, "metric": typed} | _row(scorer, result, lines, per_sentence)
+            for label, (lines, results) in zip(labels, scored, strict=True)
+            for typed, scorer, result in zip(chosen, scorers, results, strict=True)
+        ]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -25,6 +26,8 @@ T = TypeVar("T")
 Statistics = Callable[[list[str]], np.ndarray]  # from an output's lines to sentences × k
 
 MAX_REFERENCES = 200
+_PART = 2**19  # characters of source and references whose n-grams are counted at a time
+_KEPT_PARTS = 4  # stay prepared from one output to the next
 COMMON = {
     "steps": Option((), read_steps, always_shown=False),
     "language": pattern("en", languages.TAG, "Write the code of the outputs' language, such as de."),
@@ -108,6 +111,33 @@ class Corpus:
         self.native = native
         self.words = Words()
         self._made: dict[Hashable, Any] = {}
+        self._parts: dict[int, Corpus] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the text alone."""
+        return partial(Corpus, native=self.native), (self.sources or None, self.references)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The sentences of each part. The parts are about equal in size."""
+        texts = [text for text in (self.sources, *self.references) if text]
+        if not texts:
+            return [slice(None)]
+        # Even an empty line takes room, in the statistics.
+        ends = np.cumsum(sum(np.fromiter(map(len, text), np.int64) + 8 for text in texts))
+        marks = np.linspace(0, ends[-1], ends[-1] // _PART + 2)[1:]
+        return [slice(*pair) for pair in pairwise(sorted({0, *ends.searchsorted(marks, "right").tolist()}))]
+
+    def part(self, number: int) -> Corpus:
+        if len(self.spans) == 1:
+            return self
+        span = self.spans[number]
+        part = self._parts.get(number) or Corpus(
+            self.sources[span] or None, [reference[span] for reference in self.references], native=self.native
+        )
+        if number < _KEPT_PARTS:
+            self._parts[number] = part
+        return part
 
     @cached_property
     def foreign(self) -> bool:
@@ -154,13 +184,14 @@ class Prepared:
     def __init__(self, metric: Metric, corpus: Corpus) -> None:
         metric.check_usable(corpus)
         self.metric = metric
-        self._size = corpus.size
-        self._statistics = metric.statistics(corpus)
+        self.corpus = corpus
+        self._kept = {0: metric.statistics(corpus.part(0) if metric.in_parts else corpus)}
         self.signature = metric.signature(corpus)
         skips = metric.settings["empty-references"] == "skip" and len(corpus.references) > 1
         self.skips_references = skips and not all(map(all, corpus.references))
 
-    def score(self, outputs: Sequence[str]) -> Result:
+    def read(self, outputs: Sequence[str]) -> list[str]:
+        """The lines as they are counted. A metric in parts refuses nothing, and warns of nothing, later."""
         lines = list(outputs)
         if not lines:
             raise InputError("The output is empty. It needs one line for each segment.")
@@ -171,14 +202,31 @@ class Prepared:
         if self.metric.reads_text:
             lines = list(map(str.strip, lines))
             self._check_size(len(lines))
-        stats = self._statistics(lines)
+        self.metric.check_lines(lines, self.corpus)
+        return lines
+
+    def statistics(self, number: int, part: Corpus) -> Statistics:
+        """For the lines of one part."""
+        count = self._kept.get(number) or self.metric.statistics(part)
+        if number < _KEPT_PARTS:
+            self._kept[number] = count
+        return count
+
+    def score(self, outputs: Sequence[str]) -> Result:
+        lines, corpus = self.read(outputs), self.corpus
+        if self.metric.in_parts:
+            spans = enumerate(corpus.spans)
+            stats = np.concatenate([self.statistics(i, corpus.part(i))(lines[span]) for i, span in spans])
+        else:
+            stats = self._kept[0](lines)
         self._check_size(len(stats))
         return Result(self.metric, self.signature, stats)
 
     def _check_size(self, size: int) -> None:
-        if self._size not in (None, size):
+        if self.corpus.size not in (None, size):
             raise InputError(
-                f"The output has {size} segments, but the test set has {self._size}. They must be equal."
+                f"The output has {size} segments, but the test set has {self.corpus.size}. "
+                "They must be equal."
             )
 
 
@@ -194,6 +242,8 @@ class Metric(ABC):
     descriptive = False  # neither direction is better
     reads_text = True  # false where the "output" holds scores
     of_labels = False  # each line is a label or a number, and no text
+    in_parts = False  # a sentence's statistics depend on no other, so that a corpus can be counted in parts
+    portable = True  # another process would count those parts alike
     package = ""  # with its version, for a metric that another package adds
     environment: str | None = None  # the bundled one that a study needs for it, if the usual one will not do
 
@@ -292,6 +342,9 @@ class Metric(ABC):
             raise InputError(f"Metric '{self.name}' needs the source text. Give --source or --test-set.")
         if self.needs_references and not corpus.references:
             raise InputError(f"Metric '{self.name}' needs references. Give --references or --test-set.")
+
+    def check_lines(self, lines: list[str], corpus: Corpus) -> None:  # noqa: B027
+        """Refuse an output that cannot be counted."""
 
     def signature(self, corpus: Corpus) -> str:
         record = {"refs": str(len(corpus.references))} if self.needs_references else {}

@@ -48,6 +48,8 @@ def bleu(totals: np.ndarray, smoothing: str = "exp", effective_order: bool = Fal
 
 
 class _CountedBleu(TokenMetric):
+    in_parts = True
+
     def counts(self, corpus: Corpus, orders: int, least_total: int = 0) -> Statistics:
         tokeniser, references = self.tokeniser(corpus), self.references(corpus)
 

@@ -12,7 +12,7 @@ from ..errors import InputError, warn
 from .base import Corpus, Metric, Statistics, installed_version, mean_stats, ratio
 from .ngrams import Encoder, Split
 from .options import Option, choice, flag
-from .overlap import References, best_reference, ngram_overlap, subsequence_overlap
+from .overlap import References, best_reference, ngram_overlap, subsequence_overlap, summary_overlap
 from .tokenisers import BY_LANGUAGE, SACREBLEU_TOKENISERS, Tokeniser, environment_of
 
 _MEASURES = ("f1", "precision", "recall")
@@ -41,6 +41,7 @@ class _Rouge(Metric):
         "measure": choice(*_MEASURES),
     }
     order: ClassVar[int | None]  # None for the longest common subsequence
+    in_parts = True
 
     def for_language(self, language: str) -> dict[str, Any]:
         if language == "en":
@@ -103,12 +104,15 @@ class _Rouge(Metric):
 
         return count
 
-    def statistics(self, corpus: Corpus) -> Statistics:
+    def check_usable(self, corpus: Corpus) -> None:
+        super().check_usable(corpus)
         if self.settings["tokeniser"] == "rouge" and corpus.foreign:
             warn(
                 "ROUGE's own tokeniser drops every letter but a to z, and the references have others. "
                 "The option language=CODE, or tokeniser=letters, keeps them."
             )
+
+    def statistics(self, corpus: Corpus) -> Statistics:
         return self._counter(corpus, *self._splitter(corpus.native))
 
     def _counter(self, corpus: Corpus, split: Split, word_by_word: bool) -> Statistics:
@@ -151,12 +155,27 @@ class RougeLsum(_Rouge):
     options: ClassVar[Mapping[str, Option]] = {**_Rouge.options, "sentences": choice("newline", "punkt")}
 
     def _counter(self, corpus: Corpus, split: Split, word_by_word: bool) -> Statistics:
+        references, prepare = self.references(corpus), self._one_on_each_line()
+        if corpus.native:
+            return self._by_rouge_score(split, references, prepare)
+        encoder = Encoder(split, corpus.words if word_by_word else None)
+
+        def sentences(text: str) -> list[str]:
+            return list(filter(None, prepare(text).split("\n")))
+
+        return partial(best_reference, summary_overlap(encoder, references, sentences))
+
+    def _one_on_each_line(self) -> Callable[[str], str]:
         if self.settings["sentences"] == "newline":
-            return self._by_rouge_score(split, self.references(corpus))
+            return str
         from .nltk_data import sentence_splitter
 
         sentences = sentence_splitter()
-        return self._by_rouge_score(split, self.references(corpus), lambda text: "\n".join(sentences(text)))
+        return lambda text: "\n".join(sentences(text))
+
+    @property
+    def portable(self) -> bool:  # type: ignore[override]
+        return bool(self.settings["sentences"] != "punkt")  # which is found on this process's nltk.data.path
 
     def tools(self, native: bool) -> dict[str, str]:
         from .nltk_data import punkt_version

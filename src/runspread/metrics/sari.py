@@ -51,6 +51,7 @@ def _additions(index: Index, order: _Order, found: Found) -> tuple[np.ndarray, n
 
 class _SariVariant(TokenMetric):
     needs_source = True
+    in_parts = True
     tokenises_source = True
     empty_line_is_a_token = False
 

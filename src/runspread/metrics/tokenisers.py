@@ -212,6 +212,10 @@ class TokenMetric(Metric):
     def environment(self) -> str | None:  # type: ignore[override]
         return environment_of(self.settings["tokeniser"])
 
+    @property
+    def portable(self) -> bool:  # type: ignore[override]
+        return bool(self.settings["tokeniser"] != "nltk")  # Punkt is found on this process's nltk.data.path
+
     def tokeniser(self, corpus: Corpus) -> Tokeniser:
         keys = ("tokeniser", "lowercase", "brackets", "language", "nltk")
         name, lowercase, brackets, language, nltk = (self.settings[key] for key in keys)

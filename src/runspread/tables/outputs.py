@@ -1,5 +1,7 @@
 """A pattern of output files, scored."""
 
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from .. import metrics
 from ..errors import InputError, warn
 from ..inputs import EvaluationSet, one_text
 from ..metrics.base import Corpus
+from ..metrics.batch import score_all
 from ..metrics.checks import Checker
 from ..text import count
 from ..wrapped import with_field
@@ -29,6 +32,14 @@ def _matches(pattern: str, specs: list[str]) -> list[patterns.Match]:
     return matches
 
 
+def _segments(result: metrics.Result, lines: list[str], name: str) -> Segments:
+    try:
+        ids = result.metric.item_ids(lines)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
+    return Segments(result.segments, result.stats.astype(float), None if ids is None else np.array(ids))
+
+
 def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores:
     pattern, field = with_field(pattern)
     matches, fields = _matches(pattern, specs), patterns.fields(pattern)
@@ -40,37 +51,32 @@ def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores
     for message in checker.of_references([scorer.metric.spec for scorer in scorers.values()]):
         warn(message)
 
+    findings: dict[str, list[str]] = {}
+
+    def read(match: patterns.Match) -> tuple[str, list[str]]:
+        output = one_text(f"{match.path}#{field}" if field else match.path, "output")
+        if not any(scorer.metric.reads_text for scorer in scorers.values()):
+            return str(match.path), output.read()
+        lines = texts.read_output(output)
+        for kind, message in checker.of_output(str(match.path), lines):
+            findings.setdefault(kind, []).append(message)
+        return str(match.path), lines
+
     rows = []
     segments: list[Segments] = []
-    findings: dict[str, list[str]] = {}
-    for path, levels in matches:
-        output = one_text(f"{path}#{field}" if field else path, "output")
-        if any(scorer.metric.reads_text for scorer in scorers.values()):
-            lines = texts.read_output(output)
-            for kind, message in checker.of_output(str(path), lines):
-                findings.setdefault(kind, []).append(message)
-        else:
-            lines = output.read()
-        for spec, scorer in scorers.items():
-            try:
-                result, ids = scorer.score(lines), scorer.metric.item_ids(lines)
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from error.__cause__
-            if (
-                segments
-                and (ids is None or segments[0].ids is None)
-                and len(result.stats) != len(segments[0].scores)
-            ):
-                raise InputError(
-                    f"{path} has {count(len(result.stats), 'segment')}, but {matches[0].path} has "
-                    f"{len(segments[0].scores):,}. Every output needs one line for each segment."
-                )
-            rows.append(levels | {"metric": spec, "score": result.score, "signature": result.signature})
-            segments.append(
-                Segments(result.segments, result.stats.astype(float), None if ids is None else np.array(ids))
-            )
-    for first, *others in findings.values():
-        warn(first + (f" The same holds for {count(len(others), 'more output')}." if others else ""))
+    with closing(score_all(list(scorers.values()), map(read, matches), len(matches))) as scored:
+        for (path, levels), (lines, results) in zip(matches, scored, strict=True):
+            for spec, result in zip(scorers, results, strict=True):
+                segments.append(_segments(result, lines, str(path)))
+                first, own = segments[0], segments[-1]
+                if (own.ids is None or first.ids is None) and len(own.scores) != len(first.scores):
+                    raise InputError(
+                        f"{path} has {count(len(own.scores), 'segment')}, but {matches[0].path} has "
+                        f"{len(first.scores):,}. Every output needs one line for each segment."
+                    )
+                rows.append(levels | {"metric": spec, "score": result.score, "signature": result.signature})
+    for message, *others in findings.values():
+        warn(message + (f" The same holds for {count(len(others), 'more output')}." if others else ""))
     table = Table(pd.DataFrame(rows), pattern)
     return Scores(
         table,
