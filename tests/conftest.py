@@ -7,9 +7,13 @@ import pytest
 from hypothesis import settings
 
 from runspread.cli import main
+from runspread.pipeline.engine.snakemake_main import collect_rarely
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+
+collect_rarely()
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tests run side by side, and idle threads spin
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -32,23 +32,28 @@ def progress(project):
 
 
 @pytest.mark.parametrize(
-    ("jobs_too", "moment"), [*((True, n) for n in range(20)), *((False, n) for n in range(5))]
+    ("jobs_too", "moments"),
+    [*((True, range(n, 20, 4)) for n in range(4)), (False, (0, 2, 4)), (False, (1, 3))],
 )
-def test_the_same_command_finishes_after_a_kill(toy, toy_reference, jobs_too, moment):
-    # Moments are spread over the run's own progress, so a slow machine meets the same ones.
-    rng = random.Random(f"{jobs_too} {moment}")
-    share = (moment + rng.random()) / 20 if jobs_too else (moment + 1 + rng.random()) / 10
-    steps = round(share * progress(toy_reference))
+def test_the_same_command_finishes_after_kills(toy, toy_reference, jobs_too, moments):
     toy.tell("dawdle")
-    process = toy.start("run", "--cores", "2")
-    toy.wait_for(lambda: progress(toy) >= steps or process.poll() is not None)
-    time.sleep(rng.random() * 0.1)
-    kill(process, jobs_too)
-    finished, started = toy.records("train"), Counter(toy.ledger())
+    at_kills = []
+    for moment in moments:
+        # Moments are spread over the run's own progress, so a slow machine meets the same ones.
+        rng = random.Random(f"{jobs_too} {moment}")
+        share = (moment + rng.random()) / 20 if jobs_too else (moment + 1 + rng.random()) / 10
+        steps = max(round(share * progress(toy_reference)), progress(toy) + bool(at_kills))
+        process = toy.start("run", "--cores", "2")
+        toy.wait_for(lambda: progress(toy) >= steps or process.poll() is not None)  # noqa: B023
+        time.sleep(rng.random() * 0.1)
+        assert not process.poll()
+        kill(process, jobs_too)
+        at_kills.append((toy.records("train"), Counter(toy.ledger())))
     toy.run()
     assert toy.table() == toy_reference.table()
-    assert all(Counter(toy.ledger())[name] == started[name] for name in finished)
-    assert finished.items() <= toy.records("train").items()
+    for finished, started in at_kills:
+        assert all(Counter(toy.ledger())[name] == started[name] for name in finished)
+        assert finished.items() <= toy.records("train").items()
     if not jobs_too:
         assert len(toy.ledger()) == 3
 

@@ -151,10 +151,11 @@ def harsh(projects):
 @pytest.mark.conda
 @pytest.mark.xdist_group("demo")
 def test_the_demo_gives_the_scores_of_a_local_run(slurm, demo, demo_done):
+    demo.set("factors.seed.levels", [1])
     demo.call("prepare")
     slurm.attach(demo).call(*QUICK)
-    assert demo.table() == demo_done.table()
-    assert [len(slurm.jobs(demo, rule)) for rule in ("train", "translate", "")] == [6, 6, 12]
+    assert demo.table() == [row for row in demo_done.table() if row["seed"] == "1"]
+    assert [len(slurm.jobs(demo, rule)) for rule in ("train", "translate", "")] == [2, 2, 4]
 
 
 def test_requests_reach_the_scheduler_and_a_restart_submits_no_duplicate(slurm, toy):

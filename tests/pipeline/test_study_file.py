@@ -49,10 +49,13 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize(("old", "new", "expected"), FAULTS)
-def test_a_fault_names_the_file_the_key_and_the_fix(demo, cli, old, new, expected):
+@pytest.mark.parametrize(
+    ("command", "old", "new", "expected"),
+    [*(("status", *f) for f in FAULTS), *(("run", *f) for f in FAULTS[4::12])],
+)
+def test_a_fault_names_the_file_the_key_and_the_fix(demo, cli, old, new, expected, command):
     demo.replace(old, new)
-    answer = cli("run", "study.yaml")
+    answer = cli(command, "study.yaml")
     assert answer.status == 2
     assert answer.err.startswith("error: study.yaml, line ")
     for part in expected:

@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from ..errors import InputError, warn
-from ..pipeline.engine.controller import checked_plan
 from ..pipeline.engine.slurm_queue import MARKER, queued_jobs
+from ..pipeline.plan.planner import quiet_plan
 from ..store.files import STUDIES
 from ..store.runs import all_folders, delete_run, finished, is_held
 from ..store.study import noted_uses, stored_studies
@@ -18,7 +18,7 @@ def _in_use() -> set[str]:
         used.update(runs)
         if os.path.isfile(study_file):
             try:
-                used.update(checked_plan(study_file).runs)
+                used.update(quiet_plan(study_file).runs)
             except InputError as error:
                 warn(f"{error}\nSo the runs that it used last time are kept.")
     return used

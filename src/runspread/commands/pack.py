@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from ..pipeline.engine.controller import checked_plan
+from ..pipeline.plan.planner import quiet_plan
 from ..store.files import replacing
 from ..store.layout import Layout, stage_of
 from ..store.study import StoredStudy
@@ -33,7 +33,7 @@ def pack(study: str | os.PathLike[str] = "study.yaml", output: str | os.PathLike
     """Write NAME.tar.gz, or `output`, and return its path. Once unpacked, `rebuild` makes every table
     from it.
     """
-    plan = checked_plan(study)
+    plan = quiet_plan(study)
     folder, name = Path(plan.folder), plan.study.name
     if not (folder / "manifest.json").exists():
         raise InputError(f"{folder.absolute()} has no tables yet. Run the study first.")

@@ -2,7 +2,8 @@
 
 import os
 
-from ..pipeline.engine.controller import checked_plan, snakemake_words, start
+from ..pipeline.engine.controller import snakemake_words, start
+from ..pipeline.plan.planner import quiet_plan
 
 
 def prepare(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: object) -> int:
@@ -10,12 +11,14 @@ def prepare(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keyword
 
     Snakemake's flags are given as for `run`.
     """
-    plan, words = checked_plan(study), snakemake_words(flags, keywords)  # planning fetches the public data
+    plan, words = quiet_plan(study), snakemake_words(flags, keywords)  # planning fetches the public data
     missing = plan.missing()
     if any(run.environment and run.environment.file for run in missing):
         one_each = {run.environment.name: run.folder for run in missing if run.environment}
-        if status := start(plan.study.path, [*words, "--conda-create-envs-only"], list(one_each.values())):
-            return status
+        built = start(plan.study.path, [*words, "--conda-create-envs-only"], list(one_each.values()))
+        if built.status:
+            return built.status
     # Scoring the source once makes each metric fetch what it needs.
     online = [run.folder for run in missing if run.stage == "download"]
-    return start(plan.study.path, words, [*online, *{copy.run.folder for copy in plan.copies.values()}])
+    online += {copy.run.folder for copy in plan.copies.values()}
+    return start(plan.study.path, words, online).status

@@ -1,10 +1,9 @@
 """Run a study."""
 
-import contextlib
 import os
-from pathlib import Path
 
-from ..pipeline.engine.controller import checked_plan, snakemake_words, start, value_of
+from ..pipeline.engine.controller import snakemake_words, start
+from ..pipeline.yaml_file import study_file
 from ..reporting.terminal import print_answer
 from ..store.study import StoredStudy
 
@@ -28,17 +27,8 @@ def run(study: str | os.PathLike[str] = "study.yaml", *flags: str, **keywords: o
     both: `run("study.yaml", "--dry-run", cores=2)`. `show_log=True` shows its log in place of the progress.
     An invalid study raises InputError.
     """
-    plan, words = checked_plan(study), snakemake_words(flags, keywords)
-    status = start(plan.study.path, words)
-    root = Path(value_of(words, "--directory", "-d") or ".")
-    if plan.stopping and status == 0:  # its looks have added to it
-        path = plan.study.path.absolute()
-        with contextlib.chdir(root):
-            plan = checked_plan(path)
-    if (
-        status == 0
-        and not any(word.startswith(_OTHER_WORK) for word in words)
-        and (root / plan.stamp).exists()
-    ):
-        print_answer(StoredStudy(root / plan.folder))
+    words = snakemake_words(flags, keywords)
+    status, stamp = start(study_file(study), words)
+    if status == 0 and stamp and stamp.exists() and not any(word.startswith(_OTHER_WORK) for word in words):
+        print_answer(StoredStudy(os.path.relpath(stamp.parent)))
     return status

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..pipeline.engine.controller import checked_plan, snakemake_words, start
+from ..pipeline.engine.controller import snakemake_words, start
 from ..pipeline.plan.identity import StageRun
-from ..pipeline.plan.planner import Plan
+from ..pipeline.plan.planner import Plan, quiet_plan
 from ..store.files import RESULTS
 from ..store.layout import RowEntry, chain_of, shared_levels
 from ..store.runs import changed_files, finished, read_record, read_scores
@@ -55,7 +55,7 @@ def _redo(
             shutil.copytree(run.folder, scratch / run.folder, copy_function=os.link)
     status = start(
         plan.study.path, [*words, "--directory", str(scratch)], [row["evaluation"] for row in rows]
-    )
+    ).status
     chains = []
     for row in rows:
         runs = [plan.runs[folder] for folder in chain_of(plan.layout, row["evaluation"])]
@@ -83,7 +83,7 @@ def verify(
         raise InputError(
             f"--sample cannot be {sample}. Give a number of models, or 0 to check the files alone."
         )
-    plan = checked_plan(study)
+    plan = quiet_plan(study)
     layout, rng = plan.layout, random.Random(seed)
     rows = [row for row in layout["rows"] if finished(row["evaluation"])]
     if not rows:

@@ -4,6 +4,7 @@ YAML reads `3.10` as 3.1, `1e-3` as text and `no` as false. Here every scalar st
 typed, and takes its type from the setting that it is given to.
 """
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -69,6 +70,13 @@ class YamlFile:
                 raise self.error((*key, name.value), "is given twice. Keep one of them.")
             own[name.value] = item
         return merged | own
+
+
+def study_file(named: str | os.PathLike[str]) -> Path:
+    path = Path(named, "study.yaml") if os.path.isdir(named) else Path(named)
+    if not path.is_file():
+        raise InputError(f"There is no study file {path}. Name one, or write one with 'runspread init DIR'.")
+    return path
 
 
 def read_document(path: Path) -> YamlFile:

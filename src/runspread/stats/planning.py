@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize, special
 
 from .estimates import Component, Estimate, lopsided, satterthwaite, summed
 
@@ -15,7 +15,7 @@ MAX_GROWTH = 10_000  # of a test set
 def _power(planned: Estimate, difference: float, alpha: float) -> float:
     """The two-sided test's power, from the noncentral t distribution (Cohen 1988, chapter 2)."""
     critical, shift = planned.margin(alpha) / planned.se, min(abs(difference) / planned.se, 1e3)
-    return float(np.nansum(stats.nct.sf(critical, planned.df, [shift, -shift])))
+    return float(np.nansum(special.nctdtr(planned.df, [shift, -shift], -critical)))
 
 
 def with_runs(pilot: Estimate, runs: int) -> Estimate:

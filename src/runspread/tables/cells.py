@@ -1,13 +1,9 @@
 """A cell as a label, however it was typed."""
 
-import re
-import unicodedata
-
 import numpy as np
 import pandas as pd
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # left by copying from a terminal's log
+from .visible import visible
 
 
 def label(value: object) -> str:
@@ -16,9 +12,4 @@ def label(value: object) -> str:
         return ""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
-    text = str(value)
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE).replace("\xa0", " ")
-    return text.strip()
+    return visible(str(value))

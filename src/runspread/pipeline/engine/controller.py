@@ -6,23 +6,24 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
-from ...errors import quietly
+from ...errors import InputError
 from ...locations import BUNDLE
-from ..plan.planner import Plan
 
 SHOW_LOG = "--show-log"
 _SHOWS_LOG = (SHOW_LOG, "--verbose", "--printshellcmds", "-p", "--debug", "--debug-dag")
 
 
-def checked_plan(study: str | os.PathLike[str]) -> Plan:
-    with quietly():  # the Snakefile plans again, and shows the warnings
-        return Plan(study)
+class Outcome(NamedTuple):
+    status: int
+    stamp: Path | None  # in the study's folder, and there once its tables and report are up to date
 
 
 def snakemake_words(flags: Sequence[str], keywords: Mapping[str, object]) -> list[str]:
@@ -35,13 +36,13 @@ def snakemake_words(flags: Sequence[str], keywords: Mapping[str, object]) -> lis
     return [part for word in words for part in (word.split("=", 1) if word.startswith(named) else [word])]
 
 
-def value_of(words: Sequence[str], *names: str) -> str | None:
+def _value_of(words: Sequence[str], *names: str) -> str | None:
     return next((words[i + 1] for i in range(len(words) - 1) if words[i] in names), None)
 
 
 def _with_profile(words: list[str], study: Path) -> list[str]:
     """`--profile slurm` means the folder here, else the one beside the study, else the bundled one."""
-    if value_of(words, "--profile") != "slurm":
+    if _value_of(words, "--profile") != "slurm":
         return words
     folder = next(
         f for f in (Path("slurm"), study.parent / "slurm", BUNDLE / "slurm") if any(f.glob("*.yaml"))
@@ -63,8 +64,30 @@ def _wait(process: "subprocess.Popen[bytes]") -> None:
         signal.signal(signal.SIGTERM, before)
 
 
-def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> int:
-    """`only` names run folders to make, in place of the study's tables. Returns the exit status."""
+def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> Outcome:
+    """`only` names run folders to make, in place of the study's tables.
+
+    The Snakefile makes the plan. It notes the plan's stamp for this process, or the study's fault, which
+    is then raised here.
+    """
+    with tempfile.TemporaryFile() as note:
+        command = _command(study, words, only, note.fileno())
+        with subprocess.Popen(
+            command,
+            stdout=None if only is None else 2,  # with `only`, standard output is the calling command's
+            env=os.environ | {"PWD": os.getcwd()},
+            pass_fds=[note.fileno()],
+        ) as process:
+            _wait(process)
+        note.seek(0)
+        noted = json.loads(note.readlines()[-1]) if note.peek() else {}  # a line for each round
+    if "error" in noted:
+        raise InputError(noted["error"])
+    status = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    return Outcome(status, Path(noted["stamp"]) if noted else None)
+
+
+def _command(study: Path, words: list[str], only: Sequence[str] | None, note: int) -> list[str]:
     shown = any(word in _SHOWS_LOG for word in words)
     words = _with_profile([word for word in words if word != SHOW_LOG], study)
     if not any(
@@ -75,6 +98,7 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> i
     config = [
         f"study={json.dumps(str(study.absolute()), ensure_ascii=False)}",
         f"runspread_run={'log' if shown else 'progress'}",
+        f"runspread_note={note}",
     ]
     config += [] if only is None else [f"runspread_only={json.dumps(only)}"]
     at = max((i + 1 for i, word in enumerate(words) if word in ("--config", "-C")), default=None)
@@ -88,10 +112,4 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> i
         "--snakefile",
         str(BUNDLE / "Snakefile"),
     ]
-    command = [sys.executable, "-m", "snakemake", *ours, *words]
-    # With `only`, standard output is the calling command's.
-    with subprocess.Popen(
-        command, stdout=None if only is None else 2, env=os.environ | {"PWD": os.getcwd()}
-    ) as process:
-        _wait(process)
-    return process.returncode if process.returncode >= 0 else 128 - process.returncode
+    return [sys.executable, "-m", f"{__package__}.snakemake_main", *ours, *words]

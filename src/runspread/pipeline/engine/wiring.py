@@ -1,7 +1,7 @@
 """What the rules ask of the plan. Most methods answer for one stage, given a job's wildcards."""
 
-import gc
 import inspect
+import json
 import logging
 import os
 import sys
@@ -28,6 +28,7 @@ from .rounds import AGAIN, Interruption, go_on, last_look, note_look
 from .slurm_executor import clusters_in, use_for_slurm
 from .slurm_queue import partition_limits
 from .slurm_requests import grown
+from .snakemake_main import collect_rarely
 
 ForJob = Callable[..., Any]
 _gpu = worker_module("_gpu")
@@ -37,18 +38,33 @@ _ABOUT_ENVIRONMENTS = ("--report", "--conda", "--list-conda", "--containerize", 
 # Snakemake's advice on mixing channels, though the environments have one; and its note on each run that
 # shared another's job.
 _NOISE = ("strict channel priorities", "Missing metadata for file", "Assuming unrestricted")
-_CONFIG_KEYS = {"study", "runspread_run", "runspread_only"}
+_CONFIG_KEYS = {"study", "runspread_run", "runspread_only", "runspread_note"}
+
+
+def _tell_controller(workflow: Any, **fields: str) -> bool:
+    if listens := "runspread_note" in workflow.config and workflow.is_main_process:
+        os.write(int(workflow.config["runspread_note"]), f"{json.dumps(fields)}\n".encode())
+    return listens
+
+
+def _study_path(config: Mapping[str, Any]) -> Path:
+    """The controller's is absolute, since Snakemake may change the folder. Messages want the short one."""
+    path = Path(str(config.get("study", BUNDLE / "config" / "demo.yaml")))
+    within = "runspread_run" in config and path.is_relative_to(Path.cwd())
+    return path.relative_to(Path.cwd()) if within else path
 
 
 @contextmanager
-def _plain_messages() -> Iterator[None]:
-    """Snakemake would show our errors under a traceback, and exit with 1."""
+def _plain_messages(workflow: Any = None) -> Iterator[None]:
+    """Snakemake would show our errors under a traceback, and exit with 1. Given the workflow, an error is
+    left to the controller, if there is one."""
     notes: list[str] = []
     try:
         with noting(notes):
             yield
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        if not (workflow and _tell_controller(workflow, error=str(error))):
+            print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     for message in () if AGAIN in os.environ else notes:
         print(f"warning: {message}", file=sys.stderr)
@@ -142,8 +158,9 @@ class Pipeline(Rules):
                 f"--config has no key '{min(unknown)}'. Choose the study with '--config study=FILE', "
                 "and put its settings in that file."
             )
-        self.plan = plan = Plan(str(config.get("study", BUNDLE / "config" / "demo.yaml")))
+        self.plan = plan = Plan(_study_path(config))
         self.stamp, self.folder = plan.stamp, plan.folder
+        _tell_controller(workflow, stamp=os.path.abspath(plan.stamp))
         self.tables_stamp = self.table(f".tables-{plan.stamp.rpartition('-')[2]}")
         only = config.get("runspread_only")  # `verify` and `prepare` ask for some runs, and no tables
         if only is not None:
@@ -313,10 +330,6 @@ def load(workflow: Any) -> Rules:
         use_conda(workflow, None)
         return Rules(workflow)
     use_for_slurm()
-    gc.disable()  # a large plan is many small objects, none of them garbage
-    try:
-        with _plain_messages():
-            return Pipeline(workflow)
-    finally:
-        gc.freeze()
-        gc.enable()
+    collect_rarely()
+    with _plain_messages(workflow):
+        return Pipeline(workflow)

@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ...errors import warn
+from ...errors import quietly, warn
 from ...store.files import FORMAT, STUDIES, digest
-from ...store.layout import Layout
+from ...store.layout import Layout, TuningEntry
 from ...store.runs import finished
-from ...tables.scores import direction
 from ..study.checked import Study
 from ..study.corpora import Corpus
 from ..study.existing import KEY
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from .stopping import Stopping
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
-ANALYSIS_VERSION = 4
+ANALYSIS_VERSION = 5
 
 
 def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> list[Row]:
@@ -57,6 +56,12 @@ def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> l
             f"settings, so they are one run and cannot differ.{hint}"
         )
     return [kept[id(row)] for row in rows if id(row) in kept]
+
+
+def _tuning(metric: str) -> TuningEntry:
+    from ...tables.scores import direction  # pandas is slow to load
+
+    return {"metric": metric, "higher_is_better": direction(metric)[0]}
 
 
 class Plan:
@@ -143,7 +148,7 @@ class Plan:
             "absent": self.absent,
             "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
             "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
-            "tuning": {"metric": tuning, "higher_is_better": direction(tuning)[0]} if tuning else None,
+            "tuning": _tuning(tuning) if tuning else None,
             "stopping": self.stopping.entry() if self.stopping else None,
             "untrained": all(row.chain.raw.batched for row in self.rows),
             "factors": [
@@ -219,6 +224,12 @@ class Plan:
                 f"{entry['most_models']}."
             )
         return "\n".join(lines)
+
+
+def quiet_plan(study: str | os.PathLike[str]) -> Plan:
+    """Without the warnings, which the Snakefile's own plan shows."""
+    with quietly():
+        return Plan(study)
 
 
 def _ancestry(runs: Iterable[StageRun], stop_at_done: bool) -> list[StageRun]:

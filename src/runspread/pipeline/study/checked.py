@@ -12,7 +12,7 @@ from ...store.runs import file_state
 from ..adapters.settings import Settings, Split
 from ..environments import Environment, resolve_environment
 from ..validation import validate
-from ..yaml_file import Key, read_document
+from ..yaml_file import Key, read_document, study_file
 from . import factors
 from .corpora import Corpora
 from .declared import content_digest
@@ -26,13 +26,7 @@ S = TypeVar("S", bound=Settings)
 
 class Study:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
-        if self.path.is_dir():
-            self.path /= "study.yaml"
-        if not self.path.is_file():
-            raise InputError(
-                f"There is no study file {self.path}. Name one, or write one with 'runspread init DIR'."
-            )
+        self.path = study_file(path)
         self.document = read_document(self.path)
         raw = self.document.value
         if isinstance(raw, dict) and str(raw.get("format")).isdecimal() and int(raw["format"]) > STUDY_FORMAT:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...display import is_formula
 from ...errors import suggest, warn
-from ...tables.cells import label as as_read
+from ...tables.visible import visible
 from ..yaml_file import Key, Plain, YamlFile, dotted
 from . import schema
 from .existing import KEY, ExistingOutputs
@@ -90,7 +90,7 @@ def _check_labels(document: YamlFile, key: Key, levels: list[Level]) -> None:
                 "study's TSV "
                 "files as a formula. Rename it, or import those files as text."
             )
-        if (plain := as_read(level.label)) in seen:
+        if (plain := visible(level.label)) in seen:
             raise document.error(
                 (*key, "levels"),
                 f"has '{plain}' twice. Remove one. To train again with the same settings, vary 'repeat'.",
