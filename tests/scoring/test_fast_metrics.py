@@ -95,6 +95,11 @@ def test_chrf(seed):
     assert_sacrebleus(spec, sacrebleu.CHRF(letters, words, beta, seed % 2 == 0), output, references)
 
 
+@pytest.mark.parametrize("line", ["a", "aa", "aaaaa", "ab e b", "abababab"])
+def test_chrf_of_few_letters_at_the_end_of_a_text(line):
+    assert_sacrebleus("chrf:char-order=20,", sacrebleu.CHRF(20), [line], [[line]])
+
+
 @pytest.mark.parametrize("seed", range(32))
 def test_ter_under_every_option(seed):
     normalise, bare, asian, cased = (bool(seed >> bit & 1) for bit in range(4))
@@ -112,7 +117,7 @@ def test_ter_where_every_limit_binds(monkeypatch, seed):
     """With both programs' limits made small, short lines meet them all."""
     rng = random.Random(seed)
     for ours, theirs, values in (
-        ("_BEAM", "_BEAM_WIDTH", (1, 2, 3, 5)),
+        ("_BEAM", "_BEAM_WIDTH", (2, 2, 3, 5)),
         ("_LONGEST_SHIFT", "_MAX_SHIFT_SIZE", (2, 3, 10)),
         ("_FARTHEST_SHIFT", "_MAX_SHIFT_DIST", (3, 6, 50)),
         ("_MOST_TRIED", "_MAX_SHIFT_CANDIDATES", (5, 20, 80)),

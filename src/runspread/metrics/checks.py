@@ -12,7 +12,7 @@ from ..text import count
 
 class _Leftover(NamedTuple):
     marks: tuple[str, ...]  # a text without any of these is clean, which is quick to see
-    pattern: str
+    pattern: str  # starts with a character, and not with a look behind, which is many times slower
     meaning: str
     fix: str
 
@@ -28,8 +28,8 @@ _LEFTOVERS = (
         "The step detokenise restores them in an output.",
     ),
     _Leftover(("▁",), "▁", "a SentencePiece boundary", "The step join-pieces removes them from an output."),
-    _Leftover(("Ġ",), r"(?<= )Ġ", "a byte-level BPE boundary", "Decode the pieces before scoring."),
-    _Leftover(("#",), r"(?<= )##(?=\w)", "a WordPiece joint", "Decode the pieces before scoring."),
+    _Leftover(("Ġ",), r"Ġ(?<= Ġ)", "a byte-level BPE boundary", "Decode the pieces before scoring."),
+    _Leftover(("#",), r"##(?<= ##)(?=\w)", "a WordPiece joint", "Decode the pieces before scoring."),
     _Leftover(
         ("b-", "B-"),
         r"-(?:[lr][rsc]b|[LR][RSC]B)-",
@@ -50,7 +50,7 @@ _LEFTOVERS = (
     ),
     _Leftover(("\x1b",), "\x1b\\[[0-9;]*m", "a terminal's colour code", _REMOVE),
     _Leftover(("<",), r"</[a-z]{2,10}>|</[abip]>|<br ?/?>", "an HTML tag", _REMOVE),
-    _Leftover(("*",), r"\*\*(?=\w)|(?<=\w)\*\*", "Markdown", _REMOVE),
+    _Leftover(("*",), r"\*\*(?:(?=\w)|(?<=\w\*\*))", "Markdown", _REMOVE),
 )
 _UNKNOWN = re.compile(r"<unk>|<UNK>|\[UNK\]|⁇")
 

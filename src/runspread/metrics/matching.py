@@ -14,7 +14,7 @@ from .ngrams import Encoded
 
 # Each side ends its sentences with a symbol that the other lacks, so no match runs past an end.
 _REFERENCE_END, _OUTPUT_END, _FIRST = 0, 1, 2
-_BLOCK = 2**14  # symbols of a reference that are sorted at a time, so that the arrays fit the cache
+_BLOCK = 2**13  # symbols of a reference that are sorted at a time, so that the arrays fit the cache
 _MOST_SENTENCES = 2**8  # in a block, since their number takes bits from the symbols
 
 
@@ -81,6 +81,7 @@ class Matcher:
     def count(self, output: Encoded) -> np.ndarray:
         """References × sentences × orders × (the output's n-grams, the reference's, their matches)."""
         ours, orders = self._text(output, _OUTPUT_END), np.arange(self._orders)
+        padding = np.zeros(self._orders, np.int64)
         counts = np.empty((*self._lengths.shape, self._orders, 3), np.int64)
         counts[..., 0] = np.maximum(output.lengths[:, None] - orders, 0)
         counts[..., 1] = np.maximum(self._lengths[..., None] - orders, 0)
@@ -91,6 +92,6 @@ class Matcher:
                     text.symbols[at[0] : at[-1]] for text, at in zip((theirs, ours), bounds, strict=True)
                 )
                 sizes = np.diff(bounds)
-                unmatched = _unmatched(np.concatenate([*sides, orders]), sizes, self._bits, self._orders)
+                unmatched = _unmatched(np.concatenate([*sides, padding]), sizes, self._bits, self._orders)
                 matches[first : first + self._step] = (sizes.sum(axis=0) - unmatched).T // 2
         return counts
