@@ -4,15 +4,17 @@ import io
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
+import time
 import warnings
 
 import pytest
 
 import runspread
 from runspread import display
-from runspread.metrics import base, batch
+from runspread.metrics import base, batch, processes
 
 HURRY = {"_TRIAL": 0, "_WORKER_SECONDS": 1e-9, "_HELD": 2000}
 
@@ -62,16 +64,34 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     assert (json.loads(done.stdout), done.stderr) == ([[0, 50, 100, 50], 1], "")
 
 
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_workers_end_with_their_parent(ending):
+    code = (
+        "import signal, sys, time; from runspread.metrics.processes import in_processes\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "try:\n"
+        "    for _ in in_processes(time.sleep, [(0,), (90,), (90,)], 2): print(flush=True)\n"
+        "except KeyboardInterrupt: sys.exit(130)"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], start_new_session=True, **pipes) as parent:
+        parent.stdout.readline()
+        time.sleep(0.1)
+        (os.killpg if ending == signal.SIGINT else os.kill)(parent.pid, ending)
+        _, said = parent.communicate(timeout=60)  # the workers hold these pipes too
+    assert b"Traceback" not in said and parent.returncode in (130, -signal.SIGKILL)
+
+
 def test_the_cores_are_those_that_the_job_allows(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 16)
     monkeypatch.setattr("multiprocessing.parent_process", lambda: None)
     monkeypatch.setattr(os, "environ", {"OMP_NUM_THREADS": "0"})
-    assert batch.cores() == 16
+    assert processes.cores() == 16
     for name, allowed in (("SLURM_CPUS_ON_NODE", 8), ("SLURM_CPUS_PER_TASK", 4), ("OMP_NUM_THREADS", 2)):
         os.environ[name] = str(allowed)
-        assert batch.cores() == allowed
+        assert processes.cores() == allowed
     monkeypatch.setattr("multiprocessing.parent_process", object)
-    assert batch.cores() == 1
+    assert processes.cores() == 1
 
 
 @pytest.mark.parametrize(

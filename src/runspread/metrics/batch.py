@@ -5,37 +5,24 @@ The counting that is left can neither warn nor refuse, so where it is done makes
 """
 
 import math
-import os
-import signal
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from ..display import progress
 from ..errors import InputError, quietly
 from .base import Corpus, Metric, Prepared, Result, Statistics
+from .processes import cores, in_processes
 
 _HELD = 2**24  # about the bytes of outputs that wait to be counted
 _TRIAL = 0.3  # seconds of counting from which the rest is foreseen
 _WORKER_SECONDS = 1.0  # the least work for which a process is started
 _TASK_SECONDS = 2.0
-# Snakemake gives a job's threads in the first.
-_ALLOWANCES = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE")
 
 _Output = list[list[str]]  # its lines, for each metric
 _Counted = list[np.ndarray]  # its statistics, for each metric
-
-
-def cores() -> int:
-    """As many as the affinity, the container and the job allow. One in a worker of the caller's own pool."""
-    from multiprocessing import parent_process
-
-    from joblib import cpu_count
-
-    allowed = [int(given) for name in _ALLOWANCES if (given := os.environ.get(name, "")).isdecimal()]
-    return 1 if parent_process() else min([cpu_count(), *filter(None, allowed)])
 
 
 def _count(counters: Sequence[Statistics], output: _Output) -> _Counted:
@@ -87,13 +74,11 @@ class _Counting:
                     self._workers = min(useful, self._cores)
 
     def _elsewhere(self, outputs: list[_Output], done: int) -> Iterator[_Counted]:
-        from joblib import Parallel, delayed
-
         metrics, parts = [scorer.metric for scorer in self._scorers], len(self._corpus.spans)
         share = math.ceil((len(outputs) * parts - done) / self._workers / 2)
         size = max(1, min(share, int(_TASK_SECONDS * self._timed / self._seconds)))
         tasks = (
-            delayed(_task)(
+            (
                 metrics,
                 self._corpus.part(number),
                 [self._cut(one, number) for one in outputs[first : first + size]],
@@ -101,16 +86,7 @@ class _Counting:
             for number in range(parts)
             for first in range(max(done - number * len(outputs), 0), len(outputs), size)
         )
-        pool = Parallel(
-            self._workers,
-            backend="loky",  # whose workers neither copy this process nor run its script again
-            return_as="generator",
-            batch_size=1,
-            max_nbytes=None,
-            idle_worker_timeout=10,
-            initializer=partial(signal.signal, signal.SIGINT, signal.SIG_IGN),  # this process ends them
-        )
-        for counted in pool(tasks):
+        for counted in in_processes(_task, tasks, self._workers):
             self._done(len(counted))
             yield from counted
 
