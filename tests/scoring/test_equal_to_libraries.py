@@ -1,7 +1,11 @@
 """Each fast path and formula against the library that defines the metric, on awkward generated text."""
 
+import math
+import os
 import runpy
+import subprocess
 import sys
+from difflib import SequenceMatcher
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +16,8 @@ from hypothesis import strategies as st
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from runspread import metrics
-from runspread.metrics import treebank
+from runspread.metrics import alignment, readability, treebank
+from runspread.metrics.base import Corpus
 from runspread.metrics.tokenisers import split_13a
 
 pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
@@ -180,3 +185,51 @@ def test_the_chrf_word_splitter(text):
     from runspread.metrics.tokenisers import Tokeniser
 
     assert Tokeniser("chrf")(text) == sacrebleu.CHRF()._remove_punctuation(text)
+
+
+@given(corpora(), st.sampled_from(["bleu", "sari", "sari-legacy", "sari-xu"]), st.booleans())
+@settings(max_examples=60)
+def test_a_reference_that_is_taken_out_leaves_no_trace(corpus, spec, first):
+    metric, references = metrics.parse(spec), [corpus.outputs, *corpus.references]
+    number = 0 if first else len(references) - 1
+    found = metrics.Prepared(metric, Corpus(corpus.sources, references).without(number))
+    output = references.pop(number)
+    expected = metric.prepare(corpus.sources, references, native=True).score(output)
+    assert found.score(output).stats.tolist() == expected.stats.tolist()
+
+
+@given(*[st.lists(st.sampled_from("abcd"), max_size=14)] * 2)
+@settings(max_examples=200)
+def test_runs_of_words_are_aligned_as_by_difflib(source, target):
+    edits = SequenceMatcher(None, source, target, autojunk=False).get_opcodes()
+    spans = {
+        kind: [(range(*at[:2]), range(*at[2:])) for own, *at in edits if own == kind] for kind, *_ in edits
+    }
+    links, gaps = alignment._runs_in_order(source, target)
+    assert links == {i: j for pair in spans.get("equal", ()) for i, j in zip(*pair, strict=True)}
+    assert set(filter(all, gaps)) == set(spans.get("replace", ()))
+
+
+@given(st.lists(st.integers(0, 50_000).map(math.log1p), min_size=1, max_size=12))
+def test_the_third_quartile_is_numpys(values):
+    assert readability._third_quartile(sorted(values)) == np.quantile(values, 0.75)
+
+
+@pytest.mark.parametrize("size", [1, 50_000, 10_000_000])
+def test_the_word_list_is_wordfreqs(size):
+    from wordfreq import top_n_list
+
+    assert readability._most_frequent(size) == top_n_list("en", size)
+
+
+def test_punkt_and_porter_load_without_the_rest_of_nltk_which_still_imports(write_nltk_data, tmp_path):
+    code = (
+        "import sys, runspread;"
+        "rows = runspread.score(['It runs. Go.'], source=['a'], references=[['its running go']],"
+        " metric=['sentence-splits', 'rouge1:stem=true']);"
+        "assert not {'nltk', 'scipy'} & set(sys.modules);"
+        "import nltk; print(nltk.stem.PorterStemmer().stem('running'), *(round(r['score']) for r in rows))"
+    )
+    environment = os.environ | {"NLTK_DATA": str(write_nltk_data(tmp_path / "nltk_data"))}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert done.stdout.split() == ["run", "2", "67"], done.stderr

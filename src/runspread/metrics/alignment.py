@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import repeat
 
 from .embedding_alignment import Aligner, Links, Tokens, load
 
@@ -88,21 +88,49 @@ def _substitutions(
     yield from zip(old, new, strict=False)
 
 
+def _runs_in_order(source: Tokens, target: Tokens) -> tuple[dict[int, int], list[tuple[range, range]]]:
+    """Link the longest equal run, the first of several, and do so again on either side, as difflib does.
+
+    Also gives the gaps that are left with words on both sides. A word is a character, so that strings search.
+    """
+    letters = dict(zip(source, map(chr, range(1, len(source) + 1)), strict=True))
+    old, new = "".join(map(letters.__getitem__, source)), "".join(map(letters.get, target, repeat("\0")))
+    links: dict[int, int] = {}
+    waiting, gaps = [(0, len(old), 0, len(new))], []
+    while waiting:
+        start, end, first, last = waiting.pop()
+        within, i, place, length = new[first:last], start, start, 0
+        while place + length < end:
+            if old[place : place + length + 1] in within:
+                i, length = place, length + 1
+            else:
+                place += 1
+        if not length:
+            gaps.append((range(start, end), range(first, last)))
+            continue
+        j = first + within.index(old[i : i + length])
+        links.update(zip(range(i, i + length), range(j, j + length), strict=True))
+        if start < i and first < j:
+            waiting.append((start, i, first, j))
+        if i + length < end and j + length < last:
+            waiting.append((i + length, end, j + length, last))
+    return links, gaps
+
+
 def match_sequences(source: Tokens, target: Tokens) -> Links:
     """One-to-one links, ignoring case: runs in order, moved runs, other forms of a word, substitutions."""
     source, target = tuple(map(str.lower, source)), tuple(map(str.lower, target))
     if source == target:
         return tuple((i, i) for i in range(len(source)))
-    edits = SequenceMatcher(None, source, target, autojunk=False).get_opcodes()
-    links = {i + k: j + k for edit, i, end, j, _ in edits if edit == "equal" for k in range(end - i)}
-    _moved_runs(source, target, links)
-    _other_forms(source, target, links)
+    links, gaps = _runs_in_order(source, target)
+    for link_more in (_moved_runs, _other_forms):
+        if len(links) < min(len(source), len(target)):
+            link_more(source, target, links)
     taken = set(links.values())
-    for edit, i, source_end, j, target_end in edits:
-        if edit == "replace":
-            old = [k for k in range(i, source_end) if k not in links]
-            new = [k for k in range(j, target_end) if k not in taken]
-            links.update(_substitutions(source, target, old, new))
+    for old, new in gaps:
+        free = [i for i in old if i not in links], [j for j in new if j not in taken]
+        if all(free):
+            links.update(_substitutions(source, target, *free))
     return tuple(sorted(links.items()))
 
 

@@ -112,6 +112,14 @@ class Corpus:
         self.words = Words()
         self._made: dict[Hashable, Any] = {}
         self._parts: dict[int, Corpus] = {}
+        self.taken_from: tuple[Corpus, int] | None = None
+
+    def without(self, number: int) -> Corpus:
+        """Less one reference. A metric may use what it has worked out for the whole."""
+        others = self.references[:number] + self.references[number + 1 :]
+        rest = Corpus(self.sources or None, others, native=self.native)
+        rest.taken_from = self, number
+        return rest
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the text alone."""

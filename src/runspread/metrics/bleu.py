@@ -50,15 +50,20 @@ def bleu(totals: np.ndarray, smoothing: str = "exp", effective_order: bool = Fal
 class _CountedBleu(TokenMetric):
     in_parts = True
 
-    def counts(self, corpus: Corpus, orders: int, least_total: int = 0) -> Statistics:
-        tokeniser, references = self.tokeniser(corpus), self.references(corpus)
+    def _read(self, corpus: Corpus, orders: int) -> tuple[Encoder, Index]:
+        if corpus.taken_from:
+            encoder, index = self._read(corpus.taken_from[0], orders)
+            return encoder, index.without(corpus.taken_from[1])
+        tokeniser = self.tokeniser(corpus)
 
-        def read_references() -> tuple[Encoder, Index]:
+        def make() -> tuple[Encoder, Index]:
             encoder = tokeniser.encoder(corpus)
-            return encoder, Index([encoder.encode(reference) for reference in references], orders)
+            return encoder, Index([encoder.encode(text) for text in self.references(corpus)], orders)
 
-        key = ("bleu", tokeniser, orders, self.settings["empty-references"])
-        encoder, index = corpus.once(key, read_references)
+        return corpus.once(("bleu", tokeniser, orders, self.settings["empty-references"]), make)
+
+    def counts(self, corpus: Corpus, orders: int, least_total: int = 0) -> Statistics:
+        (encoder, index), references = self._read(corpus, orders), self.references(corpus)
         most = [table.counts.max(axis=0) for table in index.tables]
         missing = np.array([[line is None for line in reference] for reference in references])
         # Sorted, so that the first of two equally near lengths is the shorter.

@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping
-from typing import ClassVar
+from functools import cache, lru_cache
+from typing import Any, ClassVar
 
 from .base import Corpus, Statistics, mean_stats
 from .nltk_data import punkt_version, sentence_splitter
@@ -23,7 +24,7 @@ class _Feature(TokenMetric):
         """Both are tokenised, with one space between tokens."""
 
     def statistics(self, corpus: Corpus) -> Statistics:
-        normalise = self.tokeniser(corpus).text
+        normalise = self.tokeniser(corpus).remembering
         sources = list(map(normalise, corpus.sources))
         return lambda lines: mean_stats(list(map(self.measure, sources, map(normalise, lines))))
 
@@ -42,11 +43,16 @@ class SentenceSplits(_Feature):
         return super().tools(native) | punkt_version()
 
 
+@cache
+def _indel() -> Any:
+    from rapidfuzz.distance import Indel
+
+    return Indel
+
+
 class LevenshteinSimilarity(_Feature):
     def measure(self, source: str, output: str) -> float:
-        from rapidfuzz.distance import Indel
-
-        return Indel.normalized_similarity(source, output)
+        return _indel().normalized_similarity(source, output)
 
 
 class ExactCopies(_Feature):
@@ -54,17 +60,29 @@ class ExactCopies(_Feature):
         return float(source == output)
 
 
-def _surplus(text: str, other: str) -> float:
-    # EASSE counts the words of the denominator after a second tokenisation, whatever the first was.
-    words = max(len(split_13a(text)), len(split_13a(other)))
-    return (Counter(text.split()) - Counter(other.split())).total() / words if words else 0.0
+@lru_cache(maxsize=2**14)
+def _words(text: str) -> int:
+    """EASSE counts them after a second tokenisation, whatever the first was."""
+    return len(split_13a(text))
+
+
+@lru_cache(maxsize=2**14)
+def _added_and_deleted(source: str, output: str) -> tuple[float, float]:
+    old, new, kept = source.split(), output.split(), 0
+    left = Counter(old)
+    for token in new:
+        if left.get(token):
+            left[token] -= 1
+            kept += 1
+    words = max(_words(source), _words(output))
+    return ((len(new) - kept) / words, (len(old) - kept) / words) if words else (0.0, 0.0)
 
 
 class AdditionsProportion(_Feature):
     def measure(self, source: str, output: str) -> float:
-        return _surplus(output, source)
+        return _added_and_deleted(source, output)[0]
 
 
 class DeletionsProportion(_Feature):
     def measure(self, source: str, output: str) -> float:
-        return _surplus(source, output)
+        return _added_and_deleted(source, output)[1]

@@ -8,6 +8,7 @@ meet, and counting a whole text takes a few array operations for each order.
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -208,6 +209,13 @@ class Index:
             for keys, sentence, counts in (zip(*of_order, strict=True) for of_order in parts)
         ]
         self._lookups = [_lookup(table.keys) for table in self.tables]
+
+    def without(self, text: int) -> "Index":
+        """The n-grams that this text alone has stay in the tables, with counts of zero."""
+        rest = copy(self)
+        rest.lengths = np.delete(self.lengths, text, axis=0)
+        rest.tables = [table._replace(counts=np.delete(table.counts, text, axis=0)) for table in self.tables]
+        return rest
 
     def find(self, output: Encoded, count_unseen: bool = False) -> Iterator[Found]:
         """One result for each order, from unigrams up. ``unseen`` is filled only with ``count_unseen``."""

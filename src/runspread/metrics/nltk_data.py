@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from importlib import import_module
 from zipfile import BadZipFile
 
 from .. import catalogue
 from ..errors import InputError
 from ..locations import cache_dir, worker_module
 from .base import installed_version
+from .nltk_modules import lightly
 
 _punkt = worker_module("_punkt")
 PUNKT: str = _punkt.PUNKT
@@ -21,9 +23,8 @@ class MissingDataError(InputError):
 
 def find(package: str) -> str:
     """The package's folder or zip file."""
-    import nltk
-
-    if place := _punkt.locate([*nltk.data.path, cache_dir() / "nltk_data"], package):
+    roots = lightly(lambda: import_module("nltk.data")).path
+    if place := _punkt.locate([*roots, cache_dir() / "nltk_data"], package):
         return str(place)
     try:
         return str(catalogue.fetch(f"nltk/nltk_data/packages/{package}.zip"))
@@ -48,7 +49,7 @@ def _reading(package: str) -> Iterator[str]:
 @cache
 def sentence_splitter() -> Callable[[str], list[str]]:
     with _reading(PUNKT) as place:
-        return lru_cache(maxsize=2**14)(_punkt.sentence_tokeniser(place).tokenize)
+        return lru_cache(maxsize=2**14)(lightly(lambda: _punkt.sentence_tokeniser(place)).tokenize)
 
 
 def punkt_version() -> dict[str, str]:

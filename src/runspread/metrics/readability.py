@@ -1,8 +1,10 @@
 """How hard an output is to read, from the output alone."""
 
 import math
+import re
 import string
 from collections.abc import Mapping
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import ClassVar
 
@@ -26,7 +28,7 @@ class Fkgl(TokenMetric):
     is_percentage = False
 
     def statistics(self, corpus: Corpus) -> Statistics:
-        normalise, split = self.tokeniser(corpus).text, sentence_splitter()
+        normalise, split = self.tokeniser(corpus).remembering, sentence_splitter()
 
         def count(line: str) -> tuple[int, int, int]:
             sentences = split(normalise(line))
@@ -57,6 +59,30 @@ def _read_word_list(path: Path, size: int) -> list[str]:
     return words
 
 
+def _most_frequent(size: int) -> list[str]:
+    """wordfreq's ``top_n_list("en", size)``, from the start of its file: its import alone takes longer.
+
+    The file has a header, then a list of words for each frequency. Numbers of several digits are left out.
+    """
+    import gzip
+    from importlib.metadata import distribution
+
+    path = distribution("wordfreq").locate_file("wordfreq/data/large_en.msgpack.gz")
+    from msgpack import Unpacker
+
+    with gzip.open(str(path)) as stream:
+        lists = Unpacker(stream, read_size=2**16)
+        words = chain.from_iterable(islice(lists, 1, lists.read_array_header()))
+        return list(islice(filterfalse(re.compile(r"\d[\d.,]").match, words), size))
+
+
+def _third_quartile(ordered: list[float]) -> float:
+    """numpy's ``quantile`` to the last bit, whose set-up is slow for so few values."""
+    place, quarters = divmod(3 * (len(ordered) - 1), 4)
+    low, high = ordered[place], ordered[place + bool(quarters)]
+    return low + (high - low) * quarters / 4 if quarters < 2 else high - (high - low) * (1 - quarters / 4)
+
+
 class LexicalComplexity(TokenMetric):
     """The mean over sentences of the third quartile of the content words' log ranks (Martin et al. 2018)."""
 
@@ -76,14 +102,12 @@ class LexicalComplexity(TokenMetric):
     def _ranked_words(self) -> list[str]:
         if self.files:
             return _read_word_list(self.files[0], self.settings["size"])
-        from wordfreq import top_n_list
-
-        return top_n_list("en", self.settings["size"])
+        return _most_frequent(self.settings["size"])
 
     def statistics(self, corpus: Corpus) -> Statistics:
         if self.settings["language"] != "en":
             raise InputError("Metric 'lexical-complexity' is defined for English alone. Use language=en.")
-        tokeniser, ignored, ranked = self.tokeniser(corpus), stop_words(), self._ranked_words()
+        normalise, ignored, ranked = self.tokeniser(corpus).remembering, stop_words(), self._ranked_words()
         log_rank = {
             word: math.log1p(rank)
             for rank, word in enumerate(ranked)
@@ -92,8 +116,8 @@ class LexicalComplexity(TokenMetric):
         rarest = math.log1p(len(set(ranked)))
 
         def measure(line: str) -> float:
-            ranks = [log_rank[word] for word in tokeniser(line) if word in log_rank]
-            return float(np.quantile(ranks, 0.75)) if ranks else rarest
+            ranks = [log_rank[word] for word in normalise(line).split(" ") if word in log_rank]
+            return _third_quartile(sorted(ranks)) if ranks else rarest
 
         return lambda lines: mean_stats(list(map(measure, lines)))
 

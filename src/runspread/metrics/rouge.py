@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -11,6 +12,7 @@ import numpy as np
 from ..errors import InputError, warn
 from .base import Corpus, Metric, Statistics, installed_version, mean_stats, ratio
 from .ngrams import Encoder, Split
+from .nltk_modules import lightly
 from .options import Option, choice, flag
 from .overlap import References, best_reference, ngram_overlap, subsequence_overlap, summary_overlap
 from .tokenisers import BY_LANGUAGE, SACREBLEU_TOKENISERS, Tokeniser, environment_of
@@ -59,10 +61,11 @@ class _Rouge(Metric):
         return environment_of(self.settings["tokeniser"])
 
     def _stemmer(self) -> Any:
-        from nltk.stem import PorterStemmer, SnowballStemmer
-
         if self.settings["stemmer"] == "porter":
-            return SimpleNamespace(stem=cache(PorterStemmer().stem))
+            porter = lightly(lambda: import_module("nltk.stem.porter"))
+            return SimpleNamespace(stem=cache(porter.PorterStemmer().stem))
+        from nltk.stem import SnowballStemmer
+
         return SimpleNamespace(stem=cache(SnowballStemmer(_SNOWBALL[self.language]).stem))
 
     def check_language(self) -> None:

@@ -39,14 +39,16 @@ def _summarise(index: Index, table: NgramCounts, n_references: np.ndarray) -> _O
     source, in_references = table.counts[0].astype(np.int32), table.counts[1:].sum(axis=0, dtype=np.int32)
     weight = n_references.astype(np.int32)[table.sentence]
     wanted = np.minimum(weight * source, in_references)
-    totals = (index.total(table.sentence, values) for values in (source == 0, weight * source, wanted))
+    added = (source == 0) & (in_references > 0)
+    totals = (index.total(table.sentence, values) for values in (added, weight * source, wanted))
     return _Order(table.sentence, source, weight, in_references, wanted, *totals)
 
 
 def _additions(index: Index, order: _Order, found: Found) -> tuple[np.ndarray, np.ndarray]:
     """For each sentence, the output's additions that a reference shares, and all of them."""
-    correct = index.total(found.sentence, order.source[found.row] == 0)
-    return correct, correct + index.total(found.unseen)
+    new = (order.source[found.row] == 0).nonzero()[0]
+    sentence, shared = found.sentence[new], order.in_references[found.row[new]] > 0
+    return index.total(sentence, shared), index.total(sentence) + index.total(found.unseen)
 
 
 class _SariVariant(TokenMetric):
@@ -59,12 +61,16 @@ class _SariVariant(TokenMetric):
         tokeniser, never_empty = self.tokeniser(corpus), self.empty_line_is_a_token
 
         def make() -> tuple[Encoder, Index, list[_Order]]:
-            encoder = for_source = tokeniser.encoder(corpus)
-            if not self.tokenises_source:
-                for_source = tokeniser.whitespace_only().encoder(corpus, numbered_like=encoder)
             references = self.references(corpus)
-            texts = [encoder.encode(reference, never_empty) for reference in references]
-            index = Index([for_source.encode(corpus.sources, never_empty), *texts], ORDERS)
+            if corpus.taken_from and not never_empty:  # or a missing reference could become an empty token
+                encoder, index, _ = self.read(corpus.taken_from[0])
+                index = index.without(1 + corpus.taken_from[1])
+            else:
+                encoder = for_source = tokeniser.encoder(corpus)
+                if not self.tokenises_source:
+                    for_source = tokeniser.whitespace_only().encoder(corpus, numbered_like=encoder)
+                texts = [encoder.encode(reference, never_empty) for reference in references]
+                index = Index([for_source.encode(corpus.sources, never_empty), *texts], ORDERS)
             n_references = np.sum([[line is not None for line in text] for text in references], axis=0)
             return encoder, index, [_summarise(index, table, n_references) for table in index.tables]
 

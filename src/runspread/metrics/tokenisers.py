@@ -51,7 +51,6 @@ def text_options(
     }
 
 
-@lru_cache(maxsize=2**17)
 def _split_word_13a(word: str) -> tuple[str, ...]:
     if word.isalnum():
         return (word,)
@@ -65,13 +64,26 @@ def _split_word_13a(word: str) -> tuple[str, ...]:
     return tuple(_HYPHEN_AFTER_DIGIT.sub(" - ", word).split())
 
 
+class _Spaced(dict[str, str]):
+    """Words, with spaces between their tokens."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= 2**17:
+            self.clear()
+        self[word] = spaced = " ".join(_split_word_13a(word))
+        return spaced
+
+
+_SPACED = _Spaced()
+
+
 def split_13a(line: str) -> list[str]:
     """mteval-v13a. No rule of it looks across a space, so each distinct word is split once."""
     if "\n" in line:
         line = line.replace("<skipped>", "").replace("-\n", "")
     elif line.isalnum():
         return [line]
-    return [token for word in line.split() for token in _split_word_13a(word)]
+    return " ".join(map(_SPACED.__getitem__, line.split())).split()
 
 
 def _split_chrf(line: str) -> list[str]:
@@ -189,11 +201,21 @@ class Tokeniser:
     def text(self, line: str) -> str:
         return " ".join(self(line))
 
+    @property
+    def remembering(self) -> Callable[[str], str]:
+        """``text``, for metrics that go line by line. They share lines, as do the runs of a system."""
+        return _remembering(self)
+
     def encoder(self, corpus: Corpus, numbered_like: Encoder | None = None) -> Encoder:
         return Encoder(self, corpus.words if self.word_by_word else None, numbered_like)
 
     def whitespace_only(self) -> "Tokeniser":
         return replace(self, name="none")
+
+
+@lru_cache(maxsize=4)
+def _remembering(tokeniser: Tokeniser) -> Callable[[str], str]:
+    return lru_cache(maxsize=2**14)(tokeniser.text)
 
 
 class TokenMetric(Metric):

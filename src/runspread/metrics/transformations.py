@@ -3,7 +3,7 @@
 The labels and their scores are those of Alva-Manchego et al. (2017, 2019).
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
@@ -25,25 +25,26 @@ class Labels(NamedTuple):
 
 def label(source: Tokens, target: Tokens, links: Links) -> Labels:
     """Punctuation is a copy wherever it goes, so that dropping a comma does not move every later word."""
+    classes = list(map(word_class, source))
     partners: dict[int, list[int]] = {}
     linked, continuations = set(), set()  # a continuation shares its partner with an earlier word
     for i, j in links:
-        if word_class(source[i]) != "punctuation":
+        if classes[i] != "punctuation":
             partners.setdefault(i, []).append(j)
             if j in linked:
                 continuations.add(i)
             linked.add(j)
-    unlinked = set(range(len(target))).difference(j for _, j in links)
+    unlinked = set(range(len(target))).difference([j for _, j in links])
     added = {j for j in unlinked if word_class(target[j]) != "punctuation"}
 
     labels = []
     for i, word in enumerate(source):
-        if word_class(word) == "punctuation":
+        if classes[i] == "punctuation":
             labels.append("copy")
         elif i in partners:
             same = len(partners[i]) == 1 and word.lower() == target[partners[i][0]].lower()
             labels.append("copy" if same and i not in continuations else "replace")
-        elif i in added and word_class(word) == word_class(target[i]):
+        elif i in added and classes[i] == word_class(target[i]):
             labels.append("replace")
             partners[i] = [i]
             added.remove(i)
@@ -58,19 +59,30 @@ def label(source: Tokens, target: Tokens, links: Links) -> Labels:
     return Labels(tuple(labels), frozenset(added))
 
 
-@lru_cache(maxsize=2**16)
-def _positions(source_line: str, line: str, tokeniser: Tokeniser, aligner_name: str) -> dict[str, int]:
+@lru_cache(maxsize=2)
+def _labeller(tokeniser: Tokeniser, aligner_name: str) -> Callable[[str, str], dict[str, int]]:
     """For each operation, the source's tokens that undergo it, as bits. The four metrics share this work."""
-    source, target = tuple(tokeniser(source_line)), tuple(tokeniser(line))
-    bits = dict.fromkeys(OPERATIONS, 0)
-    for i, operation in enumerate(label(source, target, aligner(aligner_name)(source, target)).source):
-        bits[operation] |= 1 << i
-    return bits
+    align, source_tokens = (
+        aligner(aligner_name),
+        lru_cache(maxsize=2**14)(lambda line: tuple(tokeniser(line))),
+    )
+
+    @lru_cache(maxsize=2**16)
+    def positions(source_line: str, line: str) -> dict[str, int]:
+        source, target = source_tokens(source_line), tuple(tokeniser(line))
+        bits = dict.fromkeys(OPERATIONS, 0)
+        for i, operation in enumerate(label(source, target, align(source, target)).source):
+            bits[operation] |= 1 << i
+        return bits
+
+    return positions
 
 
-def _f1(ours: int, theirs: int) -> float:
-    shared = (ours & theirs).bit_count()
-    return 2 * shared / (ours.bit_count() + theirs.bit_count()) if shared else 0.0
+def _best_f1(ours: int, references: set[int]) -> float:
+    if not ours:
+        return 0.0
+    size = ours.bit_count()
+    return 100 * max([2 * (ours & theirs).bit_count() / (size + theirs.bit_count()) for theirs in references])
 
 
 class TransformationF1(AlignedMetric, TokenMetric):
@@ -93,15 +105,14 @@ class TransformationF1(AlignedMetric, TokenMetric):
                     f"for '{self.name}'. Split it into shorter segments, or choose another metric."
                 )
 
+        labelled = _labeller(tokeniser, name)
+
         def positions(source: str, line: str) -> int:
-            return _positions(source, line, tokeniser, name)[operation]
+            return labelled(source, line)[operation]
 
         wanted = [
             {positions(source, line) for line in lines if line is not None}
             for source, *lines in zip(sources, *self.references(corpus), strict=True)
         ]
 
-        def best(ours: int, references: set[int]) -> float:
-            return 100 * max(_f1(ours, theirs) for theirs in references)
-
-        return lambda lines: mean_stats(list(map(best, map(positions, sources, lines), wanted)))
+        return lambda lines: mean_stats(list(map(_best_f1, map(positions, sources, lines), wanted)))

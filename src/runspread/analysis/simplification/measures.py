@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,7 @@ GROUPS = 5
 _QUICK = ("sari", "bleu:lowercase=true")  # fast enough for every run
 _LONGEST_ALIGNED = MAX_TOKENS  # characters, so that no line can have more tokens
 _FEWEST_FOR_WORD_LIST = 100  # sentences; on fewer, loading the list takes longer than all the rest
-_NORMALISE = Tokeniser("13a", lowercase=True)
+_NORMALISE = Tokeniser("13a", lowercase=True).remembering
 # Punkt always ends a sentence at a free-standing mark before a word, and never inside a number. Only a line
 # with some other mark needs NLTK, whose import takes a second.
 _CERTAIN = re.compile(r"""(?<= )[.!?](?= \w|(?: ["')])?$)|(?<=\d)\.(?=\d)""")
@@ -91,9 +91,9 @@ class Measurer:
         for row, group in zip(self._members[1:], groups, strict=True):
             row[group] = 1
         self._metrics = {spec: metrics.parse(spec) for spec, *_ in (*SCORES, *FEATURES, *TRANSFORMATIONS)}
-        source_tokens = list(map(_NORMALISE, self.corpus.sources))
-        self._source_words = list(map(_words, source_tokens))
-        self._source_sentences = [len(self._sentences(" ".join(tokens))) for tokens in source_tokens]
+        self._counted = lru_cache(maxsize=2**14)(self._count)  # the runs of a system share many lines
+        self._source_words, readability = zip(*map(self._counted, self.corpus.sources), strict=True)
+        self._source_sentences = [sentences for _, sentences, _ in readability]
         self._prepared = {
             spec: Prepared(self._metrics[spec], self.corpus) for spec in self._usable(longest_output)
         }
@@ -131,15 +131,16 @@ class Measurer:
             return _BOUNDARY.split(text) if text else []
         return self._punkt(text)
 
+    def _count(self, line: str) -> tuple[list[str], tuple[int, int, int]]:
+        """Its words, and FKGL's statistics."""
+        text = _NORMALISE(line)
+        sentences = self._sentences(text)
+        tokens = " ".join(sentences).split()
+        return _words(text.split()), (len(tokens), len(sentences), sum(map(count_syllables, tokens)))
+
     def _counted_here(self, lines: list[str], measured: Measured) -> dict[str, np.ndarray]:
-        tokens = list(map(_NORMALISE, lines))
-        measured.segments[WORD_EDITS] = np.array(
-            list(map(Levenshtein.distance, self._source_words, map(_words, tokens)))
-        )
-        rows = []
-        for sentences in map(self._sentences, map(" ".join, tokens)):
-            words = " ".join(sentences).split()
-            rows.append((len(words), len(sentences), sum(map(count_syllables, words))))
+        words, rows = zip(*map(self._counted, lines), strict=True)
+        measured.segments[WORD_EDITS] = np.array(list(map(Levenshtein.distance, self._source_words, words)))
         fkgl = np.array(rows)
         return {"fkgl": fkgl, "sentence-splits": mean_stats(ratio(fkgl[:, 1], self._source_sentences))}
 
@@ -180,7 +181,7 @@ class Measurer:
         }
         self._summarise(stats | self._counted_here(lines, measured), present, measured)
         if others:
-            corpus = Corpus(self.corpus.sources, others)
+            corpus = self.corpus.without(number)
             stats = {spec: Prepared(self._metrics[spec], corpus).score(lines).stats for spec in _QUICK}
             self._summarise(stats, present & np.array(list(map(any, zip(*others, strict=True)))), measured)
         return measured

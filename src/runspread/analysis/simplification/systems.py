@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
@@ -83,7 +83,11 @@ def measure(outputs: list[Output], measurer: Measurer) -> tuple[list[System], li
     )
     notes = []
     quick = _sample(list(groups.values()), QUICK_BUDGET // size)
-    measured = {number: measurer.output(outputs[number].lines, fully=False) for number in sorted(quick)}
+    measured: dict[int, Measured] = {}
+
+    def measure_quickly() -> None:
+        for number in sorted(quick.intersection(chain.from_iterable(groups.values())) - measured.keys()):
+            measured[number] = measurer.output(outputs[number].lines, fully=False)
 
     def system(name: str) -> System:
         own = [outputs[number] for number in groups[name]]
@@ -95,6 +99,7 @@ def measure(outputs: list[Output], measurer: Measurer) -> tuple[list[System], li
         return System(name, runs)
 
     if len(groups) > MOST_SYSTEMS:
+        measure_quickly()
         best = set(sorted(groups, key=lambda name: -system(name).sari)[:MOST_SYSTEMS])
         which = "best by SARI" if measurer.corpus.references else "first"
         notes.append(f"Of {len(groups):,} systems, the {MOST_SYSTEMS} {which} are shown.")
@@ -102,6 +107,7 @@ def measure(outputs: list[Output], measurer: Measurer) -> tuple[list[System], li
     total = sum(map(len, groups.values()))
     full = _sample(list(groups.values()), FULL_BUDGET // size - int(len(quick) * _QUICK_COST))
     measured |= {number: measurer.output(outputs[number].lines) for number in sorted(full)}
+    measure_quickly()
     systems = list(map(system, groups))
     if len(full) < total:
         scored = sum(len(system.runs) for system in systems)
