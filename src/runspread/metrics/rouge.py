@@ -18,11 +18,17 @@ from .overlap import References, best_reference, ngram_overlap, subsequence_over
 from .tokenisers import BY_LANGUAGE, SACREBLEU_TOKENISERS, Tokeniser, environment_of
 
 _MEASURES = ("f1", "precision", "recall")
+_ALPHANUMERIC = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _SNOWBALL = {"ar": "arabic", "da": "danish", "de": "german", "en": "english", "es": "spanish"}
 _SNOWBALL |= {"fi": "finnish", "fr": "french", "hu": "hungarian", "it": "italian", "nb": "norwegian"}
 _SNOWBALL |= {"nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian"}
 _SNOWBALL |= {"sv": "swedish"}
+
+
+def _plain_words(line: str) -> list[str]:
+    """rouge-score's rule: runs of a to z and digits."""
+    return line.lower().encode("ascii", "replace").translate(_ALPHANUMERIC).decode().split()
 
 
 def _letters(line: str) -> list[str]:
@@ -80,6 +86,8 @@ class _Rouge(Metric):
     def _splitter(self, native: bool) -> tuple[Split, bool]:
         """The tokeniser, and whether it may be given one word at a time."""
         stemmer, name = self._stemmer() if self.settings["stem"] else None, self.settings["tokeniser"]
+        if name == "rouge" and not (stemmer or native):
+            return _plain_words, False
         if name == "rouge":
             from rouge_score.tokenize import tokenize
 
