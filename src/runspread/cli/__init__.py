@@ -11,55 +11,85 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from ..errors import InputError, InputWarning
 from ..version import __version__
 
-COMMANDS = {
-    "init": "write an example study to start from",
-    "run": "run a study",
-    "prepare": "build a study's environments and download its data, so that its jobs need no network",
-    "status": "show a study's done, running, failed and missing runs",
-    "provenance": "show the runs behind a score, or what differs between two",
-    "verify": "redo some runs and say whether they come out the same",
-    "pack": "pack a study's outputs, scores and records, without the models",
-    "rebuild": "make the tables again from stored scores",
-    "clean": "show the runs that no study uses, and delete them if asked",
-    "score": "score output files",
-    "explain": "find the settings that give a published number",
-    "analogy": "score word vectors on analogy questions",
-    "summarise": "means, spread and tests for equal variation",
-    "compare": "say whether a difference between systems is real",
-    "leaderboard": "rank systems, and say which ranks can be told apart",
-    "fit": "fit a linear mixed model, in lme4's notation",
-    "power": "say how many runs or items a difference needs",
-    "rank": "rank factors by the variance that they cause",
-    "report": "write one HTML page of the results, and the pieces of a paper",
-    "export": "export a study's runs to MLflow",
-    "collect": "print the runs of an MLflow experiment as a CSV table",
-    "popovic2023": "rebuild Tables 4 and 5 of Popović et al. (2023)",
+# By what people come to do, as in the README. The first four have a guide each.
+_NEEDS = {
+    "I have output files (docs/guide-outputs.md)": {
+        "score": "score output files",
+        "compare": "say whether a difference between systems is real",
+        "explain": "find the settings that give a published number",
+        "analogy": "score word vectors on analogy questions",
+    },
+    "I have harness logs, or a table of scores (docs/guide-logs.md)": {
+        "leaderboard": "rank systems, and say which ranks can be told apart",
+        "report": "write one HTML page of the results, and tables for a paper",
+        "collect": "print the runs of an MLflow experiment as a CSV table",
+    },
+    "I have a training script (docs/guide-script.md)": {
+        "init": "write an example study, the YAML file that says what to vary",
+        "run": "train, decode and score whatever a study still lacks",
+        "status": "show a study's done, running, failed and missing runs",
+    },
+    "I want to train here, with init and run as above (docs/guide-training.md)": {
+        "prepare": "build environments and download data, for jobs with no network",
+    },
+    "I have more questions about my scores (docs/statistics.md)": {
+        "power": "say how many runs or test items a difference needs",
+        "summarise": "give means and spread, and test whether the spread is equal",
+        "rank": "say which of the varied conditions moves the score most",
+        "fit": "fit a linear mixed model, in lme4's notation",
+        "popovic2023": "rebuild Tables 4 and 5 of Popović et al. (2023)",
+    },
+    "I have run a study (docs/operations.md)": {
+        "provenance": "show how a score was made, or what differs between two",
+        "verify": "redo some runs and say whether they come out the same",
+        "pack": "pack a study's outputs, scores and records, without the models",
+        "rebuild": "make the tables again from stored scores",
+        "clean": "show the runs that no study uses, and delete them if asked",
+        "export": "export a study's runs to MLflow",
+    },
 }
+COMMANDS = {name: purpose for commands in _NEEDS.values() for name, purpose in commands.items()}
 
 
 def _top_parser() -> argparse.ArgumentParser:
+    groups = [
+        "\n".join([f"{need}:", *(f"  {name:<13}{purpose}" for name, purpose in commands.items())])
+        for need, commands in _NEEDS.items()
+    ]
     parser = argparse.ArgumentParser(
-        prog="runspread", description="Learn how much of a score is the method and how much is luck."
+        prog="runspread",
+        description="\n\n".join(["Learn how much of a score is the method and how much is luck.", *groups]),
+        epilog="compare, leaderboard and report take output files, logs, tables and studies.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"runspread {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, purpose in COMMANDS.items():
-        commands.add_parser(name, help=purpose)
+    parser.add_argument(
+        "command",
+        metavar="COMMAND",
+        choices=COMMANDS,
+        help="one of the above; COMMAND --help lists its flags",
+    )
+    parser.usage = "%(prog)s [-h] [--version] COMMAND ..."
     return parser
 
 
-def _dispatch(argv: list[str]) -> int:
-    name = _top_parser().parse_args(argv[:1]).command if not argv or argv[0] not in COMMANDS else argv[0]
+def command_parser(name: str) -> tuple[ModuleType, argparse.ArgumentParser]:
     module = import_module(f"{__name__}.{name}")
     # Without abbreviations, a flag added later cannot change what an existing command line means.
     parser = argparse.ArgumentParser(prog=f"runspread {name}", description=COMMANDS[name], allow_abbrev=False)
     module.add_arguments(parser)
-    parse = getattr(module, "parse", argparse.ArgumentParser.parse_intermixed_args)
-    return int(module.main(parse(parser, argv[1:])))
+    return module, parser
+
+
+def parse(argv: list[str]) -> tuple[ModuleType, argparse.Namespace]:
+    name = _top_parser().parse_args(argv[:1]).command if not argv or argv[0] not in COMMANDS else argv[0]
+    module, parser = command_parser(name)
+    return module, getattr(module, "parse", argparse.ArgumentParser.parse_intermixed_args)(parser, argv[1:])
 
 
 def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
@@ -75,7 +105,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = _show_warning
         try:
-            status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+            module, args = parse(list(sys.argv[1:] if argv is None else argv))
+            status = int(module.main(args))
             sys.stdout.flush()
             return status
         except InputError as error:
