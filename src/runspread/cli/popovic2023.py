@@ -52,7 +52,7 @@ def _show(tables: dict[str, Any]) -> Iterator[str]:
         "The last column takes each sd as the mean times the CV in percent, which comes closest to "
         "the printed\n"
         "values. This is our reconstruction, which the authors have not confirmed; see "
-        "docs/popovic2023-tables.md."
+        "docs/examples.md."
     )
 
 

@@ -69,7 +69,7 @@ def _table5(
 
 
 def popovic2023() -> dict[str, Any]:
-    """``table4`` and ``table5``, each row beside its ``printed`` values. docs/popovic2023-tables.md has the
+    """``table4`` and ``table5``, each row beside its ``printed`` values. docs/examples.md has the
     details."""
     table3, table6 = _read("table3"), _read("table6")
     table6 = table6.assign(model="LSTM", trained_model_id="lstm_" + table6["variant"])
