@@ -14,6 +14,7 @@ from importlib import import_module
 from types import ModuleType
 
 from ..errors import InputError, InputWarning
+from ..pipeline.engine.snakemake_main import collect_rarely
 from ..version import __version__
 
 # By what people come to do, as in the README. The first four have a guide each.
@@ -97,6 +98,8 @@ def _show_warning(message: Warning | str, *_where: object, **_more: object) -> N
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours, and not that of a program that calls us
+        collect_rarely()
     if isinstance(
         sys.stdout, io.TextIOWrapper
     ):  # a label that the locale cannot show must not cost the result
