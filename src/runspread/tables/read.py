@@ -5,8 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from .. import text
 from ..entry_points import load_plugin, plugin_names
 from ..errors import InputError
@@ -14,6 +12,7 @@ from .cells import label
 from .readers.delimited import from_text
 from .readers.excel import from_excel
 from .readers.objects import from_python
+from .readers.parquet import from_parquet
 from .sheet import without_summaries
 from .table import Table
 
@@ -29,11 +28,7 @@ def _from_file(path: text.StrPath) -> Table:
         raise InputError(f"{name}: an old or password-protected Excel file. Save it as .xlsx or CSV.")
     if magic != b"PAR1":
         return from_text(path, name)
-    try:
-        frame = pd.read_parquet(Path(path).absolute())
-    except (ValueError, OSError, NotImplementedError) as error:
-        raise InputError(f"{name}: cannot be read as Parquet ({error}). Make or copy it again.") from None
-    return Table(from_python(frame, name), name)
+    return Table(from_parquet(Path(path), name), name)
 
 
 def _tidied(table: Table) -> Table:

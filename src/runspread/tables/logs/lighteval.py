@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import warn
+from ..readers.parquet import batches
 from .evaluation import Evaluation, Items, check_size, number, read_json
 
 
@@ -24,15 +25,15 @@ def _details(path: Path, task: str) -> tuple[np.ndarray, list[dict[str, Any]]] |
     file = next((file for folder in [path.parent, *folders] for file in folder.glob(name)), None)
     if file is None:
         return None
-    from pyarrow import parquet
-
+    ids, scores, size = [], [], 0
     try:
-        stored = parquet.ParquetFile(file)
-        groups = (stored.metadata.row_group(i) for i in range(stored.num_row_groups))
-        check_size(file, sum(group.total_byte_size for group in groups))
-        rows = stored.read(["doc.id", "metric"]).to_pylist()
-        return np.array([str(row["doc"]["id"]) for row in rows]), [row["metric"] for row in rows]
-    except (OSError, KeyError) as error:
+        with batches(file, 64) as reader:
+            for batch in reader:
+                check_size(file, size := size + batch.nbytes)
+                ids += [str(doc["id"]) for doc in batch["doc"].to_pylist()]
+                scores += batch["metric"].to_pylist()
+        return np.array(ids), scores
+    except OSError as error:
         warn(f"{file}: has no ids and scores that can be read ({error}), so the totals are used.")
         return None
 

@@ -1,0 +1,67 @@
+"""Parquet, through arro3, which has a fifth of pyarrow's size."""
+
+import ast
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from .objects import from_python
+
+
+@contextmanager
+def batches(path: Path, rows: int) -> Iterator[Any]:
+    """Whatever is wrong with the file is raised as OSError."""
+    from arro3.io import read_parquet
+
+    try:
+        with path.open("rb") as stream:
+            yield read_parquet(stream, batch_size=rows)
+    except (InputError, MemoryError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # it raises a bare Exception, and a panic of its Rust is not even that
+        raise OSError(str(error)) from None
+
+
+def _values(column: Any) -> Any:
+    from arro3.core import DataType
+
+    whole, real = DataType.is_integer(column.type), DataType.is_floating(column.type)
+    if (whole or real) and len(column) and not column.null_count:
+        return column.to_numpy()
+    values = column.to_pylist()
+    return (
+        pd.array(values) if whole else np.array(values, f"float{column.type.bit_width}") if real else values
+    )
+
+
+def _as_pandas_had_it(frame: pd.DataFrame, noted: dict[str, Any]) -> pd.DataFrame:
+    """pandas notes which columns were the index. An index of evenly spaced numbers is in the note alone."""
+    names = {column.get("field_name"): column["name"] for column in noted["columns"]}
+    for index in noted["index_columns"]:
+        if isinstance(index, dict):
+            numbers = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
+            frame.index = numbers if len(numbers) == len(frame) else frame.index
+    if stored := [index for index in noted["index_columns"] if isinstance(index, str) and index in frame]:
+        frame = frame.set_index(stored).rename_axis([names.get(index, index) for index in stored])
+    if len(noted.get("column_indexes", ())) > 1:
+        frame.columns = pd.MultiIndex.from_tuples(map(ast.literal_eval, frame.columns))
+    return frame
+
+
+def from_parquet(path: Path, name: str) -> pd.DataFrame:
+    try:
+        with batches(path, 2**16) as reader:
+            table = reader.read_all()
+            frame = pd.DataFrame({i: _values(column) for i, column in enumerate(table.columns)})
+            frame.columns = table.column_names
+            if noted := table.schema.metadata.get(b"pandas"):
+                frame = _as_pandas_had_it(frame, json.loads(noted))
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read as Parquet ({error}). Make or copy it again.") from None
+    return from_python(frame, name)
