@@ -1,15 +1,14 @@
-"""What planning costs: `python benchmarks/overhead.py [--models 500]`.
+"""What planning costs: `python benchmarks/overhead.py [--models 500] [--pairs 1000000]`.
 
 A study of 500 models, each with 4 post-processings and 5 scorer settings, is timed beside a bare Snakefile
 that has the same jobs and no logic. The finished state is made by writing each run's record directly,
-since only the planning is timed.
+since only the planning is timed. With --pairs, one study with so large a training corpus is planned instead.
 """
 
 import argparse
 import contextlib
 import os
-import resource
-import shutil
+import random
 import subprocess
 import sys
 import tempfile
@@ -36,20 +35,20 @@ rule translate:
     shell: "touch {{output}}"
 rule postprocess:
     input: "translate/{{m}}"
-    output: "postprocess/{{m}}-{{p}}"
+    output: "postprocess/{{m}}"
     shell: "touch {{output}}"
 rule evaluate:
-    input: "postprocess/{{m}}-{{p}}"
-    output: "evaluate/{{m}}-{{p}}-{{e}}"
+    input: "postprocess/{{m}}"
+    output: "evaluate/{{m}}"
     shell: "touch {{output}}"
 rule aggregate:
-    input: expand("evaluate/{{m}}-{{p}}-{{e}}", m=range({models}), p=range({variants}), e=range({scorers}))
+    input: expand("evaluate/{{m}}", m=range({models}))
     output: "table"
     shell: "touch {{output}}"
 """
 TABLES = (
     "summary.tsv scores.tsv runs.tsv factors.tsv baselines.tsv segments.tsv.gz sources.tsv.gz "
-    "report.html answer.txt"
+    "report.html answer.txt comparisons.csv"
 )
 
 
@@ -68,70 +67,90 @@ def mark_finished(plan: Plan) -> None:
         os.makedirs(folder, exist_ok=True)
         Path(folder, "done.json").write_text('{"format": 1, "seconds": 1, "checksums": {}}')
     os.makedirs(plan.folder, exist_ok=True)
+    Path(plan.stamp.replace(".plan-", ".tables-")).touch()
     for name in TABLES.split():
         Path(plan.folder, name).touch()
     Path(plan.folder, "manifest.json").write_text('{"missing": [], "warnings": []}')
-    for stamp in (plan.stamp.replace(".plan-", ".tables-"), plan.stamp):
-        Path(stamp).touch()
+    Path(plan.folder, "layout.json").write_text("{}")
+    Path(plan.stamp).touch()
 
 
-def mark_bare_finished(folder: Path, models: int, variants: int, scorers: int) -> None:
-    names = [str(m) for m in range(models)]
-    for stage, count in (("train", 0), ("translate", 0), ("postprocess", variants), ("evaluate", scorers)):
-        names = [f"{name}-{n}" for name in names for n in range(count)] if count else names
+def mark_bare_finished(folder: Path, models: int) -> None:
+    for stage in ("train", "translate", "postprocess", "evaluate"):
         (folder / stage).mkdir()
-        for name in names:
-            (folder / stage / name).touch()
+        for model in range(models):
+            (folder / stage / str(model)).touch()
     (folder / "table").touch()
 
 
-def timed(folder: Path, *words: str) -> list[float]:
-    """Wall and CPU seconds of the run with the least CPU time, of three, or of fewer if they are slow."""
-    times: list[list[float]] = []
-    while len(times) < 3 and sum(cpu for _, cpu in times) < 10:
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run([sys.executable, "-m", *words], cwd=folder, check=True, capture_output=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        times.append([time.perf_counter() - start, sum(after[:2]) - sum(before[:2])])
-    return min(times, key=lambda pair: pair[1])
+def timed(folder: Path, *words: str) -> tuple[float, int]:
+    """CPU seconds, with those of its own processes, and the peak memory of the largest, in MB."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-m", *words], cwd=folder, **quiet) as process:
+        _, status, used = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(words)} failed.")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss // 1024
+
+
+def plan_many(root: Path, models: int, repeats: int) -> None:
+    study = write_study(root / "ours", models)
+    (root / "Snakefile").write_text(BARE.format(models=models))
+    snakefile = str(runspread.locations.BUNDLE / "Snakefile")
+    commands = {
+        "bare Snakefile": (root, "snakemake"),
+        "runspread run": (study.parent, "runspread", "run"),
+        "snakemake, our Snakefile": (
+            study.parent,
+            "snakemake",
+            "--config",
+            f"study={study}",
+            "-s",
+            snakefile,
+        ),
+    }
+    with contextlib.chdir(study.parent):
+        plan = Plan(study)
+        jobs = Counter(runs[-1].stage for f, runs in batches(plan.missing()).items() if runs[-1].folder == f)
+        print(f"{len(plan.rows)} evaluations. Our jobs: {dict(jobs)}\n")
+        rows = []
+        for state, flags in (("dry run", ["-n"]), ("up to date", [])):
+            if not flags:
+                mark_finished(plan)
+                mark_bare_finished(root, models)
+            # In turn, so that a change in the machine's load meets them all.
+            rounds = [[timed(*words, "-c1", *flags) for words in commands.values()] for _ in range(repeats)]
+            best = list(map(min, zip(*rounds, strict=True)))
+            rows += [[state, n, *used, used[0] / best[0][0]] for n, used in zip(commands, best, strict=True)]
+            rows.append([state, "runspread status", *timed(study.parent, "runspread", "status"), None])
+    print(format_table(["state", "command", "CPU s", "MB", "times bare"], rows))
+
+
+def plan_large(root: Path, pairs: int) -> None:
+    study, rng = runspread.init(root), random.Random(0)
+    words = (root / "data/train.complex").read_text().split()
+    for name in ("train.complex", "train.simple"):
+        with (root / "data" / name).open("w") as stream:
+            stream.writelines(" ".join(rng.choices(words, k=20)) + "\n" for _ in range(pairs))
+    size = sum(path.stat().st_size for path in root.glob("data/train.*"))
+    print(f"{pairs:,} pairs, {size / 1e6:.0f} MB\n")
+    time.sleep(3)  # the digest of a file that has just changed is not kept
+    os.environ["RUNSPREAD_CACHE"] = str(root / "cache")
+    rows = [[state, *timed(root, "runspread", "run", str(study), "-n")] for state in ("first", "again")]
+    print(format_table(["dry run", "CPU s", "MB"], rows))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=500)
-    models = parser.parse_args().models
-    root = Path(tempfile.mkdtemp())
-    study = write_study(root / "ours", models)
-    shapes = {"bare, our jobs": (1, 1), "bare, a job for each run": (4, 5)}
-    for name, (variants, scorers) in shapes.items():
-        (root / name).mkdir()
-        (root / name / "Snakefile").write_text(BARE.format(models=models, variants=variants, scorers=scorers))
-    with contextlib.chdir(study.parent):
-        plan = Plan(study)
-        jobs = Counter(
-            runs[-1].stage for folder, runs in batches(plan.missing()).items() if runs[-1].folder == folder
-        )
-        print(f"{len(plan.rows)} evaluations. Our jobs: {dict(jobs)}\n")
-        ours = [
-            "snakemake",
-            "-s",
-            str(runspread.locations.BUNDLE / "Snakefile"),
-            "-c1",
-            "--config",
-            f"study={study}",
-        ]
-        rows = []
-        for state, flags in (("dry run", ["-n"]), ("up to date", [])):
-            if not flags:
-                mark_finished(plan)
-                for name, shape in shapes.items():
-                    mark_bare_finished(root / name, models, *shape)
-            rows += [[state, name, *timed(root / name, "snakemake", "-c1", *flags)] for name in shapes]
-            rows.append([state, "snakemake, our Snakefile", *timed(study.parent, *ours, *flags)])
-            rows.append([state, "runspread run", *timed(study.parent, "runspread", "run", "-c1", *flags)])
-            rows.append([state, "runspread status", *timed(study.parent, "runspread", "status")])
-    print(format_table(["state", "command", "wall s", "CPU s"], rows))
-    shutil.rmtree(root)
+    parser.add_argument("--repeats", type=int, default=3, help="the least CPU time counts")
+    parser.add_argument("--pairs", type=int)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as root:
+        if args.pairs:
+            plan_large(Path(root), args.pairs)
+        else:
+            plan_many(Path(root), args.models, args.repeats)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ software-deployment-method: [conda]
 rerun-triggers: [mtime]
 # The data and aggregate rules use the plan in memory, whatever has happened to the study file since.
 force-use-threads: true
+# The default starts a solver for integer programs whenever a job ends.
+scheduler: greedy
 show-failed-logs: true
 # One failed seed does not stop the others.
 keep-going: true

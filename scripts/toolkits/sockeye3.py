@@ -30,8 +30,14 @@ def train(job: "dict[str, Any]") -> "dict[str, Any]":
 
 
 def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
+    from torch.backends.cuda import matmul
+
     _calling.prepare_torch(job["settings"])
-    return _sockeye.decode(job, checkpoint, {"no-logfile": True})
+    before = matmul.allow_tf32  # Sockeye only ever switches it on, and the next decoding may not want it
+    try:
+        return _sockeye.decode(job, checkpoint, {"no-logfile": True})
+    finally:
+        matmul.allow_tf32 = before
 
 
 if __name__ == "__main__":

@@ -164,7 +164,8 @@ def test_training_on_a_test_sentence_is_pointed_out_and_can_be_prevented(toy):
     with pytest.warns(InputWarning, match="1 of 2 training pairs"):
         toy.plan()
     toy.set("data.drop_overlap", True)
-    assert toy.plan().study.corpora.read()["train"] == {"source": ["other"], "target": ["b"]}
+    train = toy.plan().study.corpora.read()["train"]
+    assert (list(train["source"]), list(train["target"])) == (["other"], ["b"])
 
 
 def test_turkcorpus_trains_on_no_source_of_dev_or_test(root, shared):

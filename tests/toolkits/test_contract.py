@@ -175,6 +175,19 @@ def test_decoding_choices_reuse_the_model(system):
     assert 30 < bleu(second, greedy) < bleu(first, greedy)
 
 
+def test_a_decoding_is_the_same_alone_as_after_others_in_one_process(system):
+    shared = [
+        run
+        for run in decodings(system)
+        if system.read(run, "job")["settings"]["checkpoint"] in ("perplexity", "last")
+    ]
+    last = max(shared, key=lambda run: (run / "done.json").stat().st_mtime_ns)
+    assert sum((run / "launch.log").exists() for run in shared) == (1 if system.toolkit.shares_process else 3)
+    folder, command = system.variant(last, system.toolkit.worker, "predict", "alone")
+    subprocess.run(command, cwd=system.folder, check=True)
+    assert system.read(folder)["checksums"] == system.read(last)["checksums"]
+
+
 def test_each_checkpoint_rule_chooses_its_checkpoint(system):
     def chosen(rule):
         (run,) = decodings(system, checkpoint=rule, rank=1)

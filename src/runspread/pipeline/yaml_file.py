@@ -81,8 +81,13 @@ def study_file(named: str | os.PathLike[str]) -> Path:
 
 def read_document(path: Path) -> YamlFile:
     document = YamlFile(path)
+    lines = read_lines(path)
+    if sum(line.count(",") + 1 for line in lines) > _MAX_VALUES:  # before a minute is spent on parsing it
+        raise InputError(
+            f"{path}: has more than {_MAX_VALUES:,} values. Divide the study, or list fewer levels."
+        )
     try:
-        node = yaml.compose("\n".join(read_lines(path)) + "\n", Loader=yaml.SafeLoader)
+        node = yaml.compose("\n".join(lines) + "\n", Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = f", line {mark.line + 1}" if mark else ""

@@ -14,12 +14,14 @@ RESULTS = "results"
 STUDIES = f"{RESULTS}/studies"
 FORMAT = 1  # of a run's record, and of a study's layout, manifest and tables
 
+_canonical = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False
+).encode
 replacing: Callable[..., AbstractContextManager[Any]] = worker_module("_folder").replacing
 
 
 def digest(value: Any) -> str:
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    return hashlib.sha256(canonical.encode("ascii")).hexdigest()
+    return hashlib.sha256(_canonical(value).encode("ascii")).hexdigest()
 
 
 def write_bytes(path: str | Path, data: bytes, sync: bool = True) -> None:

@@ -4,14 +4,14 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..locations import worker_module
-from .files import FORMAT, RESULTS, read_json, write_bytes, write_json
+from .files import FORMAT, RESULTS, read_json, replacing, write_json
 
 _folder, _lock, _attempts = map(worker_module, ("_folder", "_lock", "_attempts"))
 finished: Callable[[str], bool] = _folder.finished
@@ -43,9 +43,11 @@ def write_job(folder: str, job: Mapping[str, Any]) -> None:
     write_json(f"{folder}/job.json", job, sync=False)
 
 
-def write_data(folder: str, files: Mapping[str, bytes], record: Mapping[str, Any]) -> None:
-    for name, data in files.items():
-        write_bytes(f"{folder}/{name}", data)
+def write_data(folder: str, files: Mapping[str, Iterable[bytes]], record: Mapping[str, Any]) -> None:
+    os.makedirs(folder, exist_ok=True)
+    for name, blocks in files.items():
+        with replacing(f"{folder}/{name}") as stream:
+            stream.writelines(blocks)
     _folder.finish(folder, {"format": FORMAT, **record})
 
 

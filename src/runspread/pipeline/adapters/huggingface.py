@@ -135,5 +135,6 @@ ADAPTERS = [
         translate=HuggingFaceTranslate,
         stages=(),  # a pretrained model has its own tokeniser
         weights=("model/*.safetensors",),
+        shares_process=True,
     ),
 ]

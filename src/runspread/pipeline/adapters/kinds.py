@@ -21,6 +21,7 @@ class Toolkit:
     weights: tuple[str, ...] = ("model/*",)  # the files that the same seed should repeat
     decodes_any_model: bool = False
     trains: bool = True  # if not, a run is a decoding, and those of one model share a process
+    shares_process: bool = False  # its decodings leave no state behind, so short ones can run in one
 
 
 @dataclass(frozen=True)

@@ -107,5 +107,6 @@ ADAPTERS = [
         translate=OpenNmtTranslate,
         stages=("tokenise", "entities", "bpe", "embed"),
         weights=("model/*.pt",),
+        shares_process=True,
     ),
 ]

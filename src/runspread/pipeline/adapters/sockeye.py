@@ -92,6 +92,7 @@ ADAPTERS = [
         translate=SockeyeTranslate,
         stages=_STAGES,
         weights=("model/params.0*",),
+        shares_process=True,
     ),
     Toolkit(
         name="sockeye1",

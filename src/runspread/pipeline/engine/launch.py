@@ -1,9 +1,12 @@
 """Turns the runs that are missing into jobs: which share a process, and what each is told."""
 
+import contextlib
+import hashlib
 import shlex
 import subprocess
+import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
@@ -15,10 +18,11 @@ from ...store.runs import write_data, write_job
 from ...version import __version__
 from ..plan.identity import StageRun
 from ..study.checked import Study
-from ..study.corpora import Corpus, digests, encode
+from ..study.lines import Corpus, encoded
 
 _BATCHED = ("postprocess", "evaluate")
 _BATCH_SIZE = 50
+_DECODINGS = 10  # of a trained model in one job. If each fits the time limit, all do within three retries
 _VARIABLES = "PYTHONHASHSEED=0 PYTHONUTF8=1 PYTHONUNBUFFERED=1"
 
 
@@ -41,7 +45,7 @@ def batches(missing: Sequence[StageRun]) -> dict[str, list[StageRun]]:
 
     Starting a scorer costs more than scoring, so small runs share a process. Those of different unfinished
     models never do, since one failed model would hold back the others' scores. So do the decodings of a
-    prompted model, which is then loaded once.
+    prompted model, which is then loaded once, and the short ones of a trained model.
     """
     pending = {run.key for run in missing}
 
@@ -55,12 +59,16 @@ def batches(missing: Sequence[StageRun]) -> dict[str, list[StageRun]]:
         place = run.worker, run.environment and run.environment.name
         if run.batched:
             alike = [run.settings.get(name) for name in ("threads", "device", "deterministic", "dtype")]
-            groups[*place, run.inputs["model"].path, *alike, *run.allocation.values()].append(run)
+            needs = [run.inputs[name].path for name in ("model", "selection") if name in run.inputs]
+            groups[*place, *needs, *alike, repr(run.allocation)].append(run)
         else:
             groups[(*place, waits_for(run)) if run.stage in _BATCHED and run.environment else run.key].append(
                 run
             )
-    chunks = [runs[i : i + _BATCH_SIZE] for runs in groups.values() for i in range(0, len(runs), _BATCH_SIZE)]
+    chunks = []
+    for runs in groups.values():
+        size = _DECODINGS if runs[0].batched and not runs[0].prompted else _BATCH_SIZE
+        chunks += [runs[i : i + size] for i in range(0, len(runs), size)]
     return {run.folder: chunk for chunk in chunks for run in chunk}
 
 
@@ -118,12 +126,20 @@ def write_jobs(runs: Sequence[StageRun], study: Study) -> None:
 
 def store_text(run: StageRun, corpus: Corpus) -> None:
     """Later stages read this copy, so editing a file while a study runs cannot mix two versions of it."""
-    if digests(corpus) != run.contents:
-        raise InputError("The study's data changed after the run began. Run the same command again.")
+
+    def blocks(role: str) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        with contextlib.suppress(ValueError, EOFError, zlib.error):  # it was sound when it was planned
+            for block in encoded(corpus[role]):
+                digest.update(block)
+                yield block
+        if digest.hexdigest() != run.contents[role]:
+            raise InputError("The study's data changed after the run began. Run the same command again.")
+
     record = {
         "stage": run.stage,
         "key": run.key,
         "checksums": {run.outputs[role]: checksum for role, checksum in run.contents.items()},
-        "details": {"lines": len(next(iter(corpus.values()))), **run.settings},
+        "details": {"lines": run.lines, **run.settings},
     }
-    write_data(run.folder, {run.outputs[role]: encode(lines) for role, lines in corpus.items()}, record)
+    write_data(run.folder, {run.outputs[role]: blocks(role) for role in corpus}, record)

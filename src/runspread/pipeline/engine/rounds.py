@@ -2,21 +2,26 @@
 starts anew.
 
 Snakemake's checkpoints cannot do this, since one failed seed would keep the look from ever being made.
+A study also gets a further round where a failed run has held back what follows the others of its job.
 """
 
 import logging
 import os
 import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 from ...display import format_duration
 from ...errors import quietly
 from ...store.layout import stage_of
 from ...store.runs import finished
+from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from .progress import INTERRUPTED
 from .states import Durations, unfinished_runs
 
 AGAIN = "RUNSPREAD_ROUND"  # set in every round but a command's first
+_FAILED = "RUNSPREAD_FAILED"  # the start of the key of each run that failed in an earlier round
 
 
 def note_look(plan: Plan, failed: dict[str, str] | None = None) -> None:
@@ -75,6 +80,42 @@ def go_on(plan: Plan, after_failure: bool) -> None:
     note_look(following)
     if following.layout["stopping"] == plan.layout["stopping"]:  # as under --until
         return
+    _again()
+
+
+def left_out(missing: Sequence[StageRun]) -> set[str]:
+    """The folders of the runs that failed in an earlier round, and of those that wait for them."""
+    failed = set(os.environ.get(_FAILED, "").split())
+
+    @cache
+    def is_out(run: StageRun) -> bool:
+        return not finished(run.folder) and (run.key[:10] in failed or any(map(is_out, run.parents)))
+
+    return {run.folder for run in missing if is_out(run)} if failed else set()
+
+
+def go_past_failures(jobs: Mapping[str, Sequence[StageRun]]) -> None:
+    """To Snakemake a job fails as a whole. Returns only if that has held back no run which could be made."""
+    undone = {
+        run.folder: run
+        for folder, job in jobs.items()
+        for run in job
+        if run.folder == folder and not finished(folder)
+    }
+    broken = {jobs[folder][-1].folder for folder in undone}
+    failed, held_back = [], False
+    for folder, run in undone.items():
+        if not any(parent.folder in undone for parent in run.parents):
+            needed = (parent.folder for mate in jobs[folder] for parent in mate.parents)
+            if any(jobs[parent][-1].folder in broken for parent in needed if parent in jobs):
+                held_back = True
+            else:
+                failed.append(run.key[:10])
+    if held_back and failed:
+        _again(**{_FAILED: " ".join([*os.environ.get(_FAILED, "").split(), *failed])})
+
+
+def _again(**variables: str) -> None:
     if not any("snakemake" in word for word in sys.orig_argv[:3]):
         print("The study has more to do. Run it again.", file=sys.stderr)
         return
@@ -82,4 +123,4 @@ def go_on(plan: Plan, after_failure: bool) -> None:
     sys.stderr.flush()
     if any(word == "-d" or word.startswith("--dir") for word in sys.orig_argv):
         os.chdir(os.environ.get("PWD", "."))  # where the command was started
-    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {AGAIN: "1"})
+    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | variables | {AGAIN: "1"})

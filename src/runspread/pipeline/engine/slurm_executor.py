@@ -54,6 +54,12 @@ class Watch:
     reason: str = ""
     since: float = field(default_factory=time.monotonic)
     looks: int = 0
+    runs: tuple[str, ...] = ()  # the folders of all that share its job, in order
+
+    @property
+    def undone(self) -> str | None:
+        """The run that the job is at, or that it failed in."""
+        return next((folder for folder in self.runs if not finished(folder)), None)
 
     def see(self, state: str, reason: str = "") -> bool:
         """Says whether this is news."""
@@ -120,7 +126,7 @@ class SlurmExecutor(Executor):
             # socket timeout, Slurm may have taken the job all the same.
             if (live := queued_jobs([folder])) is None:
                 return "Unable to contact slurm, to ask whether the job is in its queue already."
-            if finished(folder):
+            if not watch.undone:
                 return ""
             if live:
                 watch.slurm_job, watch.clusters = live[folder].id, marker.read_text()
@@ -162,7 +168,7 @@ class SlurmExecutor(Executor):
         return True
 
     def run_job(self, job: Any) -> None:
-        watch = Watch(str(Path(job.output[0]).parent))
+        watch = Watch(str(Path(job.output[0]).parent), runs=tuple(map(os.path.dirname, job.params.jobs)))
         info = SubmittedJobInfo(job, aux={"watch": watch})
         self._watches[watch.folder] = watch
         try:
@@ -221,7 +227,8 @@ class SlurmExecutor(Executor):
         if ENDED.get(state or ""):
             return state, ""
         # Accounting can go on calling a lost job RUNNING, so the worker's own claim decides.
-        return "unlisted" if is_held(watch.folder) else state if state in ENDED else None, ""
+        held = any(map(is_held, watch.runs))
+        return "unlisted" if held else state if state in ENDED else None, ""
 
     def _follow(self, info: SubmittedJobInfo, watch: Watch, jobs: list[SlurmJob] | None) -> bool:
         """Says whether there is still something to wait for."""
@@ -231,7 +238,9 @@ class SlurmExecutor(Executor):
             if not ENDED.get(state or "") and watch.looks < (2 if state == "FAILED" else _LOOKS):
                 return True  # what the worker wrote may not show here yet
             return self._end(
-                info, watch, slurm_requests.ending_of(watch.folder, watch.slurm_job or "", state)
+                info,
+                watch,
+                slurm_requests.ending_of(watch.undone or watch.folder, watch.slurm_job or "", state),
             )
         said = described(watch.slurm_job or "", state, reason)
         if news:
@@ -252,8 +261,9 @@ class SlurmExecutor(Executor):
         self._idle_looks = 0 if any(job.state != "PENDING" for job in listed) else self._idle_looks + 1
         turned_away = False  # one refusal stands for the other jobs that are not submitted yet
         for info, watch in zip(active_jobs, watches, strict=True):
-            os.listdir(watch.folder)  # makes NFS look again
-            if finished(watch.folder):
+            for folder in watch.runs:
+                os.listdir(folder)  # makes NFS look again
+            if not watch.undone:
                 self._watches.pop(watch.folder, None)
                 self.report_job_success(info)
             elif watch.slurm_job:

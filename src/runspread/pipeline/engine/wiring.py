@@ -1,5 +1,6 @@
 """What the rules ask of the plan. Most methods answer for one stage, given a job's wildcards."""
 
+import atexit
 import inspect
 import json
 import logging
@@ -7,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +23,11 @@ from ...store.study import StoredStudy, note_uses
 from ..plan.current import warn_of_spellings
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
+from ..waits import foretell
 from .conda import do_without_conda, use_conda
 from .launch import Launch, batches, launch_of, store_text, write_jobs
 from .progress import Progress
-from .rounds import AGAIN, Interruption, go_on, last_look, note_look
+from .rounds import AGAIN, Interruption, go_on, go_past_failures, last_look, left_out, note_look
 from .slurm_executor import clusters_in, use_for_slurm
 from .slurm_queue import partition_limits
 from .slurm_requests import grown
@@ -34,6 +37,7 @@ ForJob = Callable[..., Any]
 _gpu = worker_module("_gpu")
 # Beyond this many, finished evaluations are left out of Snakemake's graph, but for one of each kind.
 _GRAPH_LIMIT = 200
+_MOST_JOBS, _SECONDS_A_JOB = 100_000, 0.0015  # in Snakemake's graph, which also takes 25 kB for each
 _ABOUT_ENVIRONMENTS = ("--report", "--conda", "--list-conda", "--containerize", "--archive")
 # Snakemake's advice on mixing channels, though the environments have one; and its note on each run that
 # shared another's job.
@@ -166,12 +170,12 @@ class Pipeline(Rules):
         if only is not None:
             plan.aim_at(plan.runs[folder] for folder in only)
         self._missing = plan.missing()
-        self._batches = batches(self._missing)
+        self._left_out = left_out(self._missing)
+        self._batches = batches([run for run in self._missing if run.folder not in self._left_out])
         self._launches: dict[str, Launch] = {}
         if only is None and workflow.is_main_process:
-            said = ["" if AGAIN in os.environ else plan.announcement(self._missing), last_look(plan)]
-            print(*filter(None, said), sep="\n", file=sys.stderr)
-            warn_of_spellings(plan.runs.values())
+            self._announce()
+            self._check_size()
             self._renew_damaged_tables()
         self._progress = None
         if config.get("runspread_run") == "progress" and not workflow.output_settings.dryrun:
@@ -188,12 +192,31 @@ class Pipeline(Rules):
         self._in_round = only is None and plan.stopping is not None and not plan.stopping.ended
         self._interruption = Interruption()
         logging.getLogger("snakemake.logging").addFilter(self._interruption)
-        self.goal = tables if only is None and not self._in_round else self.targets
+        # With runs left out, it is the tables that fail the command.
+        self.goal = tables if only is None and (self._left_out or not self._in_round) else self.targets
         self._tables = only is None
         self._analysis_failed = False
         self._gpus = _gpu.visible() if self._gpu_environments() else []
         if self._gpus:
             workflow.register_resource("local_gpu", len(self._gpus))
+
+    def _announce(self) -> None:
+        said = ["" if AGAIN in os.environ else self.plan.announcement(self._missing), last_look(self.plan)]
+        say = partial(print, *filter(None, said), sep="\n", file=sys.stderr)
+        say()
+        if self.workflow.output_settings.dryrun and self._missing:  # whose list of jobs scrolls it away
+            atexit.register(say)
+        warn_of_spellings(self.plan.runs.values())
+
+    def _check_size(self) -> None:
+        jobs = len(set(map(id, self._batches.values())))
+        if jobs > _MOST_JOBS:
+            raise self.plan.study.document.error(
+                ("factors",),
+                f"need {jobs:,} jobs, and one command takes {_MOST_JOBS:,}. Run some of the levels first, "
+                "and then add the rest.",
+            )
+        foretell(f"Putting {jobs:,} jobs in order", jobs * _SECONDS_A_JOB)
 
     def _renew_damaged_tables(self) -> None:
         if os.path.exists(self.stamp) and (damaged := StoredStudy(self.folder).damaged()):
@@ -228,14 +251,17 @@ class Pipeline(Rules):
             with self._progress.building(name, left) if self._progress else nullcontext():
                 yield
 
+    def _is_done(self, run: StageRun) -> bool:
+        return run.folder not in self._batches and run.folder not in self._left_out
+
     def _named(self, runs: list[StageRun]) -> list[str]:
         """What to ask Snakemake for: the job of each missing run, and finished runs for its report."""
-        done = [run for run in runs if run.folder not in self._batches]
+        done = [run for run in runs if self._is_done(run)]
         if len(done) > _GRAPH_LIMIT:
             kinds = {}
             for row in self.plan.rows:
                 made = (row.chain.model, row.chain.output.run, row.chain.evaluation.run)
-                if made[-1].folder not in self._batches:
+                if self._is_done(made[-1]):
                     kinds[tuple(run and run.environment and run.environment.name for run in made)] = made[-1]
             done = list(kinds.values())
         jobs = {self._batches[run.folder][-1].done: None for run in runs if run.folder in self._batches}
@@ -308,6 +334,9 @@ class Pipeline(Rules):
 
         if self._progress:
             self._progress.stop()
+        if self._tables and not self._interruption.seen:
+            with _plain_messages():
+                go_past_failures(self._batches)
         self._next_round(after_failure=True)
         if self._tables:
             try:

@@ -7,11 +7,12 @@ from ...metrics.labels import as_label, as_numbers
 from ..adapters.settings import Split, Targets
 from ..study.checked import HELD_OUT, Study
 from ..study.factors import Cell
+from ..study.lines import Column
 from ..yaml_file import Key
 from .data import DataRuns
 
 
-def _targets(study: Study) -> Iterator[tuple[Key, str, list[str]]]:
+def _targets(study: Study) -> Iterator[tuple[Key, str, Column]]:
     for name, corpus in study.corpora.read().items():
         if lines := corpus.get("target") or corpus.get("reference1"):
             yield ("data", name if name in ("train", "dev") else "test"), name.rpartition(":")[2], lines
@@ -33,7 +34,7 @@ def check_targets(study: Study, runs: DataRuns, cell: Cell, kind: Targets) -> No
     if kind == "numbers":
         for key, name, lines in _targets(study):
             try:
-                as_numbers(lines, f"the targets of {name}")
+                as_numbers(list(lines), f"the targets of {name}")
             except InputError as error:
                 raise study.document.error(key, str(error)) from None
         return

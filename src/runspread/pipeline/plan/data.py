@@ -1,16 +1,17 @@
 """The data that a combination of levels has: the study's, or its split of the training data."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 from ...errors import InputError
 from ..adapters.settings import Split
 from ..study.checked import HELD_OUT, Study
-from ..study.corpora import Corpus, digests, plain_sentence
+from ..study.corpora import plain_sentence
 from ..study.factors import Cell
-from ..study.splits import split
+from ..study.lines import Corpus, digests, only, size_of
+from ..study.splits import Dealt, split
 from ..validation import Problem
 from .identity import File, StageRun
 
@@ -20,9 +21,15 @@ DEV = "(dev)"  # the dev data, scored as a test set is
 @dataclass(frozen=True, eq=False)
 class Data:
     runs: Mapping[str, StageRun]  # named as the corpora are, and `items` for the ids of a held-out part
+    _tests: dict[str, dict[str, File]] = field(default_factory=dict)
 
-    def test(self, name: str) -> dict[str, File]:
+    def test(self, name: str) -> Mapping[str, File]:
         """Its source and references, as far as it has them."""
+        if name not in self._tests:
+            self._tests[name] = self._test(name)
+        return self._tests[name]
+
+    def _test(self, name: str) -> dict[str, File]:
         if name == DEV and (dev := self.runs.get("dev")):
             return {role.replace("target", "reference1"): dev.file(role) for role in dev.outputs}
         own = filter(None, (self.runs.get(f"{kind}:{name}") for kind in ("source", "references")))
@@ -31,7 +38,14 @@ class Data:
 
 def _as_test_set(pairs: Corpus) -> dict[str, Corpus]:
     references = {f"references:{HELD_OUT}": {"reference1": pairs["target"]}} if "target" in pairs else {}
-    return {f"source:{HELD_OUT}": {"source": pairs["source"]}} | references
+    return {f"source:{HELD_OUT}": {"source": pairs["source"]}, **references}
+
+
+def _marked(positions: list[int], count: int) -> bytearray:
+    marks = bytearray(count)
+    for position in positions:
+        marks[position] = 1
+    return marks
 
 
 class DataRuns:
@@ -39,25 +53,27 @@ class DataRuns:
         self._study = study
         self._texts: dict[str, Callable[[], Corpus]] = {}
         self._splits: dict[int, Data] = {}
+        self._dealt: Dealt = {}
         corpora = study.corpora
         self._declared = {
-            name: self._run(contents, partial(lambda name: corpora.read()[name], name))
+            name: self._run(contents, corpora.sizes[name], partial(lambda name: corpora.read()[name], name))
             for name, contents in corpora.digests.items()
         }
 
     def _run(
         self,
         contents: Mapping[str, str],
+        lines: int,
         text: Callable[[], Corpus],
         settings: Mapping[str, Any] | None = None,
     ) -> StageRun:
         outputs = {name: f"{name}.txt" for name in contents}
-        run = StageRun("data", "text", 1, None, settings or {}, {}, outputs, contents)
+        run = StageRun("data", "text", 1, None, settings or {}, {}, outputs, contents, lines=lines)
         self._texts[run.key] = text
         return run
 
     def stored(self, corpus: Corpus, settings: Mapping[str, Any] | None = None) -> StageRun:
-        return self._run(digests(corpus), lambda: corpus, settings)
+        return self._run(digests(corpus), size_of(corpus), lambda: corpus, settings)
 
     def text_of(self, run: StageRun) -> Corpus:
         return self._texts[run.key]()
@@ -72,7 +88,7 @@ class DataRuns:
     def _groups(self) -> list[str]:
         corpora = self._study.corpora.read()
         if "groups" in corpora:
-            return corpora["groups"]["group"]
+            return list(corpora["groups"]["group"])
         return [plain_sentence(line) or line for line in corpora["train"]["source"]]
 
     def _refusal(self, cell: Cell, settings: Split) -> InputError | None:
@@ -90,14 +106,14 @@ class DataRuns:
             if refusal := self._refusal(cell, settings):
                 raise refusal
             pool = self._study.corpora.read()["train"]
+            count = size_of(pool)
+            groups = self._groups if settings.folds or settings.test or settings.dev else [""] * count
             try:
-                parts = split(settings, self._groups, pool.get("target", []))
+                parts = split(settings, groups, pool.get("target", []), self._dealt)
             except Problem as problem:
                 raise self._study.error("split", cell, problem.key, str(problem)) from None
-            train, dev, test = (
-                {role: [own[i] for i in part] for role, own in pool.items()} for part in parts
-            )
-            corpora = {"train": train} | ({"dev": dev} if parts.dev else {})
+            train, dev, test = (only(pool, _marked(part, count)) for part in parts)
+            corpora: dict[str, Corpus] = {"train": train} | ({"dev": dev} if parts.dev else {})
             if parts.test:
                 corpora |= _as_test_set(test) | {"items": {"id": [str(i + 1) for i in parts.test]}}
             self._splits[id(settings)] = Data(

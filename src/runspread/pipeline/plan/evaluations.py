@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...errors import InputError, suggest
 from ...metrics import Metric, parse
@@ -35,12 +35,15 @@ _TARGETS: dict[str, Targets] = {
 class Evaluation:
     run: StageRun
     metrics: Mapping[str, int]  # each metric as the study spells it, and its place among the run's results
+    targets: frozenset[Targets | None]  # what its metrics take each line for. None is text
 
-    @property
-    def targets(self) -> set[Targets | None]:
-        """What its metrics take each line for. None is text."""
-        own = self.run.settings["metrics"] if self.run.adapter == BUILTIN else [""]
-        return {_TARGETS.get(spec.partition(":")[0]) for spec in own}
+
+class _Scoring(NamedTuple):
+    """What an evaluation is apart from its text."""
+
+    fields: dict[str, Any]
+    places: dict[str, int]
+    targets: frozenset[Targets | None]
 
 
 def _environment(metrics: Sequence[Metric], usual: str) -> str:
@@ -53,7 +56,7 @@ def _environment(metrics: Sequence[Metric], usual: str) -> str:
 class Evaluations:
     def __init__(self, study: Study, data: DataRuns) -> None:
         self._study, self._data = study, data
-        self._memo: dict[tuple[Any, ...], tuple[dict[str, Any], dict[str, int]]] = {}
+        self._memo: dict[tuple[Any, ...], _Scoring] = {}
         self._checked: set[tuple[int, Targets]] = set()
 
     def references(self, cell: Cell, test_set: str) -> dict[str, File]:
@@ -139,10 +142,7 @@ class Evaluations:
                 raise self._study.error("evaluate", cell, ("options", written), str(error)) from None
         return full
 
-    def _scoring(
-        self, cell: Cell, settings: Evaluate, product: Product, test_set: str
-    ) -> tuple[dict[str, Any], dict[str, int]]:
-        """What an evaluation is apart from its text, and where each metric stands among its results."""
+    def _scoring(self, cell: Cell, settings: Evaluate, product: Product, test_set: str) -> _Scoring:
         study, able = self._study, [name for name, scorer in SCORERS.items() if scorer.reads == product]
         implied = [name for name in able if settings.env in SCORERS[name].implied_by]
         name = settings.scorer or [*implied, *able][0]
@@ -174,7 +174,8 @@ class Evaluations:
                 {data for name, data in scorer.fetches.items() for s in specs if s.startswith(name)}
             ),
         }
-        return fields, {text: specs.index(canonical[spec]) for text, spec in full.items()}
+        targets = frozenset(_TARGETS.get(s.partition(":")[0]) for s in (specs if name == BUILTIN else [""]))
+        return _Scoring(fields, {text: specs.index(canonical[spec]) for text, spec in full.items()}, targets)
 
     def of(
         self,
@@ -194,7 +195,7 @@ class Evaluations:
             elif product == "text" and "metrics" not in settings.model_fields_set:
                 settings = settings.model_copy(update={"metrics": self.usual_metrics(test_set, targets)})
             self._memo[memo] = self._scoring(cell, settings, product, test_set)
-        fields, places = self._memo[memo]
+        fields, places, kinds = self._memo[memo]
         test = (self._data.whole if whole else self._data.of(cell)).test(test_set)
         if product == "text" and "reference1" not in test:
             self.references(cell, test_set)
@@ -210,9 +211,9 @@ class Evaluations:
             prefix=output.run.prefix,
             **fields,
         )
-        for kind in (found := Evaluation(run, places)).targets:
+        for kind in kinds:
             self.check_targets(cell, kind)
-        return found
+        return Evaluation(run, places, kinds)
 
     @staticmethod
     def _for_tuning(settings: Evaluate, metric: str) -> Evaluate:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...store.files import RESULTS, digest
@@ -23,8 +22,10 @@ class File(NamedTuple):
         return f"{self.run.folder}/{self.run.outputs[self.name]}"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class StageRun:
+    """Never changed once it is made. It is not frozen, which would slow the planning of a large study."""
+
     stage: str
     adapter: str
     revision: int
@@ -40,10 +41,23 @@ class StageRun:
     files: Mapping[str, str] = field(default_factory=dict)  # where the declared files are
     allocation: Mapping[str, Any] = field(default_factory=dict)  # memory, time, when to resume
     fetches: tuple[str, ...] = ()  # NLTK's packages, which the controller gets for the worker
+    prompted: bool = False  # a decoding with a given model, which is then what a row calls its model
     batched: bool = False  # whether it shares a process with the other decodings of its model
+    lines: int = 0  # of data
     weights: tuple[str, ...] = ("*",)  # the outputs that doing the run again should repeat
+    key: str = field(init=False)
+    id: str = field(init=False)
+    folder: str = field(init=False)
+    parents: tuple["StageRun", ...] = field(init=False)
 
-    @cached_property
+    def __post_init__(self) -> None:
+        self.key = digest(self.identity)
+        self.id = f"{self.prefix}-{self.key[:12]}" if self.prefix else self.key[:12]
+        within = f"{self.environment.name}/" if self.environment else ""
+        self.folder = f"{RESULTS}/{self.stage}/{within}{self.id}"
+        self.parents = tuple({file.run.key: file.run for file in self.inputs.values()}.values())
+
+    @property
     def identity(self) -> dict[str, Any]:
         return {
             "format": KEY_FORMAT,
@@ -56,26 +70,9 @@ class StageRun:
             "contents": self.contents,
         }
 
-    @cached_property
-    def key(self) -> str:
-        return digest(self.identity)
-
-    @cached_property
-    def id(self) -> str:
-        return f"{self.prefix}-{self.key[:12]}" if self.prefix else self.key[:12]
-
-    @cached_property
-    def folder(self) -> str:
-        within = f"{self.environment.name}/" if self.environment else ""
-        return f"{RESULTS}/{self.stage}/{within}{self.id}"
-
     @property
     def done(self) -> str:
         return f"{self.folder}/done.json"
-
-    @cached_property
-    def parents(self) -> tuple["StageRun", ...]:
-        return tuple({file.run.key: file.run for file in self.inputs.values()}.values())
 
     def file(self, name: str) -> File:
         return File(self, name)

@@ -12,9 +12,10 @@ from ...store.files import FORMAT, STUDIES, digest
 from ...store.layout import Layout, TuningEntry
 from ...store.runs import finished
 from ..study.checked import Study
-from ..study.corpora import Corpus
 from ..study.existing import KEY
-from ..study.factors import Factor
+from ..study.factors import Cell, Factor
+from ..study.lines import Corpus
+from ..waits import timed
 from ..yaml_file import dotted
 from .evaluations import Evaluation
 from .identity import StageRun
@@ -75,9 +76,10 @@ class Plan:
         self.rows: list[Row] = []
         # Copying the source, scored by the first scorer that has each metric.
         self.copies: dict[tuple[str, str], Evaluation] = {}
-        self.absent: list[str] = []  # combinations that a pattern of existing outputs has no file for
-        for test_set in study.test_sets:
-            self._add_rows(test_set)
+        self.absent: dict[str, None] = {}  # combinations that a pattern of existing outputs has no file for
+        wanted = [(test_set, cell) for test_set in study.test_sets for cell in study.cells]
+        for test_set, cell in timed(wanted, f"Planning {len(wanted):,} combinations"):
+            self._add_row(test_set, cell)
         if not self.rows:
             raise study.document.error(
                 KEY, "has no file for any combination. Check the levels and {test_set}."
@@ -97,24 +99,19 @@ class Plan:
         items = filter(None, (row.chain.items for row in self.rows))
         self.aim_at([*(own.run for own in [*scored, *self.copies.values()] if own), *items])
 
-    def _add_rows(self, test_set: str) -> None:
+    def _add_row(self, test_set: str, cell: Cell) -> None:
         study = self.study
-        copied = not study.corpora.languages_of(test_set).translates
-        for cell in study.cells:
-            labels = tuple([factor.levels[i].label for factor, i in zip(study.factors, cell, strict=True)])
-            chain = self._stages.chain(cell, test_set)
-            if chain is None:
-                assert study.outputs
-                named = dict(zip((factor.name for factor in study.factors), labels, strict=True))
-                absent = ", ".join(f"{name}={named[name]}" for name in study.outputs.fields)
-                self.absent += [] if absent in self.absent else [absent]
-                continue
-            self.rows.append(Row(labels, test_set, chain))
-            for metric in (
-                chain.evaluation.metrics
-                if chain.product == "text" and copied and None in chain.evaluation.targets
-                else ()
-            ):
+        labels = tuple([factor.levels[i].label for factor, i in zip(study.factors, cell, strict=True)])
+        chain = self._stages.chain(cell, test_set)
+        if chain is None:
+            assert study.outputs
+            named = dict(zip((factor.name for factor in study.factors), labels, strict=True))
+            self.absent[", ".join(f"{name}={named[name]}" for name in study.outputs.fields)] = None
+            return
+        self.rows.append(Row(labels, test_set, chain))
+        is_text = chain.product == "text" and None in chain.evaluation.targets
+        if is_text and not study.corpora.languages_of(test_set).translates:
+            for metric in chain.evaluation.metrics:
                 if (test_set, metric) not in self.copies:
                     source = self.sources[test_set].file("source")
                     self.copies[test_set, metric] = self._stages.evaluations.of(
@@ -145,12 +142,12 @@ class Plan:
             "description": study.file.description,
             "study_file": os.path.relpath(study.path),
             "credits": study.corpora.credits,
-            "absent": self.absent,
+            "absent": list(self.absent),
             "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
             "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
             "tuning": _tuning(tuning) if tuning else None,
             "stopping": self.stopping.entry() if self.stopping else None,
-            "untrained": all(row.chain.raw.batched for row in self.rows),
+            "untrained": all(row.chain.raw.prompted for row in self.rows),
             "factors": [
                 {
                     "name": factor.name,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ...store.files import digest
@@ -16,11 +17,13 @@ from ..adapters.settings import (
 )
 from ..environments import INSTALLED
 from ..study.factors import Cell
+from ..study.lines import Lines
 from .data import DEV
 from .evaluations import Evaluation
 from .identity import File, StageRun
 from .texts import Texts, files_of
 
+_SHORT_LINES = 1000  # beyond which decoding takes far longer than starting a toolkit
 _DEV_NAME = re.compile(r"(?<![a-z])(dev|val|valid|validation|tune|tuning)(?![a-z])", re.IGNORECASE)
 
 _OUTPUTS: dict[Product, dict[str, str]] = {
@@ -112,9 +115,14 @@ class Stages(Texts):
                 "source": self._inputs(cell, ("dev_source",), "")["dev_source"],
             },
             outputs={"output": "outputs.json"},
+            batched=False,  # other decodings wait for it
         )
         undo = [stage.undo for stage in reversed(self._text_stages(cell)) if stage.undo]
         return self.evaluations.selection(cell, each.file("output"), metric, undo)
+
+    def _is_short(self, cell: Cell, test_set: str) -> bool:
+        source = self.data.of(cell).test(test_set).get("source")
+        return source is not None and source.run.lines <= _SHORT_LINES
 
     def _decoded(self, cell: Cell, test_set: str) -> tuple[StageRun, StageRun, Product]:
         """The model, the run that makes what is scored, and what kind of thing that is."""
@@ -149,7 +157,8 @@ class Stages(Texts):
             worker=toolkit.worker,
             action="predict",
             prefix=model.prefix,
-            batched=not toolkit.trains,
+            prompted=not toolkit.trains,
+            batched=not toolkit.trains or (toolkit.shares_process and self._is_short(cell, test_set)),
             **self._common("translate", cell, settings, **beside),
         )
         if isinstance(settings, Decoding) and settings.checkpoint == "metric":
@@ -165,8 +174,8 @@ class Stages(Texts):
         if path is None:
             return None
         self.evaluations.references(cell, test_set)
-        expected = len(self.study.corpora.read()[f"source:{test_set}"]["source"])
-        corpus = {"output": self.study.outputs.read(path, expected)}
+        expected = self.study.corpora.sizes[f"source:{test_set}"]
+        corpus = {"output": Lines(partial(self.study.outputs.read, path, expected), expected)}
         run = self.data.stored(corpus, {"fields": {factor.name: label for factor, label in fields}})
         trained = [label for factor, label in fields if STAGES.index(factor.stage) <= STAGES.index("train")]
         return digest(trained)[:12], run
@@ -183,7 +192,7 @@ class Stages(Texts):
             model, (model_id, raw) = None, found
         else:
             model, raw, product = self._once("translate", self._decoded, cell, test_set)
-            model_id = raw.id if raw.batched else model.id
+            model_id = raw.id if raw.prompted else model.id
             for stage in self._once("train", self._text_stages, cell):
                 if stage.name == "bpe" and stage.undo:
                     steps = [stage.undo if step in ("join-bpe", "join-pieces") else step for step in steps]

@@ -9,6 +9,7 @@ from ...errors import InputError, suggest, warn
 from ...languages import fault
 from ...store.files import STUDIES
 from ...store.runs import file_state
+from ..adapters import STAGES
 from ..adapters.settings import Settings, Split
 from ..environments import Environment, resolve_environment
 from ..validation import validate
@@ -43,6 +44,9 @@ class Study:
         self.outputs = ExistingOutputs(self.document, pattern, self.test_sets) if pattern else None
         self.factors = factors.read_factors(self.document, self.file, self.outputs)
         self.cells = factors.cells(self.document, self.file, self.factors)
+        self._positions = {s: [i for i, f in enumerate(self.factors) if f.stage == s] for s in STAGES}
+        if (count := len(self.cells) * len(self.test_sets)) > factors.MAX_CELLS:
+            self.refuse(("factors",), factors.too_many(count))
         self.varied = {
             (f.stage, *path) for f in self.factors for level in f.levels for path in level.settings
         }
@@ -101,7 +105,7 @@ class Study:
                 self.refuse(key, message)
 
     def _levels_at(self, stage: str, cell: Cell) -> Cell:
-        return tuple(i for factor, i in zip(self.factors, cell, strict=True) if factor.stage == stage)
+        return tuple([cell[i] for i in self._positions[stage]])
 
     def assigned(self, stage: str, cell: Cell) -> dict[factors.Path, Assignment]:
         """The stage's defaults, overridden by the cell's levels. A null leaves a setting unset."""

@@ -1,12 +1,12 @@
 """A study's data: found, checked, and known by the digest of its text."""
 
 import contextlib
-import hashlib
 import json
 import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ... import catalogue, named_sets
@@ -14,27 +14,28 @@ from ...errors import InputError, warn
 from ...languages import Languages, unspaced
 from ...text import check_aligned, read_lines, read_references
 from ...wrapped import field_of, with_field
+from ..waits import foretell
 from ..yaml_file import Key, YamlFile
 from . import schema
 from .declared import cache_entry, remember
+from .lines import Column, Corpus, between, digests, joined, lines_of, only, size_of
 
 CATALOGUE = "catalogue:"
-Corpus = dict[str, list[str]]  # lines by role: source, target, reference1, ...
-_CACHE_FORMAT = 2
-
-
-def encode(lines: Iterable[str]) -> bytes:
-    return "".join(line + "\n" for line in lines).encode("utf-8")
-
-
-def digests(corpus: Corpus) -> dict[str, str]:
-    """Of the text, so that saving a file again with other line ends or a byte-order mark changes nothing."""
-    return {role: hashlib.sha256(encode(lines)).hexdigest() for role, lines in corpus.items()}
+_CACHE_FORMAT = 3
+_BYTES_A_SECOND = 40e6
+_NO_WORD = bytes(byte for byte in range(128) if re.match(rb"\W", bytes([byte])))
 
 
 def plain_sentence(line: str) -> str:
     """Two sources are the same sentence if they differ in case, spacing and punctuation alone."""
-    return re.sub(r"-[lr][rsc]b-|\W+", "", line.casefold())
+    folded = line.casefold()
+    if folded.isascii() and "b-" not in folded:  # the same, ten times as fast
+        return folded.encode().translate(None, _NO_WORD).decode()
+    return re.sub(r"-[lr][rsc]b-|\W+", "", folded)
+
+
+def _unspaced(lines: Column) -> bool:
+    return unspaced(list(islice(lines, 0, None, max(1, len(lines) // 200))))
 
 
 def _in_catalogue(file: str | Path) -> str | Path:
@@ -49,11 +50,10 @@ class _Text:
     def __str__(self) -> str:
         return f"{self.path}#{self.field}" if self.field else str(self.path)
 
-    def read(self) -> list[str]:
-        lines = read_lines(self.path, max_bytes=None)
+    def read(self) -> Column:
         if not self.field:
-            return lines
-        texts = field_of(lines, str(self.path), self.field)
+            return lines_of(self.path)
+        texts = field_of(read_lines(self.path, max_bytes=None), str(self.path), self.field)
         return [re.sub("[\r\n]+" if "+" in self.field else "[\r\n\t]+", " ", text) for text in texts]
 
 
@@ -91,6 +91,7 @@ class Corpora:
         self.unspaced: list[tuple[str, str]] = []  # each corpus and role in a script without spaces
         self._read: dict[str, Corpus] | None = None
         self._warnings: list[str] = []
+        self.sizes: dict[str, int] = {}  # each corpus's number of lines
         self.digests = self._digests()
         for message in self._warnings:
             warn(message)
@@ -163,7 +164,7 @@ class Corpora:
             )
         return parts
 
-    def _columns(self, part: _Part) -> list[list[str]]:
+    def _columns(self, part: _Part) -> list[Column]:
         """The source, then each target or reference."""
         key = (*part.key, "source")
         try:
@@ -192,22 +193,23 @@ class Corpora:
             raise self._document.error(
                 (*part.key, "lines"), f"{part.source} has {count} lines. Give a range within 1-{count}."
             )
-        return [lines[int(first) - 1 : int(last or count)] for lines in columns]
+        return [between(lines, int(first) - 1, int(last or count)) for lines in columns]
 
     def _labels(self, part: _Part, key: str = "documents") -> Corpus:
         try:
-            labels = named_sets.read_labels(str(part.labels[-1]), [text.read() for text in part.labels])
-            check_aligned(
-                str(part.labels[-1]), labels.get("document", []), str(part.source), part.source.read()
-            )
+            labels = named_sets.read_labels(str(part.labels[-1]), [list(text.read()) for text in part.labels])
+            if len(documents := labels.get("document", [])) != len(source := part.source.read()):
+                check_aligned(str(part.labels[-1]), documents, str(part.source), list(source))
         except InputError as error:
             raise self._document.error((*part.key, key), str(error)) from None
         first, _, last = (part.lines or "1-").partition("-")
         return {role: lines[int(first) - 1 : int(last) if last else None] for role, lines in labels.items()}
 
-    def _pairs(self, parts: Sequence[_Part]) -> Corpus:
+    def _pairs(self, parts: Sequence[_Part]) -> dict[str, Column]:
         """Or plain text, if no part has a target."""
-        pairs: Corpus = {"source": [], "target": []} if any(part.others for part in parts) else {"source": []}
+        pairs: dict[str, list[Column]] = {"source": []}
+        if any(part.others for part in parts):
+            pairs["target"] = []
         for part in parts:
             if "target" in pairs and not part.others:
                 raise self._document.error(
@@ -220,29 +222,26 @@ class Corpora:
             source, *targets = self._columns(part)
             if part.labels:
                 pairs.setdefault("group", []).extend(
-                    self._labels(part, "group")["document"] * max(len(targets), 1)
+                    [self._labels(part, "group")["document"]] * max(len(targets), 1)
                 )
-            pairs["source"] += source * max(len(targets), 1)
+            pairs["source"] += [source] * max(len(targets), 1)
             for target in targets:
-                pairs["target"] += target
-        return pairs
+                pairs["target"].append(target)
+        return {role: joined(columns) for role, columns in pairs.items()}
 
-    def _without_overlap(self, train: Corpus, held_out: Iterable[str]) -> Corpus:
+    def _without_overlap(self, train: dict[str, Column], held_out: Iterable[str]) -> dict[str, Column]:
         unseen = {plain_sentence(line) for line in held_out} - {""}
-        keep = [plain_sentence(line) not in unseen for line in train["source"]]
-        if self._drop_overlap:
+        keep = bytes(plain_sentence(line) not in unseen for line in train["source"]) if unseen else b""
+        if self._drop_overlap and not all(keep):
             if not any(keep):
                 raise self._document.error(
                     ("data", "drop_overlap"),
                     "leaves no training pairs. Train on text apart from dev and test.",
                 )
-            return {
-                role: [x for x, kept in zip(lines, keep, strict=True) if kept]
-                for role, lines in train.items()
-            }
+            return only(train, keep)
         if not all(keep):
             self._warnings.append(
-                f"{self._document.place(('data', 'train'))}: {keep.count(False)} of {len(keep)} "
+                f"{self._document.place(('data', 'train'))}: {keep.count(0)} of {len(keep)} "
                 "training pairs "
                 "have a source that is also in the dev or test data. 'drop_overlap: true' "
                 "under 'data' leaves "
@@ -252,7 +251,9 @@ class Corpora:
 
     def read(self) -> dict[str, Corpus]:
         if self._read is None:
-            corpora = {"dev": self._pairs(self._dev)} if self._dev else {}
+            corpora: dict[str, Corpus] = {}
+            if self._dev:
+                corpora["dev"] = {role: x for role, x in self._pairs(self._dev).items() if role != "group"}
             for name, part in self._tests.items():
                 source, *references = self._columns(part)
                 corpora[f"source:{name}"] = {"source": source}
@@ -262,10 +263,9 @@ class Corpora:
                     corpora[f"labels:{name}"] = self._labels(part)
             if self._train:
                 held_out = [line for corpus in corpora.values() for line in corpus.get("source", [])]
-                corpora["train"] = self._without_overlap(self._pairs(self._train), held_out)
-                if groups := corpora["train"].pop("group", None):
+                corpora["train"] = train = self._without_overlap(self._pairs(self._train), held_out)
+                if groups := train.pop("group", None):
                     corpora["groups"] = {"group": groups}
-            corpora.get("dev", {}).pop("group", None)
             self._read = corpora
         return self._read
 
@@ -275,10 +275,13 @@ class Corpora:
         entry = cache_entry(paths, _CACHE_FORMAT, repr(parts), self.test_sets, self._drop_overlap)
         if entry:
             with contextlib.suppress(OSError, ValueError):
-                found, self._warnings, listed = json.loads(entry.read_text())
+                found, self.sizes, self._warnings, listed = json.loads(entry.read_text())
                 self.unspaced = [(name, role) for name, role in listed]
                 return found
+        size = sum(path.stat().st_size for path in paths)
+        foretell(f"Reading {size / 1e6:,.0f} MB of data, which is done once,", size / _BYTES_A_SECOND)
         found = {name: digests(corpus) for name, corpus in self.read().items()}
-        self.unspaced = [(n, role) for n, own in self.read().items() for role in own if unspaced(own[role])]
-        remember(entry, json.dumps([found, self._warnings, self.unspaced]))
+        self.unspaced = [(n, role) for n, own in self.read().items() for role in own if _unspaced(own[role])]
+        self.sizes = {name: size_of(corpus) for name, corpus in self.read().items()}
+        remember(entry, json.dumps([found, self.sizes, self._warnings, self.unspaced]))
         return found

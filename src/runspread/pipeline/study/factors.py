@@ -16,7 +16,8 @@ from .trials import trials
 
 Path = tuple[str, ...]
 Cell = tuple[int, ...]  # the index of one level of each factor
-MAX_CELLS = 1_000_000
+MAX_CELLS = 100_000
+_MOST_LISTED = 1_000_000  # before `exclude` is applied
 
 
 @dataclass(frozen=True)
@@ -239,6 +240,13 @@ def _exclusions(
         yield rule
 
 
+def too_many(count: int) -> str:
+    return (
+        f"make {count:,} combinations; the limit is {MAX_CELLS:,}. Use 'design: one-at-a-time', or "
+        "divide the study."
+    )
+
+
 def cells(document: YamlFile, study: schema.StudyFile, factors: tuple[Factor, ...]) -> list[Cell]:
     crossed = {_position(document, ("always_cross",), name, factors) for name in study.always_cross}
     everything = [range(len(factor.levels)) for factor in factors]
@@ -250,10 +258,10 @@ def cells(document: YamlFile, study: schema.StudyFile, factors: tuple[Factor, ..
     elif crossed:
         raise document.error(("always_cross",), "needs 'design: one-at-a-time'. Add that, or remove this.")
     total = sum(math.prod(map(len, block)) for block in blocks)
-    if total > MAX_CELLS:
+    if total > _MOST_LISTED:
         raise document.error(
             ("factors",),
-            f"make {total:,} combinations; the limit is {MAX_CELLS:,}. Use 'design: one-at-a-time'.",
+            too_many(total),
         )
     rules = list(_exclusions(document, study, factors))
     chosen = sorted(

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...metrics.labels import as_label
 from ..adapters.settings import Split
 from ..validation import Problem
+
+Dealt = dict[object, list[list[int]]]  # the folds of one corpus, which are dealt once for them all
 
 
 class Parts(NamedTuple):
@@ -57,13 +59,18 @@ def _subsample(lines: list[int], classes: Sequence[str], size: float, seed: int)
     return sorted(sorted(places, key=places.__getitem__)[:wanted])
 
 
-def split(settings: Split, groups: Sequence[str], targets: Sequence[str]) -> Parts:
+def split(
+    settings: Split, groups: Sequence[str], targets: Iterable[str], dealt: Dealt | None = None
+) -> Parts:
+    dealt = {} if dealt is None else dealt
     classes = list(map(as_label, targets)) if settings.stratify else [""] * len(groups)
     if settings.stratify and not 0 < len(set(classes)) <= len(groups) / 2:
         raise Problem(("stratify",), "needs a class as each item's 'target', and these are none. Remove it.")
     train, dev, test = list(range(len(groups))), [], []
     if settings.folds:
-        folds = _deal(train, groups, classes, [1] * settings.folds, "test", settings.repeat)
+        if (memo := (settings.folds, settings.stratify, settings.repeat)) not in dealt:
+            dealt[memo] = _deal(train, groups, classes, [1] * settings.folds, "test", settings.repeat)
+        folds = dealt[memo].copy()
         test = folds.pop(settings.fold - 1)
         train = sorted(line for fold in folds for line in fold)
     elif settings.test:
