@@ -1,10 +1,11 @@
-"""Time `runspread score` beside sacreBLEU, and beside EASSE where it is installed.
+"""Time `runspread score` beside the reference tools, and on ever larger test sets.
 
-    python benchmarks/scoring.py
+    python benchmarks/scoring.py [metrics] [outputs] [file] [growth] [cores]
 
-Every contestant is timed as a whole process. RUNSPREAD_EASSE_ENV names the folder of an environment
-that has EASSE. The test set is TurkCorpus. The outputs are published ones with seeded edits to their words,
-so that they share few whole lines. The run fails if the tools disagree on a score.
+Every contestant is a whole process, on one core but for the last part. The run fails if the tools disagree
+on a score. EASSE takes part if RUNSPREAD_EASSE_ENV names the folder of an environment that has it, and
+fastchrf if it is installed. `metrics` and `cores` need a clone of wmt-conference/wmt24-news-systems, at that
+path in RUNSPREAD_DATA_MIRROR.
 """
 
 import argparse
@@ -16,6 +17,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,21 +26,48 @@ from runspread import catalogue, named_sets
 from runspread.display import format_table
 from runspread.text import read_lines
 
+PARTS = ("metrics", "outputs", "file", "growth", "cores")
 SYSTEMS = ("ACCESS", "BTRLTS", "DMASS-DCSS", "Dress-Ls", "EditNTS", "NTS-SARI", "PBMT-R", "SBMT-SARI", "UNMT")
 OUTPUTS = "feralvam/easse/easse/resources/data/system_outputs/turkcorpus/test"
+WMT24_SYSTEMS = ("Aya23", "Claude-3.5", "GPT-4", "Gemini-1.5-Pro", "ONLINE-B", "ONLINE-W", "Occiglot")
+WMT24_SYSTEMS += ("TranssionMT", "Unbabel-Tower70B")
+ROUGE = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 BIN = Path(sys.executable).parent
+CORES = os.sched_getaffinity(0)
 
+# Each prints its scores in the order of runspread's.
 PEER = """
 import json, sys, time
 def read(path):
-    with open(path, encoding="utf-8") as stream:
+    with open(path, encoding="utf-8", newline="\\n") as stream:
         return [line.strip() for line in stream]
-source, references, outputs = read(sys.argv[1]), [read(path) for path in sys.argv[2:10]], sys.argv[10:]
+metrics, texts, outputs = json.loads(sys.argv[1])
+source, *references = map(read, texts)
 """
 SACREBLEU = f"""{PEER}
-from sacrebleu.metrics import BLEU
-bleu = BLEU(references=references, force=True)
-print(json.dumps([bleu.corpus_score(read(path), None).score for path in outputs]))
+from sacrebleu.metrics import BLEU, CHRF, TER
+scorer = {{
+    "bleu": lambda: BLEU(references=references, force=True),
+    "chrf": lambda: CHRF(references=references),
+    "chrf++": lambda: CHRF(references=references, word_order=2),
+    "ter": lambda: TER(references=references),
+}}[metrics[0]]()
+print(json.dumps([scorer.corpus_score(read(path), None).score for path in outputs]))
+"""
+ROUGE_SCORE = f"""{PEER}
+from rouge_score.rouge_scorer import RougeScorer
+scorer, scores = RougeScorer(metrics), []
+for path in outputs:
+    found = list(map(scorer.score, references[0], read(path)))
+    scores += [100 * sum(one[name].fmeasure for one in found) / len(found) for name in metrics]
+print(json.dumps(scores))
+"""
+# It has sentence scores only.
+FASTCHRF = f"""{PEER}
+from fastchrf import pairwise_chrf
+wanted = [[line] for line in references[0]]
+found = [pairwise_chrf([[line] for line in read(path)], wanted) for path in outputs]
+print(json.dumps([sentence[0][0] for output in found for sentence in output]))
 """
 EASSE = f"""{PEER}
 from easse.bleu import corpus_bleu
@@ -66,17 +96,18 @@ def timed(*command: object) -> Timing:
         err.seek(0)
         if process.returncode:
             sys.exit(f"{command[0]} failed:\n{err.read()}")
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        megabytes = usage.ru_maxrss / 2**10
         return Timing(wall, usage.ru_utime + usage.ru_stime, megabytes, out.read())
 
 
 def race(commands: list[list[object]], repeats: int) -> list[Timing]:
-    """Each command's run of median wall time. They take turns, so that a busy spell slows them alike."""
+    """Each command's run of median CPU time. They take turns, so that a busy spell slows them alike."""
     rounds = [[timed(*command) for command in commands] for _ in range(repeats)]
-    return [sorted(runs)[repeats // 2] for runs in zip(*rounds, strict=True)]
+    return [sorted(runs, key=lambda run: run.cpu)[repeats // 2] for runs in zip(*rounds, strict=True)]
 
 
 def edited(line: str, vocabulary: list[str], rng: random.Random) -> str:
+    """So that outputs made from one published system share few whole lines."""
     words = line.split()
     if words:
         words[rng.randrange(len(words))] = rng.choice(vocabulary)
@@ -96,18 +127,56 @@ def ours(outputs: list[Path], texts: list[Path], *metrics: str) -> list[object]:
     return [BIN / "runspread", "score", *outputs, *source, "--references", *texts[1:], *chosen, "--json"]
 
 
+def peer(code: str, outputs: list[Path], texts: list[Path], *metrics: str) -> list[object]:
+    return [sys.executable, "-c", code, json.dumps([metrics, texts, outputs], default=str)]
+
+
+def scores_of(timing: Timing) -> list[float]:
+    return [row["score"] for row in json.loads(timing.printed)]
+
+
 def check_agreement(name: str, expected: list[float], found: list[float]) -> None:
     if max(abs(a - b) for a, b in zip(expected, found, strict=True)) > 1e-6:
         sys.exit(f"runspread and {name} disagree.")
 
 
+def wmt24() -> tuple[list[Path], list[Path]]:
+    test_set = named_sets.find("wmt24:en-de")
+    texts = [catalogue.fetch(key) for key in (test_set.source, *test_set.references)]
+    outputs = [texts[0].parents[1] / f"system-outputs/en-de/{name}.txt" for name in WMT24_SYSTEMS]
+    if not all(map(Path.exists, outputs)):
+        sys.exit(f"WMT24's outputs are not in {outputs[0].parent}. See --help.")
+    return outputs, texts
+
+
+def each_metric() -> None:
+    outputs, texts = wmt24()
+    contests = [(("bleu",), "sacreBLEU", SACREBLEU), (("chrf",), "sacreBLEU", SACREBLEU)]
+    if find_spec("fastchrf"):
+        contests.append((("chrf",), "fastchrf", FASTCHRF))
+    else:
+        print("fastchrf is left out: it is not installed.")
+    contests += [((metric,), "sacreBLEU", SACREBLEU) for metric in ("chrf++", "ter")]
+    contests += [(metrics, "rouge-score", ROUGE_SCORE) for metrics in (*zip(ROUGE), ROUGE)]
+    rows = []
+    for metrics, name, code in contests:
+        by_sentence = code is FASTCHRF
+        command = ours(outputs, texts, *metrics) + ["--per-sentence"] * by_sentence
+        own, other = race([command, peer(code, outputs, texts, *metrics)], 1 if "ter" in metrics else 3)
+        segments = (score for row in json.loads(own.printed) for score in row["segments"])
+        check_agreement(name, json.loads(other.printed), list(segments) if by_sentence else scores_of(own))
+        label = ", ".join(metrics) + ", by sentence" * by_sentence
+        rows.append((label, f"{name} {version(name)}", own.cpu, other.cpu, other.cpu / own.cpu))
+    print(format_table(["9 outputs of WMT24", "beside", "our CPU s", "its CPU s", "ratio"], rows), "\n")
+
+
 def many_outputs(outputs: list[Path], texts: list[Path], easse_outputs: int) -> None:
-    commands = [ours(outputs, texts, "sari", "bleu"), [sys.executable, "-c", SACREBLEU, *texts, *outputs]]
+    commands = [ours(outputs, texts, "sari", "bleu"), peer(SACREBLEU, outputs, texts, "bleu")]
     sample = outputs[:easse_outputs]
     if folder := os.environ.get("RUNSPREAD_EASSE_ENV"):
-        commands.append([Path(folder, "bin/python"), "-c", EASSE, *texts, *sample])
+        commands.append([Path(folder, "bin/python"), *peer(EASSE, sample, texts)[1:]])
     own, sacrebleu, *easse = race(commands, repeats=3)
-    scores = [row["score"] for row in json.loads(own.printed)]
+    scores = scores_of(own)
     check_agreement("sacreBLEU", json.loads(sacrebleu.printed), scores[1::2])
     rows = [("runspread, SARI and BLEU", *own[:2]), ("sacreBLEU, BLEU, cached references", *sacrebleu[:2])]
     if easse:
@@ -132,33 +201,52 @@ def one_file(output: Path, texts: list[Path]) -> None:
     print(format_table(["BLEU of one file", "wall s", "CPU s"], rows, digits=3), "\n")
 
 
+def grown(path: Path, copies: int, target: Path) -> Path:
+    """Each copy gets its own spelling of the long words, so the vocabulary grows with the text."""
+    lines = [
+        " ".join(f"{word}x{copy}" if len(word) > 7 else word for word in line.split())
+        for copy in range(copies)
+        for line in read_lines(path)
+    ]
+    return write(target, lines)
+
+
 def growth(output: Path, texts: list[Path], folder: Path) -> None:
+    sizes = [
+        [grown(path, copies, folder / f"grown.{copies}.{i}") for i, path in enumerate([output, *texts])]
+        for copies in (1, 10, 100)
+    ]
     rows = []
-    for copies in (1, 10, 100):
-        # Each copy gets its own spelling of the long words, so the vocabulary grows with the text.
-        grown = [
-            write(
-                folder / f"grown.{number}",
-                [
-                    " ".join(f"{word}x{copy}" if len(word) > 7 else word for word in line.split())
-                    for copy in range(copies)
-                    for line in read_lines(path)
-                ],
-            )
-            for number, path in enumerate([output, *texts])
-        ]
-        (timing,) = race([ours(grown[:1], grown[1:], "sari", "bleu")], repeats=3)
-        rows.append((len(read_lines(grown[0])), *timing[:3]))
-    print(format_table(["sentences, SARI and BLEU", "wall s", "CPU s", "peak MB"], rows))
+    for metrics in (("bleu",), ("sari", "bleu"), ("chrf",), ("chrf++",), ("ter",), ROUGE):
+        timings = race([ours(files[:1], files[1:], *metrics) for files in sizes], repeats=3)
+        used = [value for timing in timings for value in (timing.cpu, round(timing.megabytes))]
+        rows.append((", ".join(metrics), *used, timings[2].cpu / timings[1].cpu))
+    heads = [head for files in sizes for head in (f"{len(read_lines(files[0]))}: CPU s", "MB")]
+    print(format_table(["sentences", *heads, "last step"], rows), "\n")
+
+
+def on_all_cores() -> None:
+    outputs, texts = wmt24()
+    command, rows = ours(outputs, texts, "ter", "chrf++"), []
+    for cores in (CORES, {max(CORES)}):
+        os.sched_setaffinity(0, cores)
+        (timing,) = race([command], repeats=3)
+        rows.append((len(cores), timing.wall, scores_of(timing)))
+    check_agreement("itself on one core", *(row[2] for row in rows))
+    print(format_table(["cores, TER and chrF++ of WMT24", "wall s"], [row[:2] for row in rows]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("parts", nargs="*", default=PARTS, help="all of them, if none is named")
     parser.add_argument("--outputs", type=int, default=500)
     parser.add_argument("--easse-outputs", type=int, default=15, help="how many of them EASSE scores")
     args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"there is no part '{min(unknown)}'. Choose from {', '.join(PARTS)}.")
+    os.sched_setaffinity(0, {max(CORES)})
     test_set = named_sets.find("turkcorpus")
     texts = [catalogue.fetch(key) for key in (test_set.source, *test_set.references)]
     systems = [read_lines(catalogue.fetch(f"{OUTPUTS}/{name}")) for name in SYSTEMS]
@@ -169,11 +257,17 @@ def main() -> None:
             lines = [edited(line, vocabulary, rng) for line in systems[number % len(systems)]]
             distinct.update(map(hash, lines))
             outputs.append(write(Path(scratch, f"output.{number}"), lines))
-        print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-        print(f"{len(distinct) / (len(outputs) * len(lines)):.1%} of the output lines are distinct.\n")
-        many_outputs(outputs, texts, args.easse_outputs)
-        one_file(outputs[0], texts)
-        growth(outputs[0], texts, Path(scratch))
+        print(f"{platform.machine()}, {len(CORES)} cores, Python {platform.python_version()}")
+        print(f"{len(distinct) / (len(outputs) * len(lines)):.1%} of the edited lines are distinct.\n")
+        parts = {
+            "metrics": each_metric,
+            "outputs": lambda: many_outputs(outputs, texts, args.easse_outputs),
+            "file": lambda: one_file(outputs[0], texts),
+            "growth": lambda: growth(outputs[0], texts, Path(scratch)),
+            "cores": on_all_cores,
+        }
+        for name in args.parts:
+            parts[name]()
 
 
 if __name__ == "__main__":
