@@ -190,7 +190,6 @@ def add_comparisons(analysis: Analysis) -> None:
                 result.unit = block.unit
                 if _decides(analysis.design, block.panel):
                     _decide_to_stop(result, pair, bool(stopping and stopping["ended"]))
-                descriptive = bool(block.known and block.known.descriptive)
-                result.verdict = verdict(result, pair, descriptive, obstacle(pair))
+                result.verdict = verdict(result, pair, block.descriptive, obstacle(pair))
             for dependence in block.dependences:
                 dependence.verdict = dependence_verdict(dependence, request.alpha)

@@ -62,9 +62,21 @@ class Design:
         return self.everything.classes if self.is_study else guessed
 
     @cached_property
+    def systems(self) -> dict[str, dict[str, str]]:
+        """The levels of each."""
+        return {system_label(levels): levels for levels, _ in split(self.compared.table, self.roles.system)}
+
+    def levels_of(self, system: str | None) -> dict[str, str]:
+        return self.systems.get(system or "", {})
+
+    @property
     def baseline_levels(self) -> dict[str, str]:
-        systems = (levels for levels, _ in split(self.compared.table, self.roles.system))
-        return next((levels for levels in systems if system_label(levels) == self.baseline), {})
+        return self.levels_of(self.baseline)
+
+    @property
+    def has_baseline(self) -> bool:
+        """Whether somebody chose one. A report otherwise takes the first system."""
+        return self.is_study or self.request.baseline is not None or fold(self.baseline or "") == "baseline"
 
     def place(self, panel: Panel) -> dict[str, Any]:
         """As a public record says it, with the columns of --by as they were typed."""

@@ -12,10 +12,10 @@ from ..tables.panels import panels
 from ..tables.roles import system_label
 from .core import add_comparisons, analyse
 from .design import Design, find_design, with_roles
-from .planning import add_plans, add_summaries
-from .results import Analysis
+from .planning import add_needs, add_summaries
+from .results import Analysis, Block
 from .standings import add_standings
-from .survival import Cell, survivals
+from .survival import TEST_SET, Cell, survivals
 from .variance import shares, warn_of_confounding
 
 FEW_RUNS = 3
@@ -90,8 +90,8 @@ def _add_ranking(analysis: Analysis) -> None:
                 block.why_empty["variance"] = str(error)
 
 
-def _add_survivals(analysis: Analysis) -> None:
-    """With one sample for each combination of all factors but the seeds."""
+def _add_cells(analysis: Analysis) -> None:
+    """One sample for each combination of all factors but the seeds."""
     design, conditions = analysis.design, analysis.design.conditions
     shared = design.roles.shared if design.seeds == design.roles.run else 0
     scores, roles = (
@@ -102,19 +102,38 @@ def _add_survivals(analysis: Analysis) -> None:
         scores, roles = with_roles(
             scores, replace(design.request, system=conditions, run=roles.run, depends_on=[])
         )
-    baselines = {name: design.baseline_levels.get(name) or None for name in design.contrasted}
     for panel in panels(scores, roles, None):
         if block := analysis.block_at(panel.levels):
             samples = replace(panel, collapse=block.panel.collapse).samples()
             labelled = ((levels, system_label(levels)) for levels, _ in split(panel.table, conditions))
             block.cells = [Cell(levels, samples[label]) for levels, label in labelled if label in samples]
-            block.survivals = survivals(block.cells, baselines, block.options)
+
+
+def _add_survivals(analysis: Analysis) -> None:
+    """Against the baseline; or, where that is merely the table's first system, against the best."""
+    design = analysis.design
+    by_metric: dict[str, list[Block]] = {}
+    for block in analysis.blocks:
+        by_metric.setdefault(block.metric, []).append(block)
+    for blocks in by_metric.values():
+        against = (
+            design.baseline_levels if design.has_baseline else design.levels_of(blocks[0].standings[0].system)
+        )
+        cells = [
+            Cell({TEST_SET: block.test_set or "", **block.levels, **cell.levels}, cell.sample)
+            for block in blocks
+            for cell in block.cells
+        ]
+        baselines = {name: against.get(name) or None for name in design.contrasted}
+        found = survivals(cells, baselines, blocks[0].options)
+        for block in blocks:
+            block.survivals = found
 
 
 def overview(design: Design) -> Analysis:
-    analysis = analyse(design, add_summaries, add_comparisons, add_plans, add_standings)
+    analysis = analyse(design, add_summaries, add_comparisons, add_standings)
     with quietly():
-        for add in (_add_ranking, _add_survivals, _add_further_dependences):
+        for add in (add_needs, _add_ranking, _add_cells, _add_survivals, _add_further_dependences):
             add(analysis)
     for block in analysis.blocks:
         for fault in block.faults:

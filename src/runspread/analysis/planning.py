@@ -1,6 +1,7 @@
 """Each system's spread, and what it says about the runs to come."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -12,8 +13,9 @@ from ..stats.samples import Sample
 from ..stats.standing import mean_and_interval
 from ..stats.variation import describe, without_nan
 from ..stats.verdicts import decimals
+from .design import Design
 from .request import Request
-from .results import Analysis, RunsNeeded, Summary
+from .results import Analysis, Block, Need, RunsNeeded, Summary
 
 TWIN = "an equally variable system"
 
@@ -122,10 +124,53 @@ def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
     return _plan(Pair(sample, replace(sample, name=TWIN, models=()), Options(new_items=False)), request, "")
 
 
+def _shared(design: Design) -> str:
+    return "" if design.roles.folds else " and ".join(design.roles.run[: design.roles.shared])
+
+
 def add_plans(analysis: Analysis) -> None:
-    request, roles = analysis.design.request, analysis.design.roles
-    shared = "" if roles.folds else " and ".join(roles.run[: roles.shared])
+    request, shared = analysis.design.request, _shared(analysis.design)
+    for family in analysis.families():
+        tests = sum(pair.p is not None for block in family for pair in block.pairs.values())
+        for block in family:
+            for name, sample in block.samples.items():
+                pair = block.pairs.get(name)
+                block.plans.append(_plan(pair, request, shared) if pair else _against_twin(sample, request))
+                if pair and pair.p is not None and tests > 1:
+                    block.plans[-1].advice += (
+                        f" That is for this comparison alone: for {tests} at once, plan with "
+                        f"--alpha {request.alpha / tests:.2g}."
+                    )
+
+
+def _need(pair: Pair, design: Design, tests: int, settled: bool) -> Need:
+    """Planned at Bonferroni's level, the strictest that Holm's correction can ask for."""
+    alpha = pair.options.alpha
+    level = pair.look.level(alpha / tests) if pair.look and not pair.too_early else alpha / tests
+    plan = _plan(pair, replace(design.request, alpha=level), _shared(design))
+    ours, theirs = (len(sample.runs) for sample in pair.sides)
+    if plan.runs_needed and design.request.difference is None and not settled:
+        fewest = min(len(sample.runs) // len(set(sample.levels)) for sample in pair.sides if not sample.fixed)
+        plan.runs_needed = max(plan.runs_needed, fewest + 1)
+    return Need(plan, (ours, theirs), settled, any(pair.found.per_run))
+
+
+def _needs(block: Block, design: Design) -> Iterator[Need]:
+    if len(block.samples) == 1:
+        (sample,) = block.samples.values()
+        yield Need(_against_twin(sample, design.request), (len(sample.runs),) * 2, False, True)
+    best = block.standings[0].system
+    for duel in block.duels:
+        if duel.system == best and duel.p is not None and not duel.identical:
+            pair = Pair(block.samples[best], block.samples[duel.rival], block.options)
+            yield _need(pair, design, duel.pairs, duel.winner is not None)
+    for result in block.comparisons:
+        is_open = result.p is not None and result.p >= block.options.alpha and not result.identical
+        if is_open and best not in (result.system, result.baseline):
+            yield _need(block.pairs[result.system], design, result.comparisons, False)
+
+
+def add_needs(analysis: Analysis) -> None:
+    """For the best system against each other one, and for what is still open against the baseline."""
     for block in analysis.blocks:
-        for name, sample in block.samples.items():
-            pair = block.pairs.get(name)
-            block.plans.append(_plan(pair, request, shared) if pair else _against_twin(sample, request))
+        block.needs = [need for need in _needs(block, analysis.design) if need.plan.detectable is not None]

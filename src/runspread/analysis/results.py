@@ -54,6 +54,32 @@ class Lead:
 
 
 @dataclass(frozen=True)
+class Duel:
+    """Two systems, the one with the better mean first. p allows for every pair of the family."""
+
+    system: str
+    rival: str
+    difference: float
+    ci: Interval
+    p: float | None
+    pairs: int
+    identical: bool
+    winner: str | None
+    """Where the difference is more than luck."""
+    obstacle: str
+
+
+@dataclass(frozen=True)
+class Need:
+    """What it would take to settle a comparison, under the correction that its verdict has."""
+
+    plan: RunsNeeded
+    runs: tuple[int, int]
+    settled: bool
+    varies_by_run: bool
+
+
+@dataclass(frozen=True)
 class Standing:
     """One system against all the others."""
 
@@ -94,12 +120,16 @@ class Block:
     lead: Lead | None = None
     standings: list[Standing] = field(default_factory=list)
     """Best first."""
+    duels: list[Duel] = field(default_factory=list)
+    """Those of the best system come first."""
     dependences: list[Dependence] = field(default_factory=list)
     """Those of the comparisons, and those that a report adds unasked."""
     plans: list[RunsNeeded] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
     ranking: list[Share] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     survivals: list[Survival] = field(default_factory=list)
+    """One list for all blocks of a metric, since a test set is a condition too."""
     landmarks: dict[str, float] = field(default_factory=dict)
     """The scores of copying the source and of a held-out reference."""
     why_empty: dict[str, str] = field(default_factory=dict)
@@ -117,6 +147,11 @@ class Block:
         if self.known and self.known.of_labels:
             return "items"
         return "questions" if self.known and self.known.name == "analogy" else self.panel.source.unit
+
+    @property
+    def descriptive(self) -> bool:
+        """Whether neither a higher nor a lower score is better."""
+        return bool(self.known and self.known.descriptive)
 
     @cached_property
     def signature(self) -> str | None:

@@ -10,7 +10,7 @@ from ..stats.results import Tested
 from ..stats.standing import mean_and_interval
 from .core import correct
 from .design import Design
-from .results import Analysis, Block, Lead, Standing
+from .results import Analysis, Block, Duel, Lead, Standing
 from .scope import obstacle, scope
 
 Match = tuple[Pair, Tested]
@@ -28,17 +28,33 @@ def _matches(block: Block, names: list[str]) -> list[Match]:
     return found
 
 
-def _standings(design: Design, block: Block, names: list[str], matches: list[Match]) -> list[Standing]:
+def _duel(pair: Pair, result: Tested) -> Duel:
+    alpha, difference = pair.options.alpha, 0.0 if pair.identical else pair.found.value
+    real = result.p is not None and result.p < alpha
+    ahead = result.system if pair.options.sign * difference > 0 else result.baseline
+    # Where only the correction leaves it open, the interval must allow for that too.
+    widened = not real and result.p_unadjusted is not None and result.p_unadjusted < alpha
+    return Duel(
+        result.system,
+        result.baseline,
+        difference,
+        pair.interval(alpha / result.comparisons if widened else alpha),
+        result.p,
+        result.comparisons,
+        pair.identical,
+        ahead if real else None,
+        obstacle(pair),
+    )
+
+
+def _standings(design: Design, block: Block, names: list[str]) -> list[Standing]:
     options, wins, tested = block.options, set(), set()
-    for pair, result in matches:
-        both = (result.system, result.baseline)
-        if result.p is not None:
+    for duel in block.duels:
+        both = (duel.system, duel.rival)
+        if duel.p is not None:
             tested |= {both, both[::-1]}
-            wins |= (
-                {both[:: 1 if options.sign * pair.found.value > 0 else -1]}
-                if result.p < options.alpha
-                else set()
-            )
+        if duel.winner is not None:
+            wins.add(both if duel.winner == duel.system else both[::-1])
     new_items = block.samples[names[0]].folds or samples_items(block.samples[names[0]], options)
     said, found = scope(design, block, list(block.samples.values()), new_items), []
     for name in names:
@@ -86,6 +102,7 @@ def add_standings(analysis: Analysis) -> None:
         matches = [_matches(block, names) for block, names in zip(family, orders, strict=True)]
         correct([result for own in matches for _, result in own], "holm")
         for block, names, own in zip(family, orders, matches, strict=True):
-            block.standings = _standings(analysis.design, block, names, own)
+            block.duels = [_duel(*match) for match in own]
+            block.standings = _standings(analysis.design, block, names)
             with quietly():
                 block.lead = _lead(names[0], own)

@@ -13,6 +13,7 @@ from ..tables.table import SYSTEM_NAMES, fold
 
 GONE = 0.1
 """A lead is gone where it is under this share of the largest, and no interval excludes 0."""
+TEST_SET = "test set"
 
 
 class Cell(NamedTuple):
@@ -28,15 +29,28 @@ class Condition(NamedTuple):
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{name}={level}" for name, level in self.levels.items() if level)
+        named = (
+            level if name == TEST_SET else f"{name}={level}" for name, level in self.levels.items() if level
+        )
+        return ", ".join(named)
 
 
 @dataclass(frozen=True)
 class Survival:
-    system: str
-    baseline: str
+    factor: str
+    levels: tuple[str, str]
     conditions: list[Condition]
     sign: int  # of a better score
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        prefix = "" if fold(self.factor) in SYSTEM_NAMES else f"{self.factor}="
+        return prefix + self.levels[0], prefix + self.levels[1]
+
+    @property
+    def over_test_sets(self) -> bool:
+        """Whether nothing else differs between the conditions."""
+        return list(self.conditions[0].levels) == [TEST_SET]
 
     @property
     def holds(self) -> bool:
@@ -48,7 +62,7 @@ class Survival:
 
     @property
     def title(self) -> str:
-        return f"{self.system} minus {self.baseline}"
+        return " minus ".join(self.sides)
 
     def _cause(self) -> str:
         """A factor whose levels alone tell where the lead is lost."""
@@ -56,6 +70,8 @@ class Survival:
             lost = {c.levels[name]: None for c in self.conditions if c.state != "holds"}
             kept = {c.levels[name] for c in self.conditions if c.state == "holds"}
             if "" not in lost and kept.isdisjoint(lost):
+                if name == TEST_SET:
+                    return f"on {', '.join(lost)}" if len(lost) < 5 else "on the rest"
                 return f"wherever {name} is {' or '.join(lost)}"
         return ""
 
@@ -63,13 +79,14 @@ class Survival:
     def sentence(self) -> str:
         held = [c.difference for c in self.conditions if c.state == "holds"]
         total, digits = len(self.conditions), decimals(*(c.difference for c in self.conditions))
+        where = "on {} test sets" if self.over_test_sets else "in {} conditions"
         if not any(held):
-            return f"{self.system} and {self.baseline} tie in all {total} conditions."
-        ahead, behind = (self.system, self.baseline)[:: 1 if self.sign * held[0] > 0 else -1]
+            return f"{' and '.join(self.sides)} tie {where.format(f'all {total}')}."
+        ahead, behind = self.sides[:: 1 if self.sign * held[0] > 0 else -1]
         span = " to ".join(dict.fromkeys(f"{pick(map(abs, held)):.{digits}f}" for pick in (min, max)))
         share = f"all {total}" if self.holds else f"{len(held)} of {total}"
         way = "higher" if self.sign > 0 else "lower"
-        text = f"{ahead} scores {way} than {behind} by {span} in {share} conditions."
+        text = f"{ahead} scores {way} than {behind} by {span} {where.format(share)}."
         if self.holds:
             return text
         text += f" The lead is gone {self._cause() or 'in the rest'}"
@@ -91,6 +108,7 @@ def _matches(ours: list[Cell], theirs: list[Cell], factor: str) -> list[tuple[di
         ({n: a.levels[n] or b.levels[n] for n in names}, a, b)
         for a in ours
         for b in theirs
+        if a.levels[TEST_SET] == b.levels[TEST_SET]
         if all(a.levels[n] == b.levels[n] or not a.levels[n] or not b.levels[n] for n in names)
     ]
     varied = [n for n in names if len({levels[n] for levels, _, _ in found}) > 1]
@@ -136,7 +154,6 @@ def survivals(cells: list[Cell], baselines: dict[str, str | None], options: Opti
                     continue
                 conditions = _conditions(_matches(sides[level], sides[other], factor), options)
                 if len(conditions) > 1:
-                    prefix = "" if fold(factor) in SYSTEM_NAMES else f"{factor}="
-                    found.append(Survival(prefix + level, prefix + other, conditions, options.sign))
+                    found.append(Survival(factor, (level, other), conditions, options.sign))
                     break
     return sorted(found, key=lambda survival: (survival.holds, -survival.swing))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import metrics
 from ..errors import InputError, quietly, warn
+from ..inputs import one_text
 from ..languages import Languages
 from ..metrics.base import Corpus
 from ..store.runs import read_text
@@ -30,6 +31,14 @@ class SetTexts:
     """In the catalogue."""
     languages: Languages | None = None
     domains: list[str] = field(default_factory=list)
+
+    def lines(self, row: int) -> list[str] | None:
+        """Of a row's output. None if that is gone or damaged, which `status` and `verify` report."""
+        try:
+            lines = one_text(self.outputs[row], "").as_output(self.references)
+        except (InputError, KeyError):
+            return None
+        return lines if len(lines) >= len(self.references[0] if self.references else ()) else None
 
     @cached_property
     def translates(self) -> bool:

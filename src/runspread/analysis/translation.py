@@ -1,12 +1,10 @@
-"""Where translation systems differ: in length, by the source's length and domain, and on single sentences."""
+"""Where translation systems differ: in length, and by the source's length and domain."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
-from ..inputs import one_text
 from ..languages import unspaced
 from ..tables.load import split
 from ..tables.roles import system_label
@@ -15,21 +13,11 @@ from .results import Block
 from .texts import SetTexts
 
 _LEAST_LINES = 10  # of a group that gets a score
-_LEAST_CHARACTERS = 20  # of a reference in a sample, since one word swings a short line's score
-_SAMPLES = 4
 
 
 class Run(NamedTuple):
     segments: Segments
     row: int
-
-
-class Sentence(NamedTuple):
-    line: int
-    source: str
-    reference: str
-    outputs: list[tuple[str, float, str]]
-    """Each system, its mean score there, and the output of the run that is nearest to that."""
 
 
 def runs_of(block: Block, texts: SetTexts) -> dict[str, list[Run]]:
@@ -42,14 +30,6 @@ def runs_of(block: Block, texts: SetTexts) -> dict[str, list[Run]]:
         if runs:
             found[system_label(levels)] = runs
     return found
-
-
-def _lines(run: Run, texts: SetTexts) -> list[str] | None:
-    try:
-        lines = one_text(texts.outputs[run.row], "").as_output(texts.references)
-    except (InputError, KeyError):  # gone since it was scored, which `status` and `verify` report
-        return None
-    return lines if len(lines) >= len(texts.references[0]) else None
 
 
 def length_ratios(block: Block, texts: SetTexts) -> tuple[str, dict[str, list[float]]]:
@@ -66,7 +46,7 @@ def length_ratios(block: Block, texts: SetTexts) -> tuple[str, dict[str, list[fl
             if own
         }
     wanted = max(sum(len("".join(lines)) for lines in texts.references) / len(texts.references), 1)
-    outputs = {name: list(filter(None, (_lines(run, texts) for run in own))) for name, own in runs.items()}
+    outputs = {name: list(filter(None, (texts.lines(run.row) for run in own))) for name, own in runs.items()}
     return "characters", {
         name: [len("".join(x)) / wanted for x in own] for name, own in outputs.items() if own
     }
@@ -97,28 +77,4 @@ def group_scores(block: Block, runs: list[Run], lines: np.ndarray) -> list[float
         if own.stats is None or block.known is None
         else float(block.known.from_stats(own.stats[lines].sum(axis=0)))
         for own, _ in runs
-    ]
-
-
-def far_apart(block: Block, texts: SetTexts, ahead: str, behind: str) -> list[Sentence]:
-    """The lines on which the first system leads the second most, by their means over runs."""
-    runs = runs_of(block, texts)
-    scores = {name: np.array([run.segments.scores for run in runs[name]]) for name in (ahead, behind)}
-    lead = block.options.sign * (scores[ahead].mean(axis=0) - scores[behind].mean(axis=0))
-    lead[[len(line) < _LEAST_CHARACTERS for line in texts.references[0]]] = 0
-
-    def typical(name: str, line: int) -> tuple[str, float, str]:
-        own = scores[name][:, line]
-        lines = _lines(runs[name][int(np.abs(own - own.mean()).argmin())], texts)
-        return name, float(own.mean()), "(its file is gone)" if lines is None else lines[line]
-
-    chosen = [line for line in np.argsort(-lead, kind="stable")[:_SAMPLES].tolist() if lead[line] > 0]
-    return [
-        Sentence(
-            line + 1,
-            texts.sources[line] if texts.sources else "",
-            texts.references[0][line],
-            [typical(name, line) for name in scores],
-        )
-        for line in chosen
     ]

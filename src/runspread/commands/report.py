@@ -37,13 +37,12 @@ def _check_targets(table: Any, output: Path, paper: StrPath | None) -> None:
             raise InputError(f"{table}: --paper {paper} would write over this table. Choose another folder.")
 
 
-def _title(table: Any) -> str:
-    """A file's name, or a pattern from its first field on."""
-    if not isinstance(table, str | os.PathLike) or table == "-":
-        return "Scores"
-    parts = Path(table).parts
-    first = next((i for i, part in enumerate(parts) if patterns.fields(part)), -1)
-    return "/".join(parts[first:])
+def _folders(table: Any) -> list[Path]:
+    """The one that holds a file, or the part of a pattern before its first field."""
+    if not isinstance(table, str | os.PathLike):
+        return []
+    parts = Path(table).absolute().parts
+    return [Path(*parts[: next((i for i, part in enumerate(parts) if patterns.fields(part)), -1)])]
 
 
 def _write(path: Path, data: bytes) -> None:
@@ -101,14 +100,14 @@ def report(
     is_pattern = patterns.is_pattern(table) and not is_log
     _check_targets(table, Path(output), paper)
     study = StoredStudy(None if is_log or is_pattern or read_by_plugin(table) else study_folder(table))
-    page = Report(study, _title(table), Overrides(hours, watts, carbon_intensity))
+    page = Report(study, _folders(table), Overrides(hours, watts, carbon_intensity))
     if study.folder is None or study.has_scores():
         with noting(page.notes):
             if is_pattern:
                 page.texts[""], request = _pattern_texts(table, request)
             warn_if_outdated(table)
             scores = request.scores(table)
-        page.fill(scores, request, with_pdf=paper is not None)
+        page.fill(scores, request)
     for note in page.notes:
         warn(note)
     _write(Path(output), render(page).encode("utf-8", "replace"))

@@ -1,4 +1,4 @@
-"""A study's answer in a few lines: which system is best, whether that is luck, and what moves the score."""
+"""A study's answer for the terminal: which system is best, whether that is luck, and what moves the score."""
 
 from ..analysis.results import Block, Lead
 from ..stats.results import Comparison
@@ -21,7 +21,7 @@ def _name(block: Block, system: str) -> str:
 
 
 def _has_direction(block: Block) -> bool:
-    return not (block.assumed_direction or (block.known and block.known.descriptive))
+    return not (block.assumed_direction or block.descriptive)
 
 
 def _best(block: Block, lead: Lead) -> str:
@@ -69,7 +69,7 @@ def _is_it_real(block: Block, lead: Lead) -> str:
     return " ".join([tie] * bool(twins) + ([_lead_over(block, rivals)] if rivals else []))
 
 
-def _what_moves_it(block: Block) -> str:
+def what_moves_it(block: Block) -> str:
     moving = [entry for entry in block.ranking if entry.variance]
     if not moving:
         return "No factor moves the score." if block.ranking else ""
@@ -84,29 +84,30 @@ def _what_moves_it(block: Block) -> str:
     return f"The score moves most with {top.factor}{kind}: {share}{mixed}"
 
 
-def _decisions(block: Block) -> str:
+def decisions(block: Block, names: dict[str, str]) -> str:
+    """Where runs were added until there was an answer."""
     said = [
-        f"{result.system} is {'still open' if result.decision == 'continue' else result.decision} after "
+        f"{names[result.system]} is {result.decision.replace('continue', 'still open')} after "
         f"{result.runs} runs" + " (no number of runs would do on so small a test set)" * result.too_few_items
         for result in block.comparisons
         if result.decision
     ]
-    return f"Against {block.comparisons[0].baseline}: {'; '.join(said)}." if said else ""
+    return f"Against {names[block.comparisons[0].baseline]}: {'; '.join(said)}." if said else ""
 
 
-def sentences(block: Block) -> list[str]:
+def _sentences(block: Block) -> list[str]:
     if not (lead := block.lead):
         return []
     copying = block.landmarks.get(COPY_SOURCE)
     first = _best(block, lead) + (
         "" if copying is None else f" Copying the source scores {number(copying, digits(block))}."
     )
-    real = _is_it_real(block, lead)
-    return [line for line in (first, _decisions(block) or real, _what_moves_it(block)) if line]
+    real = decisions(block, {name: name for name in block.systems}) or _is_it_real(block, lead)
+    return [line for line in (first, real, what_moves_it(block)) if line]
 
 
 def answer(blocks: list[Block]) -> str:
-    parts = ["\n  ".join([block.title, *sentences(block)]) for block in blocks[:_MOST_BLOCKS]]
+    parts = ["\n  ".join([block.title, *_sentences(block)]) for block in blocks[:_MOST_BLOCKS]]
     if more := len(blocks[_MOST_BLOCKS:]):
         parts.append(f"The report has {more} more metric{'s' * (more > 1)} or test set{'s' * (more > 1)}.")
     return "".join(f"{part}\n" for part in parts)

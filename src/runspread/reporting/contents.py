@@ -1,7 +1,8 @@
 """A whole report: gathered once, then written as a page or as a paper's files."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from ..analysis.design import Design
 from ..analysis.guesses import guess_design
@@ -14,24 +15,30 @@ from ..analysis.tuning import Search, search
 from ..errors import noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
-from . import appendix, grids, markup, methods, translation, tuning
+from . import appendix, grids, headline, latex, markup, methods, translation, tuning
 from .appendix import Answer
+from .caveats import without_folders
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
 from .markup import Grid
+from .names import short_names, slugs
 from .outputs import outputs_section
 
 
 @dataclass(eq=False)
 class Report:
     study: StoredStudy
-    title: str = ""
+    folders: list[Path] = field(default_factory=list)
+    """Where the input lies. The page may be sent to others, so its paths count from these."""
     overrides: Overrides = field(default_factory=Overrides)
     notes: list[str] = field(default_factory=list)
     """What reading and analysing the scores warned of."""
+    title: str = "Scores"
     why_empty: str = "There are no scores yet."
     design: Design | None = None
     blocks: list[Block] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)
+    """Each system's short one."""
     texts: dict[str, SetTexts] = field(default_factory=dict)
     pictures: dict[Block, dict[str, Picture]] = field(default_factory=dict)
     listing: Listing = field(default_factory=Listing)
@@ -43,8 +50,12 @@ class Report:
     def __post_init__(self) -> None:
         if self.study.folder:
             self.title = self.study.manifest.get("name") or self.study.folder.resolve().name
+            self.folders = [*self.folders, self.study.root.absolute(), self.study.root.resolve()]
 
-    def fill(self, source: Scores, request: Request, with_pdf: bool = False) -> None:
+    def for_others(self, text: str) -> str:
+        return without_folders(text, [*self.folders, Path.cwd()]) if "/" in text else text
+
+    def fill(self, source: Scores, request: Request) -> None:
         with noting(self.notes):
             design = guess_design(source, request)
             blocks = overview(design).blocks
@@ -54,16 +65,22 @@ class Report:
             of_text = [block for block in blocks if not (block.known and block.known.of_labels)]
             add_landmarks(of_text, self.texts, self.study)
             files = {row: path for texts in self.texts.values() for row, path in texts.outputs.items()}
-            self.listing = list_scores(design, self.study, files)
-            self.pictures = draw(blocks, design, with_pdf)
+            listing = list_scores(design, self.study, files)
+            rows = [
+                (levels, score, own, self.for_others(origin)) for levels, score, own, origin in listing.rows
+            ]
+            self.listing, self.names = replace(listing, rows=rows), short_names(design)
+            self.pictures = draw(blocks, design, self.names)
         with quietly():  # scoring has warned of these texts already
-            self.outputs = outputs_section(design, self.texts if of_text else {})
-            self.translations = translation.parts(of_text, self.texts, design.baseline)
-        about = f"{source.table.name}: "  # the page is about nothing else, and may be sent to others
+            self.outputs = outputs_section(design, self.texts if of_text else {}, self.names)
+            self.translations = translation.parts(of_text, self.texts)
+        about = f"{source.table.name}: "  # the page is about nothing else
         self.notes = [
             re.sub("^(rows|no|read) ", lambda m: m[0].title(), n.removeprefix(about)) for n in self.notes
         ]
         self.design, self.blocks = design, blocks
+        if not self.study.folder:
+            self.title = headline.title(blocks, request.test_set)
 
     def all_pictures(self) -> list[Picture]:
         return [picture for own in self.pictures.values() for picture in own.values()]
@@ -71,7 +88,8 @@ class Report:
     def appendix(self) -> list[Grid]:
         footprint = emissions(self.study.runs.values(), self.overrides)
         searched = tuning.tables(self.search) if self.search else []
-        return [*searched, *appendix.tables(self.design, self.blocks, self.study, footprint)]
+        tables = [*searched, *appendix.tables(self.design, self.blocks, self.study, footprint)]
+        return [replace(grid, rows=[list(map(self.for_others, row)) for row in grid.rows]) for grid in tables]
 
     def checklist(self) -> list[Answer]:
         footprint = emissions(self.study.runs.values(), self.overrides)
@@ -84,11 +102,18 @@ class Report:
         """The texts for a paper, by file name. What would be empty is left out."""
         files = {}
         for name, tables, csv in (
-            ("results", grids.result_tables(self.blocks), grids.results_csv(self.blocks)),
-            ("comparisons", grids.comparison_tables(self.blocks), grids.comparisons_csv(self.blocks)),
+            ("results", grids.result_tables(self.blocks, self.names), grids.results_csv(self.blocks)),
+            (
+                "comparisons",
+                grids.comparison_tables(self.blocks, self.names),
+                grids.comparisons_csv(self.blocks),
+            ),
             ("appendix", self.appendix(), ""),
         ):
-            files[f"{name}.tex"] = "\n".join(grid.latex() for grid in tables)
+            labels = slugs(
+                [grid.label or re.split("[,.:]", grid.caption)[0].removeprefix("The ") for grid in tables]
+            )
+            files[f"{name}.tex"] = "\n".join(map(latex.table, tables, labels))
             files[f"{name}.md"] = "\n".join(grid.markdown() for grid in tables)
             files[f"{name}.csv"] = csv if tables else ""
         if prose := self.paragraph():

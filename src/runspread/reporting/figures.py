@@ -1,289 +1,229 @@
-"""The report's figures. Each function gives None where there is nothing to draw."""
+"""The report's charts. Each function gives None where there is nothing to draw."""
 
-import itertools
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from ..analysis.design import Design
 from ..analysis.results import Block
-from ..analysis.survival import GONE
+from ..analysis.survival import GONE, Survival
 from ..analysis.texts import HELD_OUT
 from ..stats.verdicts import decimals, show_p
 from ..tables.roles import system_label
-from . import charts
-from .charts import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, Rows
-from .grids import confidence, digits, number
+from .drawing import files
+from .drawing.chart import Chart, Mark, Row, scattered
+from .grids import confidence, digits, number, place_of
+from .names import block_name, metric_name, slugs
 
 _MAX_ROWS = 60
 _MAX_LABELLED = 16
-_CLASSES = {
-    "methodological": (BLUE, ""),
-    "arbitrary": (ORANGE, "///"),
-    "incidental": (GREEN, "|||"),
-    None: ("#b5b5b5", ""),
-}
-_STATES = {
-    "holds": ("the lead holds", {"marker": "o", "color": BLUE, "markersize": 5.5}),
-    "gone": ("gone", {"marker": "s", "color": RED, "markerfacecolor": "white", "markersize": 6.5}),
-    "reversed": ("reversed", {"marker": "X", "color": RED, "markersize": 7.5}),
-}
+_MAX_TESTS = 5
+_CLASSES = {"methodological": "blue", "arbitrary": "orange", "incidental": "green", None: "grey"}
+_STATES = {"holds": "dot", "gone": "gone", "reversed": "reversed"}
+_UNEXPLAINED = {"(interactions)": "factors in combination", "(residual)": "unexplained"}
 
-Drawn = tuple[Figure, str] | None
+Names = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Picture:
     name: str
-    caption: str
-    svg: str
-    pdf: bytes | None
+    chart: Chart
 
-
-def _spread(values: Sequence[float] | np.ndarray, y: float, width: float) -> list[tuple[float, float]]:
-    """Neighbours get different heights, so that equal scores stay visible."""
-    offsets = np.arange(len(values)) * 0.618 % 1 - 0.5 if len(values) > 1 else [0.0]
-    return [(value, y + width * offset) for value, offset in zip(sorted(values), offsets, strict=False)]
+    @cached_property
+    def svg(self) -> str:
+        return files.svg(self.chart)
 
 
 def _shown(count: int, total: int, what: str) -> str:
     return f" It shows {count} of {total} {what}." if count < total else ""
 
 
-def _scale(chart: Rows, block: Block, scores: list[float]) -> None:
-    """Draws the landmarks. A far one, or the interval of two runs, must not squeeze the runs together."""
-    span = np.ptp(scores) or abs(scores[0]) or 1.0
-    ends = [end for found in block.systems.values() for end in found.ci if end is not None]
-    low, high = min(scores) - 1.5 * span, max(scores) + 1.5 * span
-    near = [*scores, *np.clip(ends, low, high), *(x for x in block.landmarks.values() if low <= x <= high)]
-    margin = 0.06 * (np.ptp(near) or span)
-    low, high = min(near) - margin, max(near) + margin
-    chart.axes.set_xlim(low, high)
-    for score, y in zip(block.landmarks.values(), chart.y[len(block.systems) :], strict=True):
-        x = float(np.clip(score, low + margin / 3, high - margin / 3))
-        chart.points([(x, y)], None, marker="<" if score < low else ">" if score > high else "P", color=GREY)
-        text = number(score, digits(block)) + ", off the scale" * (not low <= score <= high)
-        side = 1 if x < (low + high) / 2 else -1
-        chart.axes.text(x + side * margin / 2.5, y, text, va="center", ha="left" if side > 0 else "right")
+def _axis(block: Block) -> str:
+    way = "higher" if block.options.higher_is_better else "lower"
+    return metric_name(block) + f" ({way} is better)" * (
+        not block.descriptive and not block.assumed_direction
+    )
 
 
-def _runs(block: Block, design: Design) -> Drawn:
-    names = [
-        f"{name}{' (baseline)' * (name == design.baseline and len(block.systems) > 1)}"
-        for name in block.systems
-    ]
-    chart = Rows([*names, *block.landmarks], block.metric, height=0.44 if len(names) < 15 else 0.26)
-    rows = dict(zip(block.samples, chart.y, strict=False))
-    single: dict[str, list[float]] = {name: [] for name in rows}
+def _single_results(block: Block, design: Design) -> dict[str, list[float]]:
+    """Where a run is an average over conditions."""
+    found: dict[str, list[float]] = {name: [] for name in block.samples}
     for cell in block.cells if block.averaged_over else []:
         name = system_label({column: cell.levels[column] for column in design.roles.system})
-        single.get(name, []).extend(cell.sample.scores)
-    behind = [point for name, y in rows.items() for point in _spread(single[name], y - 0.04, 0.2)]
-    chart.points(behind, "run in one condition", marker=".", color="#b5b5b5", markersize=4)
-    runs = [
-        point for name, y in rows.items() for point in _spread(block.samples[name].scores, y - 0.05, 0.11)
-    ]
-    chart.points(runs, "run", marker="o", color=BLUE, alpha=0.75, markersize=4.5, markeredgewidth=0)
-    end, pick = ("maximum", max) if block.options.higher_is_better else ("minimum", min)
-    best = [pick(_spread(block.samples[name].scores, y - 0.05, 0.11)) for name, y in rows.items()]
-    chart.points(best, f"best run ({end})", marker="D", color=RED, markerfacecolor="none", markersize=7)
-    chart.intervals([(block.systems[name].ci, y + 0.08) for name, y in rows.items()])
-    means = [(block.systems[name].mean, y + 0.08) for name, y in rows.items()]
-    chart.points(means, f"mean, {confidence(block)} interval", marker="s", color=INK, markersize=4.5)
-
-    _scale(chart, block, [x for x, _ in runs + behind])
-    return chart.finish(), _runs_caption(block, design, bool(behind))
+        found.get(name, []).extend(cell.sample.scores)
+    return found
 
 
-def _runs_caption(block: Block, design: Design, behind: bool) -> str:
-    caption = (
-        f"{block.title}: every run, with each system's mean and its {confidence(block)} interval over runs."
-    )
-    if any(sample.fixed for sample in block.samples.values()):
-        caption += " A fixed system's interval is over the test items."
+def _limits(block: Block, rows: list[Row]) -> tuple[float, float]:
+    """A far landmark, or the interval of two runs, must not squeeze the runs together."""
+    scores = [mark.x for row in rows for mark in row.marks]
+    span = float(np.ptp(scores)) or abs(scores[0]) or 1.0
+    low, high = min(scores) - 1.5 * span, max(scores) + 1.5 * span
+    ends = [min(max(end, low), high) for row in rows for end in row.span if end is not None]
+    near = [*scores, *ends, *(x for x in block.landmarks.values() if low <= x <= high)]
+    return min(near), max(near)
+
+
+def _runs(block: Block, design: Design, names: Names) -> Chart:
+    places, single, rows = digits(block), _single_results(block, design), []
+    for standing in block.standings:
+        name, place = standing.system, place_of(block, standing.system)
+        found, scores = block.systems[name], block.samples[name].scores.tolist()
+        marks = [*scattered(single[name], "part"), *scattered(scores, "run") * (len(scores) > 1)]
+        label = names[name] + " (baseline)" * (
+            design.has_baseline and name == design.baseline and len(names) > 1
+        )
+        marks.append(Mark(found.mean, place or "mean"))
+        rows.append(
+            Row(label, marks, found.ci, number(found.mean, places), kind="strong" * (place == "best"))
+        )
+    low, high = _limits(block, rows)
+    for name, score in block.landmarks.items():
+        look = "below" if score < low else "above" if score > high else "landmark"
+        rows.append(
+            Row(name, [Mark(min(max(score, low), high), look)], note=number(score, places), kind="minor")
+        )
+    legend = {"best": "best mean", "tied": "cannot be told from it", "mean": "mean", "run": "one run"}
+    legend |= {"part": "one condition of a run", "below": "off the scale", "above": "off the scale"}
+    return Chart(rows, _axis(block), _runs_caption(block, design), legend, limits=(low, high))
+
+
+def _runs_caption(block: Block, design: Design) -> str:
+    caption = f"{block_name(block)}."
+    with_lines = [block.samples[name] for name, found in block.systems.items() if found.ci[0] is not None]
+    if with_lines:
+        over = dict.fromkeys(
+            f"test {block.unit} for a fixed system" if s.fixed else "runs" for s in with_lines
+        )
+        caption += f" A line is the mean’s {confidence(block)} interval, over {' or '.join(over)}."
+        caption += " The tests decide, not whether lines overlap." * (len(with_lines) > 1)
     if len(design.roles.run) > 1 and not design.roles.folds:
-        caption += (
-            f" Runs that share a level of {' or '.join(design.roles.run)} count as alike, which widens it."
-        )
-    if behind:
-        caption += (
-            f" A run is the average of its conditions ({', '.join(block.averaged_over)}), which are grey."
-        )
+        caption += f" Runs that share a {' or a '.join(design.roles.run)} count as alike, which widens it."
+    if block.averaged_over:
+        caption += f" A run is its average over {', '.join(block.averaged_over)}."
     if HELD_OUT in block.landmarks:
         caption += " The held-out reference is the first, scored against the others."
     return caption
 
 
-def _mark_gaps(chart: Rows, gaps: list[float], places: int) -> str:
-    chart.axes.axvline(gaps[-1], color=INK, linestyle="--", linewidth=1.1, label="difference between systems")
-    if len(gaps) == 1:
-        return f" The dashed line is the difference from the baseline, {gaps[0]:.{places}f}."
-    chart.axes.axvline(gaps[0], color=INK, linestyle=":", linewidth=1.1)
-    return (
-        f" The dashed line is the largest difference from the baseline, {gaps[-1]:.{places}f}, and the "
-        f"dotted line the smallest, {gaps[0]:.{places}f}."
-    )
-
-
-def _variance(block: Block, design: Design) -> Drawn:
+def _variance(block: Block, design: Design, names: Names) -> Chart | None:
     if not any(entry.variance for entry in block.ranking):
         return None
-    labels = [entry.factor + " ‡" * bool(entry.confounded_with) for entry in block.ranking]
-    chart = Rows(labels, f"standard deviation, in points of {block.metric}", height=0.3)
-    for kind, (colour, hatch) in _CLASSES.items():
-        if own := [(y, e.sd) for y, e in zip(chart.y, block.ranking, strict=True) if e.kind == kind and e.sd]:
-            heights, widths = zip(*own, strict=True)
-            chart.axes.barh(heights, widths, 0.2, color=colour, hatch=hatch, label=kind or "no class")
-    gaps = sorted(abs(result.difference) for result in block.comparisons if result.difference)
-    places = decimals(*(entry.sd for entry in block.ranking))
-    right = max(1.45 * block.ranking[0].sd, 1.05 * max(gaps, default=0))
-    for y, entry in zip(chart.y, block.ranking, strict=True):
-        share = "under 1%" if 0 < (entry.share or 0) < 0.005 else f"{entry.share:.0%}"
-        backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
-        text = f"{entry.sd:.{places}f} ({share})"
-        chart.axes.text(entry.sd + right / 80, y, text, va="center", bbox=backing)
-    caption = f"{block.title}: the spread that each factor causes, with its share of the variance."
-    caption += _mark_gaps(chart, gaps, places) if gaps else ""
+    places, rows = decimals(*(entry.sd for entry in block.ranking)), []
+    for entry in block.ranking:
+        share = "<1%" if 0 < (entry.share or 0) < 0.005 else f"{entry.share:.0%}"
+        label = _UNEXPLAINED.get(entry.factor, entry.factor) + " ‡" * bool(entry.confounded_with)
+        label += f" ({entry.kind})" * bool(entry.kind)
+        rows.append(
+            Row(
+                label,
+                note=f"{entry.sd:.{places}f} ({share})",
+                bar=(entry.sd, _CLASSES.get(entry.kind, "grey")),
+            )
+        )
+    caption = f"{block_name(block)}: the spread that each factor causes, with its share of the variance."
+    gaps = [abs(duel.difference) for duel in block.duels[:1] if duel.difference]
+    if gaps:
+        caption += f" The dashed line is the gap between the first two systems, {gaps[0]:.{places}f}."
     if any(entry.confounded_with for entry in block.ranking):
         caption += " ‡: confounded with another factor, so the split between them is uncertain."
-    chart.axes.set_xlim(0, right)
-    return chart.finish(), caption
+    axis = f"standard deviation, in points of {metric_name(block)}"
+    return Chart(rows, axis, caption, rules=[(gap, True) for gap in gaps])
 
 
-def _survival(block: Block, design: Design) -> Drawn:
-    labels: list[str] = []
-    headings, placed = [], []
+def _condition_rows(survival: Survival) -> list[Row]:
+    conditions = survival.conditions
+    if len(conditions) <= _MAX_LABELLED:
+        grouped = sorted(conditions, key=lambda condition: condition.state != "holds")
+        return [Row(c.label, [Mark(c.difference, _STATES[c.state])], c.ci) for c in grouped]
+    marks = [
+        mark
+        for state, look in _STATES.items()
+        for mark in scattered([c.difference for c in conditions if c.state == state], look)
+    ]
+    return [Row(f"{len(conditions)} conditions", marks)]
+
+
+def _survival(block: Block, design: Design, names: Names) -> Chart | None:
+    rows: list[Row] = []
     for survival in block.survivals:
-        if len(labels) > _MAX_ROWS:
-            break
-        headings.append(len(labels))
-        labels.append(survival.title)
-        if len(survival.conditions) > _MAX_LABELLED:
-            placed += [(len(labels), c._replace(ci=[None, None]), True) for c in survival.conditions]
-            labels.append(f"{len(survival.conditions)} conditions")
-        else:
-            grouped = sorted(survival.conditions, key=lambda condition: condition.state != "holds")
-            placed += [(len(labels) + i, c, False) for i, c in enumerate(grouped)]
-            labels += [condition.label for condition in grouped]
-    if not labels:
+        if len(rows) <= _MAX_ROWS:
+            rows += [Row(survival.title, kind="heading"), *_condition_rows(survival)]
+    if not rows:
         return None
-    chart = Rows(labels, f"difference in {block.metric}", headings=headings, height=0.22)
-    chart.guides([row for row in range(len(labels)) if row not in headings])
-    chart.axes.axvline(0, color=INK, linewidth=0.9)
-    chart.intervals([(condition.ci, chart.y[row]) for row, condition, _ in placed], GREY)
-    for state, (label, look) in _STATES.items():
-        points = [
-            (condition.difference, chart.y[row] + crowded * 0.14 * (i * 0.618 % 1 - 0.5))
-            for i, (row, condition, crowded) in enumerate(placed)
-            if condition.state == state
-        ]
-        chart.points(points, label, **look)
-    caption = f"{block.title}: the difference in each condition that both sides ran"
-    if any(condition.ci[0] is not None for _, condition, _ in placed):
+    caption = f"{metric_name(block)}: the difference in each condition that both sides ran"
+    if any(row.span[0] is not None for row in rows):
         caption += f", with its uncorrected {confidence(block)} interval"
     caption += f". Gone: under {GONE:.0%} of the largest lead, with no interval that excludes 0."
     caption += " Reversed: the other side is ahead."
-    return chart.finish(), caption + _shown(len(headings), len(block.survivals), "pairs")
+    caption += _shown(sum(row.kind == "heading" for row in rows), len(block.survivals), "pairs")
+    legend = {"dot": "the lead holds", "gone": "gone", "reversed": "reversed"}
+    return Chart(rows, f"difference in {metric_name(block)}", caption, legend, [(0, False)])
 
 
-def _depends(block: Block, design: Design) -> Drawn:
-    labels: list[str] = []
-    headings: list[int] = []
-    placed = []
+def _depends(block: Block, design: Design, names: Names) -> Chart | None:
     tested = sorted((entry for entry in block.dependences if entry.p is not None), key=lambda e: e.p or 0)
-    for entry in tested:
-        if len(headings) == 5:
-            break
-        headings.append(len(labels))
-        labels.append(f"{entry.system} minus {entry.baseline}, by {entry.name} (p = {show_p(entry.p)})")
-        placed += [(len(labels) + i, level) for i, level in enumerate(entry.levels)]
-        labels += [level.level for level in entry.levels]
-    if not placed:
+    rows = []
+    for entry in tested[:_MAX_TESTS]:
+        pair = " minus ".join(names.get(name, name) for name in (entry.system, entry.baseline))
+        rows.append(Row(f"{pair}, by {entry.name} (p = {show_p(entry.p)})", kind="heading"))
+        rows += [Row(level.level, [Mark(level.difference, "dot")], level.ci) for level in entry.levels]
+    if not any(row.marks for row in rows):
         return None
-    chart = Rows(labels, f"difference in {block.metric}", headings=headings, height=0.22)
-    chart.guides([row for row in range(len(labels)) if row not in headings])
-    chart.axes.axvline(0, color=INK, linewidth=0.9)
-    chart.intervals([(level.ci, chart.y[row]) for row, level in placed], GREY)
-    points = [(level.difference, chart.y[row]) for row, level in placed]
-    chart.points(points, f"difference, {confidence(block)} interval", marker="o", color=BLUE, markersize=5.5)
-    caption = f"{block.title}: the difference within each third of the inputs, or at each level of a setting."
-    return chart.finish(), caption + _shown(len(headings), len(tested), "tests, those with the smallest p")
+    caption = (
+        f"{block_name(block)}: the difference within each third of the inputs, or at each level of a "
+        f"setting, with its {confidence(block)} interval."
+    )
+    caption += _shown(_MAX_TESTS, len(tested), "tests, those with the smallest p")
+    return Chart(rows, f"difference in {metric_name(block)}", caption, rules=[(0, False)])
 
 
-def _best(block: Block, design: Design) -> Drawn:
-    curves = {name: found for name, found in block.systems.items() if found.n > 1}
+def _best(block: Block, design: Design, names: Names) -> Chart | None:
+    curves = {s.system: block.systems[s.system] for s in block.standings if block.systems[s.system].n > 1}
     if not curves or design.roles.folds:  # nobody picks the best fold
         return None
-    figure = Figure(figsize=(charts.WIDTH, 2.7))
-    axes = figure.add_axes((0.1, 0.18, 0.52, 0.77))
-    looks = zip(itertools.cycle((BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK, GREY)), "osD^vPX*", strict=False)
-    lines, labels = [], []
-    for (name, found), (colour, marker) in zip(curves.items(), looks, strict=False):
-        counts, every = range(1, found.n + 1), max(1, found.n // 12)
-        lines += axes.plot(
-            counts, found.expected_best, color=colour, marker=marker, markersize=4.5, markevery=every
-        )
-        labels.append("\n".join(charts.wrap(name, 36)[:2]))
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.set(xlabel="number of runs, n", ylabel=charts.wrap(block.metric, 30)[0])
-    axes.xaxis.set_label_coords(0.5, -0.13)
-    axes.yaxis.set_label_coords(-0.14, 0.5)
-    axes.set_title("", y=1)
-    axes.grid(axis="y")
-    figure.legend(lines, labels, loc="upper left", bbox_to_anchor=(0.63, 0.98), fontsize=8.5)
+    rows = []
+    for name, found in curves.items():
+        first, *between, last = found.expected_best
+        marks = [*(Mark(x, "part") for x in between[:20]), Mark(first, "mean"), Mark(last, "dot")]
+        gain = f"{number(last - first, digits(block), '+')} of {found.n}"
+        rows.append(Row(names[name], marks, note=gain))
     chosen = " or ".join(dict.fromkeys(found.best_chosen_on for found in curves.values()))
-    caption = f"{block.title}: the expected score of the best of n runs, chosen on {chosen} data."
-    return figure, caption + _shown(len(lines), len(curves), "systems")
+    caption = (
+        f"{block_name(block)}: the score to expect from reporting the best of n runs, chosen on {chosen} "
+        "data. On the right is what the best of all runs adds to their mean."
+    )
+    legend = {"mean": "mean", "part": "best of 2, 3, …", "dot": "best of all"}
+    return Chart(rows, _axis(block), caption, legend)
 
 
-def _looks(block: Block, design: Design) -> Drawn:
+def _looks(block: Block, design: Design, names: Names) -> Chart | None:
     entry = design.everything.stopping
-    if not entry or not any(result.decision for result in block.comparisons):
+    if not entry or not entry["looks"] or not any(result.decision for result in block.comparisons):
         return None
-    labels: list[str] = []
-    headings, looks = [], {}
-    for system in list(dict.fromkeys(look["system"] for look in entry["looks"]))[:_MAX_LABELLED]:
+    systems, rows = list(dict.fromkeys(look["system"] for look in entry["looks"])), []
+    for system in systems[:_MAX_LABELLED]:
         own = [look for look in entry["looks"] if look["system"] == system]
-        headings.append(len(labels))
-        labels.append(system)
+        rows.append(Row(names.get(system, system), kind="heading"))
         for look in own[:: -max(1, len(own) // 10)][::-1]:
-            looks[len(labels)] = look
-            labels.append(f"{look['runs']} runs" + f": {look['decision']}" * (look["decision"] != "continue"))
-    if not looks:
-        return None
-    chart = Rows(labels, f"{block.metric}, less that of {design.baseline}", headings=headings, height=0.2)
-    margin = entry["rule"]["margin"]
-    chart.axes.axvspan(-margin, margin, color="#e8f1f7", zorder=0)
-    chart.axes.axvline(0, color=GREY, linewidth=0.8)
-    chart.intervals([(look["ci"], chart.y[row]) for row, look in looks.items()])
-    for ended, label, colour, marker in ((False, "goes on", GREY, "o"), (True, "stops", BLUE, "s")):
-        points = [
-            (x["difference"], chart.y[row])
-            for row, x in looks.items()
-            if (x["decision"] != "continue") == ended
-        ]
-        chart.points(points, label, marker=marker, color=colour, markersize=5)
-    reach = 3 * max(margin, *(abs(look["difference"]) for look in looks.values()))
-    ends = np.clip(
-        [-margin, margin, *(end for look in looks.values() for end in look["ci"] if end is not None)],
-        -reach,
-        reach,
-    )
-    chart.axes.set_xlim(ends.min() - margin / 4, ends.max() + margin / 4)
-    return chart.finish(), (
-        f"{block.title}: each system against {design.baseline} as runs were added. The {confidence(block)} "
+            stops = look["decision"] != "continue"
+            mark = Mark(look["difference"], "best" if stops else "run")
+            rows.append(Row(f"{look['runs']} runs" + f": {look['decision']}" * stops, [mark], look["ci"]))
+    margin, baseline = entry["rule"]["margin"], names.get(design.baseline or "", design.baseline)
+    reach = 3 * max(margin, *(abs(mark.x) for row in rows for mark in row.marks))
+    ends = np.clip([-margin, margin, *(x for row in rows for x in row.span if x is not None)], -reach, reach)
+    caption = (
+        f"{block_name(block)}: each system against {baseline} as runs were added. The {confidence(block)} "
         f"intervals hold over all looks together. The band is the margin of ±{margin:g}."
-        + " The decisions also allow for the number of systems, so they can come later."
-        * (len(headings) > 1)
-    )
+    ) + " The decisions also allow for the number of systems, so they can come later." * (len(systems) > 1)
+    axis, legend = f"{metric_name(block)}, less that of {baseline}", {"run": "goes on", "best": "stops"}
+    return Chart(rows, axis, caption, legend, [(0, False)], (-margin, margin), (ends.min(), ends.max()))
 
 
-KINDS: dict[str, Callable[[Block, Design], Drawn]] = {
+KINDS: dict[str, Callable[[Block, Design, Names], Chart | None]] = {
     "looks": _looks,
     "runs": _runs,
     "variance": _variance,
@@ -293,18 +233,21 @@ KINDS: dict[str, Callable[[Block, Design], Drawn]] = {
 }
 
 
-def draw(blocks: list[Block], design: Design, with_pdf: bool) -> dict[Block, dict[str, Picture]]:
+def draw(blocks: list[Block], design: Design, names: Names) -> dict[Block, dict[str, Picture]]:
     pictures: dict[Block, dict[str, Picture]] = {}
-    taken: set[str] = set()
-    with charts.style():
-        for block in blocks:
-            stem = re.sub(r"[^a-z0-9]+", "-", block.title.lower())[:60].strip("-") or "score"
-            names = (f"{stem}-{n}" if n > 1 else stem for n in itertools.count(1))
-            taken.add(stem := next(name for name in names if name not in taken))
-            pictures[block] = {}
-            for kind, function in KINDS.items():
-                if drawn := function(block, design):
-                    figure, caption = drawn
-                    name, pdf = f"{kind}-{stem}", charts.to_pdf(figure) if with_pdf else None
-                    pictures[block][kind] = Picture(name, caption, charts.to_svg(figure, name), pdf)
+    for block, stem in zip(blocks, slugs([block.title for block in blocks]), strict=True):
+        is_first = all(other.metric != block.metric for other in pictures)  # which has the metric's survivals
+        charts = {
+            kind: make(block, design, names) for kind, make in KINDS.items() if kind != "survival" or is_first
+        }
+        pictures[block] = {kind: Picture(f"{kind}-{stem}", chart) for kind, chart in charts.items() if chart}
     return pictures
+
+
+def top(picture: Picture, most: int) -> Picture:
+    """For the first screen."""
+    rows = [row for row in picture.chart.rows if row.kind != "minor"]
+    if len(rows) <= most:
+        return picture
+    caption = picture.chart.caption + _shown(most, len(rows), "systems")
+    return Picture(picture.name, replace(picture.chart, rows=rows[:most], caption=caption, limits=None))

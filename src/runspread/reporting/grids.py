@@ -9,8 +9,9 @@ from ..analysis.results import Block
 from ..display import to_csv
 from ..stats.verdicts import decimals, show_p
 from .markup import Grid
+from .names import block_name, metric_name
 
-_METRICS_PER_TABLE = 4
+_COLUMNS_PER_TABLE = 4
 
 
 def digits(block: Block) -> int:
@@ -47,46 +48,82 @@ def mark(block: Block, name: str) -> str:
     return ""
 
 
+def place_of(block: Block, name: str) -> str:
+    """best, tied for one that cannot be told from the best, or nothing."""
+    if block.descriptive or len(block.standings) < 2:
+        return ""
+    best = block.standings[0]
+    if name == best.system:
+        return "best"
+    return "tied" * (name in block.systems and name not in (*best.beats, *best.untested))
+
+
+def arrowed(block: Block) -> str:
+    return metric_name(block) + " ↓" * (not block.options.higher_is_better and not block.descriptive)
+
+
 def _groups(blocks: list[Block]) -> Iterator[list[Block]]:
+    """A table for each test set; or, where there is one metric, a column for each."""
     places: dict[str, list[Block]] = {}
     for block in blocks:
         places.setdefault(block.place, []).append(block)
-    for own in places.values():
-        yield from (own[i : i + _METRICS_PER_TABLE] for i in range(0, len(own), _METRICS_PER_TABLE))
+    for own in places.values() if len({block.metric for block in blocks}) > 1 else [blocks]:
+        yield from (own[i : i + _COLUMNS_PER_TABLE] for i in range(0, len(own), _COLUMNS_PER_TABLE))
 
 
-def _caption(group: list[Block]) -> str:
-    caption = f"Mean ± standard deviation over n runs{f' ({group[0].place})' if group[0].place else ''}."
-    if results := [result for block in group for result in block.comparisons]:
+def _caption(group: list[Block], about: str, names: dict[str, str], styles: set[str]) -> str:
+    varies = any(found.sd is not None for block in group for found in block.systems.values())
+    caption = f"{about}: " * bool(about) + (
+        "mean ± standard deviation over n runs." if varies else "scores of single runs."
+    )
+    caption = caption if about else caption.capitalize()
+    alpha = f"{group[0].options.alpha:g}"
+    caption += " ↓: lower is better." * any("↓" in arrowed(block) for block in group)
+    caption += " Bold: the best." * ("best" in styles)
+    if "tied" in styles:
+        corrected = ", Holm’s correction over all pairs" * any(
+            duel.pairs > 1 for b in group for duel in b.duels
+        )
+        caption += f" Underlined: not significantly different from it (α = {alpha}{corrected})."
+    results = [result for block in group for result in block.comparisons]
+    if any(r.p is not None for r in results):
         corrected = ", after Holm's correction" * any(result.comparisons > 1 for result in results)
-        caption += f" *: differs from {results[0].baseline} at p < {group[0].options.alpha:g}{corrected}."
-        caption += " †: too few different runs for a test." * any(r.p is None for r in results)
-    return caption
+        caption += f" *: differs from {names[results[0].baseline]} at p < {alpha}{corrected}."
+    return caption + " †: too few different runs for a test." * any(r.p is None for r in results)
 
 
-def result_tables(blocks: list[Block]) -> list[Grid]:
+def result_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
     grids = []
     for group in _groups(blocks):
-        rows = []
-        for name in dict.fromkeys(name for block in group for name in block.systems):
+        rows, systems = [], list(dict.fromkeys(name for block in group for name in block.systems))
+        for name in systems:
             counts = [str(block.systems[name].n) if name in block.systems else "0" for block in group]
             cells = [mean_and_sd(b, name) + mark(b, name) if name in b.systems else "" for b in group]
-            rows.append([name, "/".join(counts) if len(set(counts)) > 1 else counts[0], *cells])
+            rows.append([names[name], "/".join(counts) if len(set(counts)) > 1 else counts[0], *cells])
         for name in dict.fromkeys(name for block in group for name in block.landmarks):
             rows.append([name, "", *(number(b.landmarks.get(name), digits(b)) for b in group)])
-        grids.append(
-            Grid(_caption(group), ["System", "n", *(b.metric for b in group)], rows, "pr" + "r" * len(group))
-        )
+        styles = {
+            (row, column): place
+            for row, name in enumerate(systems)
+            for column, block in enumerate(group, 2)
+            if (place := place_of(block, name))
+        }
+        by_place = len({block.place for block in group}) > 1
+        about = arrowed(group[0]) if by_place else f"Results on {group[0].place}" * bool(group[0].place)
+        header = ["System", "n", *(block.place if by_place else arrowed(block) for block in group)]
+        label = f"results {group[0].metric if by_place else group[0].place}"
+        caption = _caption(group, about, names, set(styles.values()))
+        grids.append(Grid(caption, header, rows, "pr" + "r" * len(group), styles, label))
     return grids
 
 
-def comparison_tables(blocks: list[Block]) -> list[Grid]:
+def comparison_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
     grids = []
     for block in filter(lambda block: block.comparisons, blocks):
         places = digits(block)
         rows = [
             [
-                result.system,
+                names[result.system],
                 number(result.difference, places, "+"),
                 interval(result.ci, places),
                 ("" if result.p is None else show_p(result.p)) + mark(block, result.system),
@@ -94,12 +131,13 @@ def comparison_tables(blocks: list[Block]) -> list[Grid]:
             ]
             for result in block.comparisons
         ]
-        caption = f"{block.title}: each system minus {block.comparisons[0].baseline}."
+        caption = f"{block_name(block)}: each system minus {names[block.comparisons[0].baseline]}."
+        caption += " Lower is better." * ("↓" in arrowed(block))
         if block.comparisons[0].comparisons > 1:
             caption += " p has Holm's correction, and the interval has none."
         caption += " Wins: the chance that a random run beats one of the baseline."
         header = ["System", "Difference", f"{confidence(block)} interval", "p", "Wins"]
-        grids.append(Grid(caption, header, rows, "prrrr"))
+        grids.append(Grid(caption, header, rows, "prrrr", label=f"comparisons {block.title}"))
     return grids
 
 

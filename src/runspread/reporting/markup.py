@@ -1,10 +1,9 @@
-"""Tables and text as LaTeX, Markdown and CSV. A user's text stays text in each."""
+"""Text as LaTeX and Markdown, and tables of it. A user's text stays text in each."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-_ROWS_PER_FLOAT = 32
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -22,6 +21,8 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "×": r"$\times$",
     "−": "$-$",
     "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "↓": r"$\downarrow$",
     "–": "--",
     "—": "---",
     "‘": "`",
@@ -61,7 +62,12 @@ def latex(text: str) -> str:
         "-{}" if character == "-" == following else _latex_character(character)
         for character, following in zip(plain, plain[1:] + " ", strict=False)
     )
-    return re.sub(r",(?=[^\s\d])", r",\\allowbreak{}", "".join(pieces))
+    return re.sub(r"(,(?=[^\s\d])|\\textbar\{\})", r"\1\\allowbreak{}", "".join(pieces))
+
+
+def minus(text: str) -> str:
+    """A number's hyphen as a minus sign."""
+    return re.sub(r"(?<![\w.-])-(?=\d)", "−", text)
 
 
 def markdown(text: str) -> str:
@@ -77,41 +83,17 @@ class Grid:
     header: list[str]
     rows: list[list[str]]
     align: str
-
-    def _columns(self) -> str:
-        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-        if sum(widths) <= 85 or "p" not in self.align:
-            return self.align.replace("p", "l")
-        fixed = sum(width + 2 for width, kind in zip(widths, self.align, strict=True) if kind != "p")
-        room = max(0.3, 1 - fixed / 95) - 0.03 * self.align.count("p")
-        weights = [min(width, 60) * (kind == "p") for width, kind in zip(widths, self.align, strict=True)]
-        return "".join(
-            rf"p{{{room * weight / sum(weights):.2f}\linewidth}}" if weight else kind
-            for weight, kind in zip(weights, self.align, strict=True)
-        )
-
-    def latex(self) -> str:
-        def line(cells: list[str]) -> str:
-            shown = (
-                latex(re.sub(r"(?<![\w.])-(?=\d)", "−", cell) if kind == "r" else cell)
-                for cell, kind in zip(cells, self.align, strict=True)
-            )
-            return " & ".join(shown) + r" \\"
-
-        floats = []
-        for start in range(0, len(self.rows), _ROWS_PER_FLOAT):
-            lines = [r"\begin{table*}[tp]", r"\centering\small", rf"\begin{{tabular}}{{{self._columns()}}}"]
-            lines += [r"\toprule", line(self.header), r"\midrule"]
-            lines += [
-                *map(line, self.rows[start : start + _ROWS_PER_FLOAT]),
-                r"\bottomrule",
-                r"\end{tabular}",
-            ]
-            lines += [rf"\caption{{{'Continued. ' * bool(start)}{latex(self.caption)}}}", r"\end{table*}"]
-            floats.append("\n".join(lines) + "\n")
-        return "\n".join(floats)
+    styles: dict[tuple[int, int], str] = field(default_factory=dict)
+    """By row and column: best, or tied with it."""
+    label: str = ""
 
     def markdown(self) -> str:
         rule = "|" + "|".join("--:" if kind == "r" else ":--" for kind in self.align) + "|"
-        lines = ["| " + " | ".join(map(markdown, row)) + " |" for row in (self.header, *self.rows)]
+        cells = [list(map(markdown, row)) for row in (self.header, *self.rows)]
+        for (row, column), style in self.styles.items():
+            first, *rest = cells[row + 1][column].split(" ")
+            cells[row + 1][column] = " ".join(
+                [f"**{first}**" if style == "best" else f"<u>{first}</u>", *rest]
+            )
+        lines = ["| " + " | ".join(row) + " |" for row in cells]
         return "\n".join([markdown(self.caption), "", lines[0], rule, *lines[1:]]) + "\n"

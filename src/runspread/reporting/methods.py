@@ -16,6 +16,7 @@ from ..text import count
 from ..version import __version__
 from . import markup
 from .grids import confidence, digits, interval, mean_and_sd, number
+from .names import metric_name
 
 _MAX_STATED = 3
 
@@ -32,6 +33,7 @@ _COMPONENTS = Cite("hagmann-etal-2023-towards", "Hagmann et al., 2023")
 _CLARK = Cite("clark-1973-language", "Clark, 1973")
 _HOLM = Cite("holm-1979-simple", "Holm, 1979")
 _SNAKEMAKE = Cite("molder-etal-2021-sustainable", "Mölder et al., 2021")
+_R3F = Cite("aghajanyan-etal-2021-better", "Aghajanyan et al., 2021")
 _SACREBLEU = Cite("post-2018-call", "Post, 2018")
 _TESTS: dict[str, Prose] = {
     "runs-and-items": ["a t test that counts both runs and test items as sampled", _CLARK],
@@ -171,7 +173,7 @@ def _scoring(blocks: list[Block]) -> Iterator[Prose]:
         name = block.known.name if block.known else ""
         name = "chrf++" if name == "chrf" and block.known and block.known.settings["word-order"] else name
         part: Prose = [
-            block.metric,
+            metric_name(block),
             *[cite for start, cite in _METRICS.items() if name.startswith(start)][:1],
         ]
         if block.signature:
@@ -187,6 +189,8 @@ def _scoring(blocks: list[Block]) -> Iterator[Prose]:
 
 
 def _tools(records: StoredStudy) -> Iterator[Prose]:
+    if any(run.settings.get("objective") == "r3f" for run in records.runs.values()):
+        yield ["The objective r3f is R3F", _R3F, "."]
     found: dict[str, Prose] = {}
     for run in records.runs.values():
         for package, start, name, cite in _TOOLS:
@@ -210,10 +214,11 @@ def _findings(blocks: list[Block]) -> Iterator[Prose]:
     if sum(len(block.comparisons) for block in blocks) > _MAX_STATED * 2:
         return
     for block in blocks:
+        where = metric_name(block) + f" ({block.place})" * bool(block.place)
         for result in block.comparisons:
             system, baseline, places = result.system, result.baseline, digits(block)
             text = (
-                f"On {block.title}, {system} scores {mean_and_sd(block, system)} against "
+                f"On {where}, {system} scores {mean_and_sd(block, system)} against "
                 f"{mean_and_sd(block, baseline)} for {baseline}, a difference of "
                 f"{number(result.difference, places, '+')}"
             )
@@ -241,7 +246,8 @@ def plain(prose: Prose, escape: Callable[[str], str] = str) -> str:
 
 def latex(prose: Prose) -> str:
     return "".join(
-        rf"~\citep{{{part.key}}}" if isinstance(part, Cite) else markup.latex(part) for part in prose
+        rf"~\citep{{{part.key}}}" if isinstance(part, Cite) else markup.latex(markup.minus(part))
+        for part in prose
     )
 
 

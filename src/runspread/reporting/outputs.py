@@ -8,7 +8,7 @@ from ..tables.load import split
 from ..tables.roles import system_label
 
 
-def outputs_section(design: Design, texts: dict[str, SetTexts]) -> tuple[str, str]:
+def outputs_section(design: Design, texts: dict[str, SetTexts], names: dict[str, str]) -> tuple[str, str]:
     """The first test set other than dev that has sources and output files, and its section as HTML."""
     table, roles = design.compared.table, design.roles
     for test_set, own in sorted(texts.items(), key=lambda entry: entry[0] == "dev"):
@@ -26,6 +26,7 @@ def outputs_section(design: Design, texts: dict[str, SetTexts]) -> tuple[str, st
             except InputError:  # damaged since it was scored, which `status` and `verify` report
                 continue
             system = system_label({name: levels[name] for name in named})
+            system = names.get(system, system)
             others = {name: level for name, level in levels.items() if name not in named}
             runs.append(Output(system, system_label(others), others, lines))
         return test_set, section(runs, own.sources, own.references, own.name)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..display import format_table
 from ..store.study import StoredStudy
+from ..store.suspects import ON_PURPOSE
 
 
 def _print_faults(study: StoredStudy) -> None:
@@ -14,7 +15,8 @@ def _print_faults(study: StoredStudy) -> None:
     if study.manifest["missing"]:
         print("The tables hold the runs that finished. The same command does the rest.", file=sys.stderr)
     for message in study.manifest["warnings"]:
-        print(f"warning: {message}", file=sys.stderr)
+        if not message.startswith(ON_PURPOSE):
+            print(f"warning: {message}", file=sys.stderr)
 
 
 def print_answer(study: StoredStudy) -> None:

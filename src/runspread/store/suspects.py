@@ -1,7 +1,8 @@
 """What a reader of a study's tables should also know: versions as found, and results that look suspect."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Container, Mapping
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,11 @@ from ..locations import worker_module
 from .layout import Layout, RowEntry, describe, shared_levels, stage_of
 from .runs import finished, read_job, read_record
 from .tuning import budgets
+
+ON_PURPOSE = "As the study intends"
+"""Starts a warning about what the levels of a factor were chosen to bring about."""
+_TEXT_STAGES = ("tokenise", "bpe", "postprocess")
+_MENDED_BY_A_STEP = re.compile(r"The step [a-z-]+ |The casing differs")
 
 
 def pinned_versions(folder: str, record: Mapping[str, Any]) -> dict[str, str]:
@@ -182,19 +188,33 @@ def _of_stopping(layout: Layout) -> list[str]:
     return [changed] * bool(changes) + [failed] * bool(stopping["skipped"])
 
 
+def _deciding_factor(layout: Layout, rows: list[RowEntry], scored: Container[str]) -> str | None:
+    """A factor of the text's preparation that has a level which none of these rows has."""
+    for position, factor in enumerate(layout["factors"]):
+        levels = {row["levels"][position] for row in layout["rows"] if row["evaluation"] in scored}
+        if factor["stage"] in _TEXT_STAGES and levels - {row["levels"][position] for row in rows}:
+            return factor["name"]
+    return None
+
+
 def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
     """One example of each kind, since hundreds of outputs share a few faults."""
-    examples: dict[str, str] = {}
-    counts: Counter[str] = Counter()
+    kinds: dict[str, list[tuple[RowEntry, str]]] = defaultdict(list)
     for folder, row in {row["evaluation"]: row for row in layout["rows"]}.items():
         for message in warnings.get(folder, ()):
-            kind = "".join(character for character in message if character.isalpha())[-60:]
-            counts[kind] += 1
-            if kind not in examples:
-                examples[kind] = f"for example {describe(shared_levels(layout, [row]))}: {message}"
-    return [
-        f"In {counts[kind]} of {len(warnings)} evaluations, {example}" for kind, example in examples.items()
-    ]
+            kinds["".join(filter(str.isalpha, message))[-60:]].append((row, message))
+    messages = []
+    for found in kinds.values():
+        row, message = found[0]
+        factor = _MENDED_BY_A_STEP.search(message) and _deciding_factor(
+            layout, [row for row, _ in found], warnings
+        )
+        start = f"{ON_PURPOSE} with '{factor}': in" if factor else "In"
+        example = describe(shared_levels(layout, [row]))
+        messages.append(
+            f"{start} {len(found)} of {len(warnings)} evaluations, for example {example}: {message}"
+        )
+    return messages
 
 
 def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:

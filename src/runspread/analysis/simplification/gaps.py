@@ -1,4 +1,4 @@
-"""The sentences that cause the gap in SARI between two systems, or two levels of a factor."""
+"""The sentences that cause the gap in SARI between two levels of a factor."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice
@@ -13,7 +13,7 @@ from .samples import Example
 from .systems import MeasuredOutput, System
 
 _SHOWN = 5  # sentences
-_MOST_PAIRS = 6  # for the systems, and for each factor
+_MOST_PAIRS = 6  # for each factor
 _MOST_GAPS = 30
 
 
@@ -105,5 +105,5 @@ def _level_pairs(systems: list[System], factor: str) -> Iterator[tuple[System, S
 
 
 def gaps(systems: list[System], factors: list[str], sources: list[str]) -> list[Gap]:
-    pairs = [*_pairs(systems), *(pair for factor in factors for pair in _level_pairs(systems, factor))]
+    pairs = (pair for factor in factors for pair in _level_pairs(systems, factor))
     return [_gap(one, other, sources) for one, other in islice(pairs, _MOST_GAPS)]

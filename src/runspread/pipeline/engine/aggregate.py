@@ -62,7 +62,7 @@ def aggregate(layout: Layout, stamp: str = "") -> bool:
 
 def write_report(folder: str | Path) -> None:
     """If the analysis fails, the page says so, and nothing else of an analysis is left."""
-    from ...reporting.study_report import study_files  # Matplotlib is slow to load
+    from ...reporting.study_report import study_files  # the analysis is slow to load
 
     study = StoredStudy(folder)
     files, failure = study_files(study)

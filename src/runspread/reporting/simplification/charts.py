@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from ...analysis.simplification.systems import System
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#8c6d31")
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#9370d0", "#a07e3a")
 _SHAPES = (
     "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
     "m-3-3h6v6h-6z",
@@ -83,7 +83,7 @@ class _Frame:
 
     def svg(self) -> Markup:
         return Markup(
-            f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{self._title}" font-size="10.5" '
+            f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{self._title}" font-size="11" '
             f'fill="currentColor">{"".join(self.parts)}</svg>'
         )
 

@@ -1,0 +1,136 @@
+"""The test items behind the difference between two systems."""
+
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..stats.levels import first_rows
+from ..tables.grid import item_columns, means
+from ..tables.load import split
+from ..tables.roles import system_label
+from .results import Block
+from .texts import SetTexts
+
+SHOWN = 3  # items, in each direction
+
+
+class Item(NamedTuple):
+    name: str
+    source: str
+    reference: str
+
+
+class Answer(NamedTuple):
+    """What one system made of an item."""
+
+    score: float
+    """The mean over its runs."""
+    text: str | None
+    """The output of the run that is nearest to that."""
+
+
+class Evidence:
+    """An item counts by what it adds to the difference, so in a corpus metric a long sentence weighs more."""
+
+    def __init__(self, block: Block, texts: SetTexts | None) -> None:
+        panel = block.panel
+        assert panel.cells.items is not None
+        self._block, self._table, self._cells, self._items = (
+            block,
+            panel.table,
+            panel.cells,
+            panel.cells.items,
+        )
+        self._segments = panel.source.segments
+        self._texts = texts if self._segments and not panel.roles.over else None
+        self._lines = cache(self._texts.lines) if self._texts else lambda row: None
+        self._own = {
+            system_label(levels): np.flatnonzero(np.isin(self._cells.rows, rows))
+            for levels, rows in split(panel.table, panel.roles.system)
+        }
+        self._means = {
+            name: means(self._items[own], self._cells.values[own], self._cells.width)
+            for name, own in self._own.items()
+        }
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Tasks count equally, whatever their size."""
+        tasks = self._cells.layout.tasks
+        return np.ones(self._cells.width) if tasks is None else 1 / np.bincount(tasks)[tasks]
+
+    @cached_property
+    def _first_cells(self) -> np.ndarray:
+        return first_rows(self._items)
+
+    def leads(self, ahead: str, behind: str) -> tuple[list[int], int]:
+        """The items on which the first system gains most, and on how many it gains at all."""
+        gains = self._block.options.sign * (self._means[ahead] - self._means[behind]) * self._weights
+        if self._cells.corpora:  # a sentence's share in a corpus score differs even where the outputs agree
+            own = self._block.options.sign * (self._raw_means[ahead] - self._raw_means[behind])
+            gains = np.where(own > 1e-9, gains - np.nanmin(gains, initial=0) + 1, 0)
+        won = np.flatnonzero(gains > 1e-12)
+        return won[np.argsort(-gains[won], kind="stable")[:SHOWN]].tolist(), len(won)
+
+    @cached_property
+    def _raw(self) -> np.ndarray:
+        """Each cell's score as a sentence of its own."""
+        raw = self._cells.values.copy()
+        for cells, segments, _ in self._cells.corpora:
+            raw[cells] = segments.scores
+        return raw
+
+    @cached_property
+    def _raw_means(self) -> dict[str, np.ndarray]:
+        return {
+            name: means(self._items[own], self._raw[own], self._cells.width)
+            for name, own in self._own.items()
+        }
+
+    def _place(self, cell: int) -> tuple[int, int]:
+        """A cell's row of the table, and its line in that row's output."""
+        row = int(self._cells.rows[cell])
+        return row, cell - int(np.searchsorted(self._cells.rows, row))
+
+    def _column(self, row: int, *names: str) -> str | None:
+        if (column := self._table.find(*names)) is None:
+            return None
+        codes, levels = self._table.levels(column)
+        return levels[codes[row]]
+
+    def item(self, item: int) -> Item:
+        roles, (row, line) = self._block.panel.roles, self._place(int(self._first_cells[item]))
+        parts = [f"{column} {self._column(row, column)}" for column in item_columns(self._table, roles)]
+        if self._segments and (own := self._segments(self._table.frame.index[row])):
+            parts.append(f"line {line + 1}" if own.ids is None else f"item {own.ids[line]}")
+        if not (texts := self._texts):
+            return Item(", ".join(parts), self._column(row, "source", "text") or "", "")
+        source, reference = (
+            own[line] if own else "" for own in (texts.sources, (texts.references or [[]])[0])
+        )
+        return Item(", ".join(parts), source, reference)
+
+    def answer(self, system: str, item: int) -> Answer:
+        own = self._own[system]
+        cells = own[self._items[own] == item]
+        scores = self._raw[cells]
+        row, line = self._place(int(cells[np.abs(scores - scores.mean()).argmin()]))
+        if not self._segments:
+            return Answer(float(scores.mean()), self._column(row, "output"))
+        lines = self._lines(self._table.frame.index[row])
+        return Answer(float(scores.mean()), lines[line] if lines and line < len(lines) else None)
+
+
+def evidence(block: Block, texts: SetTexts | None) -> Evidence | None:
+    """None where the scores are of whole runs or whole tasks."""
+    panel = block.panel
+    if panel.cells.items is None or not (panel.roles.item or panel.cells.corpora or _has_lines(block)):
+        return None
+    return Evidence(block, texts)
+
+
+def _has_lines(block: Block) -> bool:
+    """Whether some row of the table stands for several items."""
+    rows = block.panel.cells.rows
+    return bool((rows[1:] == rows[:-1]).any())

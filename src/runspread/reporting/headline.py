@@ -1,0 +1,210 @@
+"""The first screen's sentences: which system is best, which cannot be told from it, whether that holds
+everywhere, and what moves the score."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..analysis.design import Design
+from ..analysis.results import Block, Duel
+from ..stats.verdicts import decimals, show_p
+from ..text import count
+from .answer import decisions, what_moves_it
+from .grids import digits, interval, mean_and_sd, number
+from .names import listed, metric_name
+
+Names = dict[str, str]
+
+
+class Line(NamedTuple):
+    question: str
+    answer: str
+    more: str = ""
+    link: str = ""
+    """The section that has the evidence."""
+    pair: tuple[str, str] | None = None
+
+
+def _end(block: Block) -> str:
+    """Of a score that is no known metric, such as a loss, nothing says which end is good."""
+    if block.descriptive or block.assumed_direction:
+        return "highest" if block.options.higher_is_better else "lowest"
+    return "best"
+
+
+def _alone(block: Block, names: Names) -> Line:
+    ((name, found),) = block.systems.items()
+    answer = f"{'The system' if name == 'all' else names[name]} scores {mean_and_sd(block, name)}."
+    if found.n == 1:
+        more = "That is one run, so its spread is unknown."
+    else:
+        more = f"Its {found.n} runs go from {interval([found.min, found.max], digits(block))}."
+    if block.averaged_over and block.cells:
+        single = [float(score) for cell in block.cells for score in cell.sample.scores]
+        more += (
+            f" A run is an average over {listed(block.averaged_over)}. The {len(single):,} single results go "
+            f"from {interval([min(single), max(single)], digits(block))}."
+        )
+    return Line("What is the score?", answer, more)
+
+
+def _best(block: Block, duels: list[Duel], names: Names) -> Line:
+    best, end = block.standings[0], _end(block)
+    name, score = names[best.system], mean_and_sd(block, best.system)
+    runs = block.systems[best.system].n
+    more = f"{metric_name(block)} {score}" if block.metric != "score" else f"It scores {score}"
+    more += f" (mean ± sd of {runs} runs)." if runs > 1 else "."
+    if len(best.beats) == len(block.standings) - 1:
+        return Line(f"Which is {end}?", f"{name} is {end}.", more)
+    doubt = "no clear win" if any(duel.p is not None for duel in duels) else "that is untested"
+    answer = f"{name} has the {end} {'mean' if runs > 1 else 'score'}, but {doubt}."
+    return Line(f"Which is {end}?", answer, more)
+
+
+def _gap(duel: Duel, names: Names) -> str:
+    size = abs(duel.difference)
+    said = f"{number(size, decimals(size))} from {names[duel.rival]}"
+    return said if duel.p is None else f"{said} (p = {show_p(duel.p)})".replace("= <", "< ")
+
+
+def _rivals(block: Block, duels: list[Duel], names: Names) -> Line:
+    best, question = block.standings[0], "Is that more than luck?"
+    tied = [duel for duel in duels if duel.p is not None and duel.winner is None]
+    untested = [names[name] for name in best.untested]
+    verb = "beats" if _end(block) == "best" else "differs from"
+    parts = []
+    if tied:
+        answer = f"It cannot be told from {listed([names[duel.rival] for duel in tied], 5)}."
+        if twins := [names[duel.rival] for duel in tied if duel.identical]:
+            parts.append(f"It ties with {listed(twins, 3)}, score for score.")
+        elif len(tied) == 1:
+            parts.append(f"Its gap of {_gap(tied[0], names)} could be luck, which does not make them equal.")
+        if best.beats:
+            rest = names[best.beats[0]] if len(best.beats) == 1 else f"{len(best.beats)} others"
+            parts.append(f"It {verb} {rest} by more than luck.")
+            if duels.index(tied[-1]) >= len(tied):
+                parts.append("A small gap can be real where it is steady.")
+    elif best.beats:
+        whom = (
+            listed([names[name] for name in best.beats])
+            if len(best.beats) < 3
+            else f"{'all ' * (not untested)}{len(best.beats)} others"
+        )
+        answer = f"{'In part' if untested else 'Yes'}: it {verb} {whom}."
+        nearest = next(duel for duel in duels if duel.winner == best.system)
+        parts.append(f"The {'smallest ' * (len(best.beats) > 1)}gap is {_gap(nearest, names)}.")
+    else:
+        answer = "No verdict."
+    if untested:
+        why = next(
+            (duel.obstacle for duel in duels if duel.p is None), "they share nothing to be compared on"
+        )
+        parts.append(f"Untested against {listed(untested, 3)}: {why}.")
+    if best.beaten_by:  # on the items or runs that the two share
+        parts.append(f"On what both have, it loses to {listed([names[name] for name in best.beaten_by], 3)}.")
+    pair = next(((duel.system, duel.rival) for duel in tied or duels), None)
+    return Line(question, answer, " ".join(parts), "versus" * bool(pair), pair)
+
+
+def _where(blocks: list[Block], among: list[Block]) -> str:
+    """Without the metric or the test set that all share."""
+    places: dict[str, list[str]] = {}
+    for block in blocks:
+        places.setdefault(block.place, []).append(metric_name(block))
+    if len({block.place for block in among}) == 1:
+        return listed(list(map(metric_name, blocks)), 3)
+    one_metric = len({block.metric for block in among}) == 1
+    return listed(
+        [place if one_metric else f"{place} ({listed(own, 3)})" for place, own in places.items()], 3
+    )
+
+
+def _elsewhere(block: Block, blocks: list[Block], names: Names) -> Line | None:
+    """Counts what each block says on its own. It is no further test."""
+    system = block.standings[0].system
+    among = [other for other in blocks if not other.descriptive and len(other.standings) > 1]
+    if block not in among or len(among) < 2:
+        return None
+    found: dict[str, list[Block]] = {
+        state: [] for state in ("first", "level", "beaten", "untested", "absent")
+    }
+    winners: dict[str, list[Block]] = {}
+    for other in (other for other in among if other is not block):
+        own = next((standing for standing in other.standings if standing.system == system), None)
+        if own is None:
+            found["absent"].append(other)
+        elif own.beaten_by:
+            found["beaten"].append(other)
+            winners.setdefault(names[own.beaten_by[0]], []).append(other)
+        elif own is other.standings[0]:
+            found["first"].append(other)
+        else:
+            found["untested" if other.standings[0].system in own.untested else "level"].append(other)
+    where = {state: _where(own, among) for state, own in found.items()}
+    losses = [f"to {name} on {_where(own, among)}" for name, own in winners.items()]
+    sentences = {
+        "beaten": f"It loses by more than luck {'; '.join(losses[:2])}{'; and to others' * (len(losses) > 2)}.",
+        "level": f"On {where['level']} it is behind, by no more than luck.",
+        "untested": f"On {where['untested']} it is behind, untested.",
+        "absent": f"It has no score on {where['absent']}.",
+        "first": f"It also comes first on {where['first']}.",
+    }
+    firsts = f"it comes first in {len(found['first']) + 1} of {len(among)}"
+    if len(found["first"]) + 1 == len(among):
+        answer = f"It comes first in {'both' if len(among) == 2 else f'all {len(among)}'}."
+    else:
+        answer = f"No: {firsts}." if found["beaten"] else f"{firsts.capitalize()}."
+    kinds = {"test set": {b.place for b in among}, "metric": {b.metric for b in among}}
+    what = " and ".join(kind for kind, own in kinds.items() if len(own) > 1) or "scorer"
+    more = " ".join([text for state, text in sentences.items() if found[state]][:2])
+    return Line(f"Does it hold on every {what}?", answer, more, "overview")
+
+
+def _luck(block: Block) -> str:
+    """The share of the arbitrary factors, unless one of them has been named as the largest."""
+    own = [entry for entry in block.ranking if entry.kind == "arbitrary" and entry.share is not None]
+    if not own or own[0] is block.ranking[0]:
+        return ""
+    share = sum(entry.share or 0 for entry in own)
+    size = "under 1%" if share < 0.005 else f"{share:.0%}"
+    return f"Luck ({listed([entry.factor for entry in own], 3)}) has {size}."
+
+
+def _fragile(block: Block, design: Design) -> str:
+    """The lead, for or against a level of the best system, that depends most on another factor."""
+    levels = design.levels_of(block.standings[0].system)
+    for survival in block.survivals:
+        ours = levels.get(survival.factor) in survival.levels or survival.factor not in levels
+        if ours and not survival.holds and not survival.over_test_sets:
+            return survival.sentence
+    return ""
+
+
+def _lines(block: Block, blocks: list[Block], design: Design, names: Names) -> Iterator[Line | None]:
+    if len(block.standings) == 1:
+        yield _alone(block, names)
+    else:
+        duels = [duel for duel in block.duels if duel.system == block.standings[0].system]
+        yield _best(block, duels, names)
+        if decided := decisions(block, names):  # which rest on a smaller family than all pairs
+            yield Line("Is that more than luck?", decided, link="versus")
+        else:
+            yield _rivals(block, duels, names)
+        yield _elsewhere(block, blocks, names)
+    if len(block.ranking) > 1 or _fragile(block, design):
+        first, _, rest = what_moves_it(block).partition(". ")
+        more = " ".join(filter(None, [rest, _luck(block), _fragile(block, design)]))
+        yield Line("What moves the score?", first + "." * bool(rest), more, "variance")
+
+
+def headline(block: Block, blocks: list[Block], design: Design, names: Names) -> list[Line]:
+    return list(filter(None, _lines(block, blocks, design, names)))
+
+
+def title(blocks: list[Block], test_set: str | None) -> str:
+    """For scores that bring no name of their own."""
+    systems = {name for block in blocks for name in block.systems}
+    sets = list(dict.fromkeys(filter(None, (block.test_set or test_set for block in blocks))))
+    metrics = list(dict.fromkeys(metric_name(block) for block in blocks if block.metric != "score"))
+    where = f" on {listed(sets) if len(sets) < 3 else count(len(sets), 'test set')}" * bool(sets)
+    how = f", by {listed(metrics) if len(metrics) < 4 else count(len(metrics), 'metric')}" * bool(metrics)
+    return count(len(systems), "system") + where + how if systems else "Scores"

@@ -1,0 +1,103 @@
+"""A table as LaTeX that needs no further work, in the layout of the ACL's papers."""
+
+import re
+from collections.abc import Sequence
+
+from .markup import Grid, latex, minus
+
+_ROWS_PER_FLOAT = 32
+# In em at the size \small: one column and both, and the space between two cells.
+_COLUMN, _PAGE, _GAP = 23.0, 48.0, 0.9
+_NUMBER = re.compile(r"([^ *†]+)(?:( ± | to )([^ *†]+))?([*†]?)")
+_WIDTHS = {" .,:;()ijlft/'": 0.31, "±−+<=×mwMW%": 0.85}
+_STYLES = {"best": r"\textbf{{{}}}", "tied": r"\underline{{{}}}", "": "{}"}
+
+
+def _width(text: str) -> float:
+    """On the wide side, for Times and for Computer Modern."""
+    return sum(
+        next(
+            (width for own, width in _WIDTHS.items() if c in own),
+            0.74 if c.isupper() else 0.52 if ord(c) < 0x17F else 4.4,
+        )
+        for c in text.replace("↓", "m")
+    )
+
+
+def _padded(part: str, widest: str) -> str:
+    lacking = widest[: len(widest) - len(part)]
+    return rf"\phantom{{{latex(lacking)}}}" * bool(lacking) + latex(part)
+
+
+def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
+    """What follows a number is as wide in every row, so that digits set flush right line up."""
+    found = [_NUMBER.fullmatch(minus(cell)) for cell in cells]
+    between, widest = max(
+        ((m[2], m[3]) for m in found if m and m[2]), key=lambda e: len(e[1]), default=("", "")
+    )
+    marked, shown = any(m and m[4] for m in found), []
+    for cell, match, style in zip(cells, found, styles, strict=True):
+        if match is None:
+            shown.append(latex(minus(cell)))
+            continue
+        text = _STYLES[style].format(re.sub(r"e(?:\$-\$|-)0?(\d+)$", r"$\\times 10^{-\1}$", latex(match[1])))
+        if match[2]:
+            text += latex(match[2]) + _padded(match[3], widest)
+        elif between:
+            text += rf"\phantom{{{latex(between + widest)}}}"
+        mark = {"*": "$^*$", "†": r"$^\dagger$", "": r"\phantom{$^*$}" * marked}[match[4]]
+        shown.append(text + mark)
+    return shown
+
+
+def _layout(grid: Grid) -> tuple[str, str]:
+    """The float, and the columns. Text wraps only where the page is too narrow."""
+    widths = [max(map(_width, column)) + _GAP for column in zip(grid.header, *grid.rows, strict=True)]
+    if sum(widths) <= _PAGE or "p" not in grid.align:
+        return "table" if sum(widths) - _GAP <= _COLUMN else "table*", grid.align.replace("p", "l")
+    room = max(
+        _PAGE - sum(width for width, kind in zip(widths, grid.align, strict=True) if kind != "p"), 0.3 * _PAGE
+    )
+    shares, wrapping = (
+        {},
+        sorted((n for n, kind in enumerate(grid.align) if kind == "p"), key=widths.__getitem__),
+    )
+    for done, n in enumerate(wrapping):  # a narrow one gets what it needs, and the others share the rest
+        shares[n] = min(widths[n], room / (len(wrapping) - done))
+        room -= shares[n]
+    ragged = r">{{\raggedright\arraybackslash}}p{{{:.2f}\linewidth}}"
+    columns = (
+        ragged.format((shares[n] - _GAP) / _PAGE) if n in shares else kind
+        for n, kind in enumerate(grid.align)
+    )
+    return "table*", "".join(columns)
+
+
+def table(grid: Grid, label: str) -> str:
+    columns = [
+        _numbers(cells, [grid.styles.get((row, n), "") for row in range(len(cells))])
+        if kind == "r"
+        else list(map(latex, cells))
+        for n, (cells, kind) in enumerate(zip(zip(*grid.rows, strict=True), grid.align, strict=False))
+    ]
+    lines = [" & ".join(row) + r" \\" for row in zip(*columns, strict=True)]
+    (kind, layout), floats = _layout(grid), []
+    for start in range(0, len(lines), _ROWS_PER_FLOAT):
+        part = f"-{start // _ROWS_PER_FLOAT + 1}" * bool(start)
+        floats += [
+            r"% Needs \usepackage{booktabs" + ",array" * ("p{" in layout) + "}",
+            rf"\begin{{{kind}}}[tp]",
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
+            rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
+            r"\toprule",
+            " & ".join(map(latex, grid.header)) + r" \\",
+            r"\midrule",
+            *lines[start : start + _ROWS_PER_FLOAT],
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{{'Continued. ' * bool(start)}{latex(grid.caption)}}}",
+            rf"\label{{tab:{label}{part}}}",
+            rf"\end{{{kind}}}",
+            "",
+        ]
+    return "\n".join(floats)

@@ -1,0 +1,95 @@
+"""What systems, metrics and lists are called where people read them."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+from ..analysis.design import Design
+from ..analysis.results import Block
+from ..tables.table import SYSTEM_NAMES, fold
+
+_LONG = 24  # characters
+_SAYS_NOTHING = re.compile(r"[\d.e+-]+[kmb]?|.|on|off|yes|no|true|false|none|default", re.IGNORECASE)
+_METRICS = (
+    "SARI BLEU chrF chrF++ TER WER CER FKGL MCC RMSE MSE MAE METEOR COMET BLEURT BERTScore SAMSA F1 AUC EM"
+)
+_SPELLINGS = {name.lower(): name for name in _METRICS.split()} | {
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "rougel": "ROUGE-L",
+    "rougelsum": "ROUGE-Lsum",
+    "macro-f1": "macro-F1",
+    "f1-token": "token F1",
+    "pearson": "Pearson’s r",
+    "sari-legacy": "SARI (legacy)",
+    "sari-xu": "SARI (Xu)",
+    "sari-nts": "SARI (NTS)",
+    "sari-hf": "SARI (HF)",
+    "bleu-nts": "BLEU (NTS)",
+}
+
+
+def metric_name(block: Block) -> str:
+    """As papers write it."""
+    name, _, options = block.metric.partition(":")
+    written = _SPELLINGS.get(name.lower())
+    return block.metric if written is None else written + f" ({options})" * bool(options)
+
+
+def block_name(block: Block) -> str:
+    return metric_name(block) + f" on {block.place}" * bool(block.place)
+
+
+def _trimmed(levels: list[str]) -> dict[str, str]:
+    """Without an owner or a folder, and long ones without the start that all share, if they stay apart."""
+    short = [
+        level.rstrip("/").rpartition("/")[2] if re.fullmatch(r"[\w.~/-]{3,}", level) else level
+        for level in levels
+    ]
+    if len(set(short)) < len(levels) or any(_SAYS_NOTHING.fullmatch(s) for s in set(short) - set(levels)):
+        short = levels
+    if len(short) > 1 and max(map(len, short)) > _LONG:
+        shared = itertools.takewhile(lambda own: len(set(own)) == 1, zip(*short, strict=False))
+        start = re.sub(r"[^\W_]*$", "", "".join(own[0] for own in shared))
+        if len(start) > 8 and start not in short:
+            short = [f"…{name.removeprefix(start)}" for name in short]
+    return dict(zip(levels, short, strict=True))
+
+
+def short_names(design: Design) -> dict[str, str]:
+    """By each system's full name. A level such as 120 says nothing without its factor, and keeps it."""
+    systems, words = design.systems, {}
+    columns = {
+        column: list(dict.fromkeys(filter(None, (levels[column] for levels in systems.values()))))
+        for column in design.roles.system
+    }
+    for column, levels in columns.items():
+        elsewhere = {level for other, own in columns.items() if other != column for level in own}
+        unclear = any(_SAYS_NOTHING.fullmatch(level) or level in elsewhere for level in levels)
+        prefix = f"{column}=" * (unclear and fold(column) not in SYSTEM_NAMES)
+        constant = all(own[column] in levels[:1] for own in systems.values())
+        if not constant or len(systems) == 1:
+            words[column] = {level: prefix + short for level, short in _trimmed(levels).items()}
+    found = {
+        name: "+".join(words[column][level] for column, level in levels.items() if level and column in words)
+        or name
+        for name, levels in systems.items()
+    }
+    return found if len(set(found.values())) == len(found) else {name: name for name in systems}
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """a, b and c; or a, b, c and 5 more."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def slugs(titles: Sequence[str]) -> list[str]:
+    """For files and labels: one for each title, and no two alike."""
+    taken: dict[str, None] = {}
+    for title in titles:
+        stem = re.sub(r"[^a-z0-9]+", "-", title.lower())[:60].strip("-") or "score"
+        numbered = (f"{stem}-{n}" if n > 1 else stem for n in itertools.count(1))
+        taken[next(name for name in numbered if name not in taken)] = None
+    return list(taken)

@@ -1,0 +1,87 @@
+"""What the page needs to compare any two systems: each pair's verdict, and the sentences behind it."""
+
+from typing import Any
+
+from ..analysis.evidence import Evidence, evidence
+from ..analysis.results import Block, Duel
+from ..analysis.texts import SetTexts
+from ..stats.verdicts import decimals, show_p
+from .grids import confidence, digits, mean_and_sd, number
+from .names import block_name
+
+# Of a whole page. Each block gets its share, and spends it on the pairs of its best systems first.
+_MOST_DUELS = 40_000
+_MOST_EXPLAINED = 1_500
+_MOST_CHARACTERS = 500  # of a text
+
+
+class _Texts:
+    """Each text once, since many pairs and metrics point at the same."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, int] = {}
+
+    def add(self, text: str | None) -> int | None:
+        if text is None:
+            return None
+        text = text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + " […]"
+        return self.places.setdefault(text, len(self.places))
+
+
+def _duel(block: Block, duel: Duel, order: dict[str, int]) -> list[Any]:
+    """Numbers are for the first system less the second. The page turns their signs for the other order."""
+    places = max(digits(block), decimals(duel.difference, *duel.ci))
+    winner = None if duel.winner is None else order[duel.winner]
+    state = "same" if duel.identical else duel.obstacle
+    shown = [number(value, places) for value in (duel.difference, *duel.ci)]
+    return [*shown, None if duel.p is None else show_p(duel.p), winner, state]
+
+
+def _explained(found: Evidence, duels: list[Duel], order: dict[str, int], texts: _Texts) -> dict[str, Any]:
+    leads, items, answers = {}, {}, {}
+    for duel in duels:
+        for ahead, behind in ((duel.system, duel.rival), (duel.rival, duel.system)):
+            chosen, total = found.leads(ahead, behind)
+            leads[f"{order[ahead]} {order[behind]}"] = [total, chosen]
+            for item in chosen:
+                if item not in items:
+                    name, source, reference = found.item(item)
+                    items[item] = [name, texts.add(source or None), texts.add(reference or None)]
+                for system in (ahead, behind):
+                    if (key := f"{order[system]} {item}") not in answers:
+                        score, text = found.answer(system, item)
+                        answers[key] = [
+                            f"{score:z.3g}" if abs(score) < 1000 else f"{score:,.0f}",
+                            texts.add(text),
+                        ]
+    return {"leads": leads, "items": items, "answers": answers}
+
+
+def versus(
+    blocks: list[Block], names: dict[str, str], sets: dict[str, SetTexts], baseline: str | None
+) -> dict[str, Any]:
+    order, texts, found = {name: n for n, name in enumerate(names)}, _Texts(), []
+    for block in blocks:
+        best = block.standings[0].system
+        duels = sorted(
+            block.duels, key=lambda duel: (duel.system != best, baseline not in (duel.system, duel.rival))
+        )
+        own = {
+            "name": block_name(block),
+            "unit": block.unit,
+            "scope": block.standings[0].scope,
+            "sign": block.options.sign,
+            "neutral": block.descriptive or block.assumed_direction,
+            "confidence": confidence(block),
+            "pairs": duels[0].pairs if duels else 0,
+            "order": [order[standing.system] for standing in block.standings],
+            "scores": {order[name]: mean_and_sd(block, name) for name in block.systems},
+            "duels": {
+                f"{order[duel.system]} {order[duel.rival]}": _duel(block, duel, order)
+                for duel in duels[: max(_MOST_DUELS // len(blocks), 2 * len(names))]
+            },
+        }
+        if duels and (items := evidence(block, sets.get(block.test_set or ""))):
+            own |= _explained(items, duels[: max(_MOST_EXPLAINED // len(blocks), 3)], order, texts)
+        found.append(own)
+    return {"systems": list(names.values()), "blocks": found, "texts": list(texts.places)}
