@@ -69,6 +69,18 @@ def write_log():
     return runpy.run_path(str(ROOT / "benchmarks/logs.py"))["write_log"]
 
 
+@pytest.fixture(scope="module")
+def browsers():
+    with runpy.run_path(str(ROOT / "tests/browsers.py"))["Browsers"]() as started:
+        yield started
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def first_screen(browsers, request):
+    """What a page shows at 1280 × 800, as it opens."""
+    return lambda path: browsers.first_screen(request.param, path)
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs the command in this process; gives its status, standard output and standard error."""

@@ -158,7 +158,7 @@ factors:
         assert float(row["score"]) == pytest.approx(theirs.score)
     assert [row["documents"] for row in runspread.compare("study.yaml")] == [6, 6]
     page = toy.stored("report.html").read_text()
-    assert "Length ratio" in page and "&lt;b&gt;" in page and "We translate from en to zh" in page
+    assert "Length ratio" in page and r"\u003cb\u003e" in page and "We translate from en to zh" in page
     assert not any(word in page for word in ("SARI", "FKGL", "copy the source", "<b>今"))
 
 

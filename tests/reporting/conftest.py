@@ -22,6 +22,8 @@ class Page(HTMLParser):
         self._pieces, self._cell, self._file, self._hidden = [], None, None, False
         self.feed(html)
         self.text = " ".join("".join(self._pieces).split())
+        self.first_screen = self.text.partition("Every system’s numbers")[0]
+        self.results = json.JSONDecoder().raw_decode(html.partition("const results = ")[2])[0]
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
@@ -49,7 +51,7 @@ class Page(HTMLParser):
     def handle_endtag(self, tag):
         self._hidden, self._file = False, None
         if tag in ("td", "th"):
-            self._rows[-1].append("".join(self._cell))
+            self._rows[-1].append("".join(self._cell).replace("−", "-"))
             self._cell = None
 
 
@@ -152,6 +154,30 @@ def awkward(write, awkward_names):
         for level in awkward_names[:2]
     ]
     return write(rows, with_paper=True)
+
+
+@pytest.fixture(scope="session")
+def twelve_scores():
+    """TER falls from s01 to s11, and s12 is as good as s11. On `talks`, s03 is far better than all."""
+    random = np.random.default_rng(4)
+    rows = [
+        (
+            f"s{n:02}",
+            test_set,
+            seed,
+            "ter",
+            level - 2 * min(n, 11) - 25 * ((n, test_set) == (3, "talks")) + luck,
+        )
+        for test_set, level in (("news", 70), ("speech", 75), ("social", 80), ("talks", 72))
+        for n in range(1, 13)
+        for seed, luck in enumerate(random.normal(0, 0.3, 5), 1)
+    ]
+    return pd.DataFrame(rows, columns=["system", "test_set", "seed", "metric", "score"])
+
+
+@pytest.fixture(scope="session")
+def twelve(write, twelve_scores):
+    return write(twelve_scores, with_paper=True)
 
 
 @pytest.fixture(scope="session")

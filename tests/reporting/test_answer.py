@@ -1,13 +1,23 @@
+import math
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.power import TTestIndPower
 
 import runspread
 from runspread.analysis.core import analyse
 from runspread.analysis.design import find_design
 from runspread.analysis.request import Request
 from runspread.analysis.standings import add_standings
+from runspread.reporting.drawing.chart import Chart, Mark, Row
+
+pytestmark = pytest.mark.xdist_group("reporting")
 
 
 def lead(rows):
@@ -22,7 +32,7 @@ def answer(write, rows, metric="bleu"):
         for n, row in enumerate(rows)
         for seed, score in enumerate(row)
     ]
-    return write(table).text
+    return write(table).first_screen
 
 
 def test_the_leaders_p_is_welchs_corrected_over_all_pairs():
@@ -43,9 +53,18 @@ def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
 @pytest.mark.parametrize(
     ("rows", "metric", "said"),
     [
-        ([[30, 31, 30.5], [20, 21, 20.4]], "ter", "Best: s1"),
-        ([[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]], "bleu", "over s2 could be luck"),
-        ([[10], [30]], "bleu", "No verdict on its lead of 20.00 over s0"),
+        ([[30, 31, 30.5], [20, 21, 20.4]], "ter", "s1 is best. TER 20.47 ± 0.50"),
+        (
+            [[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]],
+            "bleu",
+            "s1 has the best mean, but no clear win.",
+        ),
+        ([[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]], "bleu", "It cannot be told from s2."),
+        ([[10], [30]], "bleu", "No verdict. Untested against s0: one run of s1 and of s0 cannot tell"),
+        ([[1, 2, 1.5], [30, 31, 30.5], [9]], "bleu", "In part: it beats s0."),
+        ([[1, 2, 1.5], [8, 9, 8.4]], "compression-ratio", "s1 is highest."),
+        ([[1, 2, 1.5], [8, 9, 8.4]], "cost", "so higher is taken as better"),
+        ([[1, 2, 4], [1, 2, 4]], "bleu", "s0 and s1 share the best mean."),
         ([[1, 2, 4], [1, 2, 4]], "bleu", "It ties with s1, score for score."),
     ],
 )
@@ -53,6 +72,7 @@ def test_the_answer_claims_what_the_runs_show(write, rows, metric, said):
     assert said in answer(write, rows, metric)
 
 
+@pytest.mark.filterwarnings("ignore:Rows with the same")
 def test_where_lower_is_better_the_lower_system_has_the_lead_in_every_condition(tmp_path):
     rows = [
         {"system": system, "domain": domain, "seed": seed, "ter": level + seed / 10}
@@ -62,3 +82,94 @@ def test_where_lower_is_better_the_lower_system_has_the_lead_in_every_condition(
     ]
     page = runspread.report(rows, factor="domain", output=tmp_path / "report.html").read_text()
     assert "better scores lower than worse by 10.00 in all 2 conditions" in page
+
+
+def test_twelve_systems_are_ranked_by_the_leaderboards_tests_on_every_test_set(twelve, twelve_scores):
+    boards = runspread.leaderboard(twelve_scores)
+    names = twelve.results["systems"]
+    for block, test_set in zip(twelve.results["blocks"], ("news", "speech", "social", "talks"), strict=True):
+        wins = set()
+        for pair, (*_, winner, _, _) in block["duels"].items():
+            loser = [int(n) for n in pair.split() if int(n) != winner]
+            wins |= {(names[winner], names[loser[0]])} if winner is not None else set()
+        assert wins == {
+            (r["system"], other) for r in boards if r["test_set"] == test_set for other in r["beats"]
+        }
+        assert len(wins) > 60
+
+
+def test_a_test_set_is_a_condition_and_every_system_has_its_best_of_n(twelve):
+    assert "No two systems share" not in twelve.text
+    assert re.search(
+        r"s1[12] scores lower than s03 by [\d.]+ to [\d.]+ on 3 of 4 test sets. The lead is gone on talks",
+        twelve.text,
+    )
+    best_of = (twelve.paper / "figures/best-ter-news.svg").read_text()
+    assert [n for n in range(1, 13) if f">s{n:02}<" not in best_of] == []
+
+
+def test_a_comparison_that_only_its_correction_leaves_open_needs_more_runs_than_it_has(write):
+    luck = np.array([-2, -1, 0, 1, 2]) / np.sqrt(2.5)
+    rows = [luck + 30, luck + 27.9, *(luck + 30 - 2.1 + n / 100 for n in range(1, 11))]
+    table = [{"system": f"s{n}", "seed": seed, "bleu": x} for (n, seed), x in np.ndenumerate(np.array(rows))]
+    (plan,) = (row for row in write(table).tables["plans"][0] if row[:2] == ["s0", "s1"])
+    assert TTestIndPower().solve_power(2.1, alpha=0.05, power=0.8) < 5
+    expected = math.ceil(TTestIndPower().solve_power(2.1, alpha=0.05 / 66, power=0.8))
+    assert (plan[2], plan[3], plan[6]) == ("open", "5", str(expected))
+    assert "plan with --alpha 0.0045" in runspread.power(table, baseline="s0")[1]["advice"]
+
+
+@pytest.mark.parametrize(
+    ("systems", "short"),
+    [
+        (
+            [{"text": "raw", "beam": b} for b in (1, 5)] + [{"text": "tok", "beam": 5}],
+            ["raw+beam=1", "raw+beam=5", "tok+beam=5"],
+        ),
+        ([{"model": "org/big"}, {"model": "/scratch/runs/small"}], ["big", "small"]),
+        ([{"model": "one/same"}, {"model": "two/same"}], ["one/same", "two/same"]),
+        ([{"model": f"multilingual-transformer-{size}"} for size in ("big", "base")], ["…big", "…base"]),
+        ([{"a": "left", "b": "right"}, {"a": "right", "b": "left"}], ["a=left+b=right", "a=right+b=left"]),
+    ],
+)
+def test_short_names_keep_systems_apart(write, systems, short):
+    rows = [
+        levels | {"seed": seed, "bleu": n + seed} for n, levels in enumerate(systems) for seed in range(3)
+    ]
+    assert write(rows, system=list(systems[0])).results["systems"] == short
+
+
+def test_only_a_warning_that_could_change_the_answer_is_on_the_first_screen(write, tmp_path):
+    (file := tmp_path / "wide.csv").write_text("system,seed1,seed2,seed3\na,1,2,3\nb,5,,8\n")
+    page = write(file)
+    assert "1 of 6 scores are missing" in page.first_screen and str(tmp_path) not in page.html
+    assert "as one run each" in page.text and "as one run each" not in page.first_screen
+
+
+def test_the_items_behind_a_gap_are_those_of_the_largest_differences(write):
+    random = np.random.default_rng(2)
+    table = pd.DataFrame(
+        [(s, r, f"q{i}", f"text {i}", random.random()) for s in "ab" for r in range(3) for i in range(40)],
+        columns=["system", "seed", "item", "source", "ter"],
+    )
+    means = table.pivot_table("ter", "item", "system")
+    results = write(table).results
+    (block,) = results["blocks"]
+    for pair, gain in (("0 1", means["b"] - means["a"]), ("1 0", means["a"] - means["b"])):
+        total, items = block["leads"][pair]
+        shown = [block["items"][str(item)] for item in items]
+        assert total == (gain > 0).sum()
+        assert [name for name, *_ in shown] == [f"item {name}" for name in gain.nlargest(3).index]
+        assert results["texts"][shown[0][1]] == f"text {gain.idxmax()[1:]}"
+        assert float(block["answers"][f"0 {items[0]}"][0]) == pytest.approx(
+            means["a"][gain.idxmax()], abs=1e-3
+        )
+
+
+@given(st.floats(-1e6, 1e6), st.floats(0, 1e6))
+def test_any_scale_has_ticks_that_say_where_they_stand(low, span):
+    chart = Chart([Row("a", [Mark(low, "run"), Mark(low + span, "run")])], "", "")
+    labels = [float(label.replace("−", "-").replace(",", "")) for _, label in chart.ticks]
+    assert 1 <= len(labels) <= 6 and len(set(labels)) == len(labels)
+    assert labels == pytest.approx([value for value, _ in chart.ticks], rel=1e-9, abs=1e-12)
+    assert 0 < chart.at(low) <= chart.at(low + span) < 1

@@ -16,7 +16,9 @@ pytestmark = [
 
 
 def numbers(text):
-    return re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e-\d+)?", text.replace("$-$", "-"))
+    return re.findall(
+        r"(?<![\w.])-?\d+(?:\.\d+)?(?:e-\d+)?", re.sub(r"\\phantom\{[^}]*\}", "", text).replace("$-$", "-")
+    )
 
 
 def assert_rounded(shown, exact):
@@ -30,7 +32,7 @@ def assert_rounded(shown, exact):
 
 def latex_rows(text):
     rows = (line.removesuffix(r" \\").split(" & ") for line in text.splitlines() if " & " in line)
-    return {row[0]: " ".join(row[1:]) for row in rows}
+    return {row[0]: " ".join(row[1:]).replace(r"\phantom{$^*$}", "") for row in rows}
 
 
 def test_a_tables_numbers_are_those_of_summarise_and_compare(plain, sentences):
@@ -57,8 +59,8 @@ def test_a_tables_numbers_are_those_of_summarise_and_compare(plain, sentences):
     for result in found:
         name, exact = result["system"], [result["difference"], *result["ci"], result["p"]]
         assert result["verdict"] in plain.text
-        assert_rounded(numbers(shown[name])[:4], exact)
-        assert_rounded(numbers(compared[name])[:4], exact)
+        for row in (shown[name], compared[name]):
+            assert_rounded(numbers(row)[:4], [*exact[:3], max(exact[3], 0.001)])
         assert ("*" in in_latex[name]) == ("*" in results[name]) == (result["p"] < 0.05)
         spreads = [groups[system][key] for system in (name, "base") for key in ("mean", "sd")]
         for paragraph in (
@@ -74,11 +76,11 @@ def test_shares_plans_and_dependences_are_those_of_rank_power_and_compare(plain,
     for row, entry in zip(plain.tables["shares"][0][1:], ranking, strict=True):
         assert row[0] == entry["factor"]
         assert_rounded(numbers(" ".join(row[2:4])), [entry["sd"], 100 * entry["share"]])
-    for row, plan in zip(
-        plain.tables["plans"][0][1:], runspread.power(sentences, baseline="base"), strict=True
-    ):
-        assert_rounded([row[3]], [plan["detectable"]])
-        assert row[5] == str(plan["runs_needed"] or "")
+    # Three systems make three pairs.
+    plans = {plan["system"]: plan for plan in runspread.power(sentences, baseline="tuned", alpha=0.05 / 3)}
+    shown = [row for row in plain.tables["plans"][0] if row[0] == "tuned"]
+    assert_rounded([row[4] for row in shown], [plans[row[1]]["detectable"] for row in shown])
+    assert len(shown) == 2
     verdicts = [
         [result["system"], "base", result["depends_on"][0]["verdict"]]
         for name in ("words", "prompt")
@@ -91,6 +93,7 @@ def test_a_studys_numbers_are_those_of_the_commands(study, read_page):
     page = read_page((study.folder / "report.html").read_text())
     groups = [g for g in runspread.summarise(study.folder)["groups"] if g["levels"]["varied"] == "arbitrary"]
     rows = [row for table in page.tables["summary"] for row in table[1:]]
+    groups.sort(key=lambda group: (group["levels"]["metric"] != "sari", -group["mean"]))
     assert len(groups) == 4
     for row, group in zip(rows, groups, strict=True):
         assert_rounded(row[1:4], [group[key] for key in ("n", "mean", "sd")])
@@ -133,12 +136,14 @@ def test_files_have_rows_for_copying_and_for_a_held_out_reference(write, root):
         [shown["copy the source"], shown["held-out reference"]],
         [corpus_bleu(sources, [first, second]).score, corpus_bleu(first, [second]).score],
     )
-    assert page.tables["all-scores"][0][1][-1].endswith("large.seed1.txt")
+    assert page.tables["all-scores"][0][1][-1] == "large.seed1.txt"
+    assert str(root) not in page.html and "<h1>2 systems, by BLEU</h1>" in page.html
     assert page.text.index("What the systems do to the text") < page.text.index("Every score")
     assert len(set(page.ids)) == len(page.ids)
 
 
-def test_a_reversal_is_found_and_its_cause_named(plain, sentences):
+def test_a_reversal_is_found_and_its_cause_named(write, sentences):
+    plain = write(sentences, baseline="base")
     means = sentences.groupby(["system", "prompt"])["score"].mean()
     rows = plain.tables["conditions"][0][1:]
     assert [row[4] for row in rows] == ["holds", "reversed", "holds", "holds"]
@@ -150,11 +155,11 @@ def test_a_reversal_is_found_and_its_cause_named(plain, sentences):
 
 
 def test_sockeye_1s_lead_in_the_papers_table_is_among_the_verdicts(table3):
-    verdicts = table3.text[: table3.text.index("Every run")]
+    verdicts = table3.first_screen
     # Rows 21 and 29 of the paper's Table 3 differ by 3.04, and rows 18 and 26 by 4.27.
     assert "Sockeye v1 scores higher than Sockeye v3 by 3.04 to 4.27 in 4 of 8 conditions" in verdicts
     assert "gone wherever postprocessing is detokenised or detokenised_unk_removed" in verdicts
-    assert "confounded" in verdicts
+    assert "are confounded" in table3.text
 
 
 def test_a_setting_of_one_system_is_set_against_the_other_systems_runs(write):
@@ -164,7 +169,7 @@ def test_a_setting_of_one_system_is_set_against_the_other_systems_runs(write):
         for weight, gain in (("0.1", 2), ("5", -1))
         for seed in (0, 1, 2)
     ]
-    page = write(pd.DataFrame(rows, columns=["system", "weight", "seed", "score"]))
+    page = write(pd.DataFrame(rows, columns=["system", "weight", "seed", "score"]), baseline="plain")
     assert [row[1:3] + row[4:] for row in page.tables["conditions"][0][1:]] == [
         ["weight=0.1", "+2.00", "holds"],
         ["weight=5", "-1.00", "reversed"],

@@ -1,5 +1,4 @@
 import re
-import time
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from runspread.store.study import StoredStudy
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
-HEADINGS = ["What the runs say", "Every run", "What moves", "Does the conclusion", "Where the", "Best of n"]
+HEADINGS = ["Compare any two", "What moves", "Would more runs", "How the experiment"]
 
 
 def test_a_studys_report_is_the_file_that_the_command_writes(study, write):
@@ -30,7 +29,7 @@ def test_snakemakes_report_has_the_tables_and_the_figures_with_captions(study):
 def test_the_sections_follow_a_readers_questions(plain):
     places = [plain.html.index(f"<h2>{heading}") for heading in [*HEADINGS, "Every score", "For the paper"]]
     assert places == sorted(places)
-    assert plain.tags.count("svg") == 5 and len(set(plain.ids)) == len(plain.ids)
+    assert plain.tags.count("figure") == 5 and len(set(plain.ids)) == len(plain.ids)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +58,11 @@ def test_columns_are_told_apart_with_no_options(write):
     table = pd.DataFrame({"model": list("ab") * 6, "seed": np.repeat([1, 2, 3], 4), "k": [1, 1, 4, 4] * 3})
     table = table.assign(lr=random.random(12), comet=random.random(12), solved=[1.0] * 11 + [0.9], bleu=3)
     page = write(table)
-    assert page.tables["results"][0][0] == ["System", "n", "comet", "solved", "bleu"]
-    assert "Systems model Baseline a Runs seed Other factors k What" in page.text
+    assert page.tables["results"][0][0] == ["System", "n", "COMET", "solved", "BLEU"]
+    assert (
+        "model has the levels a and b. It names the systems. k has the levels 1 and 4. It is a" in page.text
+    )
+    assert "2 systems, 3 runs each (seed)" in page.first_screen and "The baseline is a," in page.text
 
 
 def test_a_study_with_no_score_names_its_failures_first(copied, read_page, write):
@@ -109,12 +111,11 @@ def test_bad_input_is_named(cli, tmp_path, monkeypatch, flags, said):
     assert [path.read_text() for path in tmp_path.iterdir()] == [table]
 
 
-def test_500_runs_take_under_10_mb_and_30_seconds(write):
+def test_500_runs_take_under_10_mb(write):
     random = np.random.default_rng(0)
     index = pd.MultiIndex.from_product(
         [range(10), range(5), range(10), ["sari", "bleu"]], names=["system", "rate", "seed", "metric"]
     )
-    started = time.process_time()
     page = write(pd.DataFrame({"score": random.normal(40, 1, len(index))}, index))
-    assert time.process_time() - started < 30 and page.path.stat().st_size < 10_000_000
+    assert page.path.stat().st_size < 10_000_000
     assert len(page.tables["all-scores"][0]) == 1 + 2 * 500

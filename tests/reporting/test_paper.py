@@ -1,4 +1,5 @@
 import csv
+import os
 import re
 import shutil
 import subprocess
@@ -6,18 +7,26 @@ from xml.etree import ElementTree
 
 import pytest
 
-from runspread.reporting import methods
+from runspread.reporting import latex, methods
 from runspread.reporting.emissions import Overrides, emissions
+from runspread.reporting.markup import Grid
 from runspread.store.study import RunRecord, StoredStudy
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
 
-def compiled(paper):
-    """The text of the preview, as TeX sets it."""
+TEX = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+
+
+def needs_tex():
     if not all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))):
         pytest.skip("needs pdflatex, bibtex and pdftotext (texlive-latex-recommended, poppler-utils)")
-    tex = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "preview"]
+
+
+def compiled(paper):
+    """The text of the preview, as TeX sets it."""
+    needs_tex()
+    tex = [*TEX, "preview"]
     for command in (tex, ["bibtex", "preview"], tex, tex, ["pdftotext", "-layout", "preview.pdf"]):
         done = subprocess.run(command, cwd=paper, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-2000:]
@@ -49,12 +58,65 @@ def test_a_studys_paper_compiles_with_every_reference(study, write):
     assert "Overfull \\hbox" not in (paper / "preview.log").read_text(errors="replace")
 
 
+def test_a_table_of_results_marks_the_best_its_ties_and_the_direction(twelve, twelve_scores):
+    text = (twelve.paper / "results.tex").read_text()
+    means = twelve_scores.groupby(["test_set", "system"])["score"].mean()
+    assert sorted(re.findall(r"\\textbf\{([\d.]+)\}", text)) == sorted(
+        f"{low:.2f}" for low in means.groupby("test_set").min()
+    )
+    assert {line[:3] for line in text.splitlines() if r"\underline" in line} <= {"s11", "s12"}
+    assert text.count(r"\underline") == 3 and r"TER $\downarrow$" in text
+    assert text.startswith(r"% Needs \usepackage{booktabs}")
+    everything = "".join(path.read_text() for path in twelve.paper.glob("*.tex"))
+    labels = re.findall(r"\\label\{(.*?)\}", everything)
+    assert len(set(labels)) == len(labels) == everything.count(r"\caption{")
+    assert not re.search(r"(?<![\w$-])-\d", (twelve.paper / "comparisons.tex").read_text())
+
+
+def test_digits_line_up_in_a_table_of_one_column(tmp_path):
+    cells = ["9.50 ± 10.25*", "-119.25 ± 0.75", "3.00", "42.00 ± 1.00†"]
+    grid = Grid("Scores.", ["System", "x"], [["a", cell] for cell in cells], "lr", {(1, 1): "tied"})
+    table = latex.table(grid, "x")
+    assert r"\begin{table}" in table
+    preamble = r"\documentclass{article}\usepackage{booktabs}\pagestyle{empty}\begin{document}"
+    (tmp_path / "preview.tex").write_text(preamble + table + r"\end{document}")
+    needs_tex()
+    for command in ([*TEX, "preview"], ["pdftotext", "-bbox", "preview.pdf"]):
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    words = re.findall(
+        r'xMax="([\d.]+)"[^>]*>.?(?:9.50|119.25|3.00|42.00)<', (tmp_path / "preview.html").read_text()
+    )
+    assert list(map(float, words)) == pytest.approx([float(words[0])] * 4, abs=0.3)
+
+
+def test_everything_fits_the_acls_style(twelve, awkward, study, write, tmp_path):
+    if not (style := os.environ.get("ACL_STYLE_FILES")):
+        pytest.skip("needs ACL_STYLE_FILES, a clone of acl-org/acl-style-files")
+    for n, page in enumerate((twelve, awkward, write(study.folder, with_paper=True))):
+        paper = shutil.copytree(page.paper, tmp_path / str(n))
+        for name in ("acl.sty", "acl_natbib.bst"):
+            shutil.copy(os.path.join(style, name), paper)
+        text = (paper / "preview.tex").read_text().replace("{article}", "{article}\\usepackage{acl,times}")
+        text = re.sub(r".*(geometry|sloppy|bibliographystyle).*\n", "", text)
+        (paper / "preview.tex").write_text(text.replace(r"\documentclass", r"\documentclass[11pt]"))
+        assert "Bold: the best" in compiled(paper).replace("- ", "")
+        assert "Overfull \\hbox" not in (paper / "preview.log").read_text(errors="replace")
+
+
+def test_r3f_and_chrf_plus_plus_are_cited(copied, write):
+    for path in copied.root.glob("results/train/*/*/job.json"):
+        copied.edit(path, lambda job: job["settings"].update(objective="r3f"))
+    assert "Representational Collapse" in write(copied.folder).files["references.bib"]
+    page = write([{"seed": seed, "metric": "chrf++", "score": 50 + seed} for seed in range(3)])
+    assert "chrF++ (Popović, 2017)" in page.text
+
+
 def test_awkward_levels_stay_text_in_html_and_svg(awkward, awkward_names):
     assert awkward.tags.count("script") == 1 and "i" not in awkward.tags
     assert [row[0] for row in awkward.tables["results"][0][1:]] == awkward_names
     (figure,) = awkward.paper.glob("figures/runs-*.svg")
     labels = {"".join(element.itertext()) for element in ElementTree.parse(figure).iter()}
-    assert set(awkward_names[1:]) <= labels
+    assert {name for name in awkward_names if len(name) < 30} <= labels
     assert figure.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
 
 

@@ -78,10 +78,14 @@ def test_samples_are_of_their_kind(page):
 
 
 def test_a_gap_is_traced_to_the_one_sentence_that_differs(page):
-    assert re.findall(r"Line (\d)", page.under("good against lazy")) == ["2"]
     levels = re.search(r"#beam \d against beam \d(.*)", page.text)[1]
     assert re.findall(r"Line (\d)", levels) == ["3"]
-    single = Page(section(RUNS[::2], SOURCES, REFERENCES)).under("good against lazy")
+    single = Page(
+        section(
+            [Output("one", r.system, {"k": r.system + "!"}, r.lines) for r in RUNS[::2]], SOURCES, REFERENCES
+        )
+    )
+    single = single.under("k good! against k lazy!")
     gap, points = re.search(r"\+([\d.]+) SARI.*Line 2 · ([\d.]+) points", single).groups()
     assert float(points) == pytest.approx(float(gap), abs=0.006)
 

@@ -246,7 +246,7 @@ def test_wmt24_is_tested_by_document_and_reported_as_translation(shared, tmp_pat
     news = [[x for x, own in zip(t, domains, strict=True) if own == "news"] for t in (outputs, references)]
     assert f">{BLEU(tokenize='zh').corpus_score(news[0], news[1:]).score:.1f}" in text
     assert f">{BLEU(tokenize='zh').corpus_score(outputs, [references]).ratio:.3f}<" in text
-    assert "Where ONLINE-W leads GPT-4 most" in text and "tok:zh" in text and "new documents" in text
+    assert '"leads":{"' in text and "tok:zh" in text and "new documents" in text
     source = shared / WMT / "sources/en-zh.txt"
     by_files = runspread.report(pattern, source=source, output=tmp_path / "b.html", **files, **options)
     for own in (text, by_files.read_text()):

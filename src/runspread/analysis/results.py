@@ -61,6 +61,8 @@ class Duel:
     rival: str
     difference: float
     ci: Interval
+    widened: bool
+    """Where only the correction leaves it open, the interval allows for that too."""
     p: float | None
     pairs: int
     identical: bool

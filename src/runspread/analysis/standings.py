@@ -32,13 +32,13 @@ def _duel(pair: Pair, result: Tested) -> Duel:
     alpha, difference = pair.options.alpha, 0.0 if pair.identical else pair.found.value
     real = result.p is not None and result.p < alpha
     ahead = result.system if pair.options.sign * difference > 0 else result.baseline
-    # Where only the correction leaves it open, the interval must allow for that too.
     widened = not real and result.p_unadjusted is not None and result.p_unadjusted < alpha
     return Duel(
         result.system,
         result.baseline,
         difference,
         pair.interval(alpha / result.comparisons if widened else alpha),
+        widened,
         result.p,
         result.comparisons,
         pair.identical,

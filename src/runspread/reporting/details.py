@@ -3,7 +3,7 @@
 from ..analysis import listing
 from ..analysis.planning import TWIN
 from ..analysis.request import Request
-from ..analysis.results import Block, Need
+from ..analysis.results import Block, Need, RunsNeeded
 from ..stats.results import Comparison
 from ..stats.verdicts import decimals
 from .grids import confidence, digits, interval, number
@@ -71,6 +71,16 @@ def _runs_needed(need: Need, asked: bool) -> str:
     return str(need.plan.runs_needed or "out of reach")
 
 
+def _or_else(plan: RunsNeeded, block: Block) -> str:
+    roles = block.panel.roles
+    ways = {
+        block.unit: plan.items_needed,
+        "tasks": plan.tasks_needed,
+        f"levels of {' and '.join(roles.run[: roles.shared])}": plan.levels_needed,
+    }
+    return " or ".join(f"{size:,} {what}" for what, size in ways.items() if size)
+
+
 def needs(block: Block, names: Names, asked: bool) -> Grid:
     """``asked``: whether --difference gave the target."""
     places = max(digits(block), decimals(*(need.plan.detectable for need in block.needs)))
@@ -79,22 +89,22 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
             names[need.plan.system],
             TWIN if need.plan.baseline is None else names[need.plan.baseline],
             "" if need.plan.baseline is None else "settled" if need.settled else "open",
-            " and ".join(dict.fromkeys(map(str, need.runs))),
+            " and ".join(dict.fromkeys(map(str, need.runs))) * need.varies_by_run,
             number(need.plan.detectable, places),
             number(need.plan.difference, places),
             _runs_needed(need, asked),
-            f"{need.plan.items_needed:,}" if need.plan.items_needed and (asked or not need.settled) else "",
+            _or_else(need.plan, block) * (asked or not need.settled),
         ]
         for need in sorted(block.needs, key=lambda need: need.settled)
     ]
     caption = (
-        f"{block_name(block)}. Detectable is the smallest difference that the present runs find "
+        f"{block_name(block)}. Detectable is the smallest difference that this experiment finds "
         f"{Request.power:.0%} of the time. To find {'the target' if asked else 'the difference seen'} as "
-        "often takes the runs of each system, or else the items, on the right. Each plan has the "
+        "often takes the runs of each system, or the data, on the right. Each plan has the "
         "correction of its verdict. A few runs give a rough plan."
     )
     if any("out of reach" in row for row in rows):
-        caption += " Out of reach: the test set is too small for it, or 10,000 runs too few."
+        caption += " Out of reach: not even 10,000 runs would do with the rest as it is."
     header = [
         "System",
         "Against",
@@ -103,7 +113,7 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
         "Detectable",
         "Target" if asked else "Seen",
         "Runs needed",
-        "Items needed",
+        "Or else" if any(need.varies_by_run for need in block.needs) else "Needed",
     ]
     used = [n for n in range(len(header)) if any(row[n] for row in rows)]
     return Grid(

@@ -95,9 +95,7 @@ def _runs_caption(block: Block, design: Design) -> str:
     caption = f"{block_name(block)}."
     with_lines = [block.samples[name] for name, found in block.systems.items() if found.ci[0] is not None]
     if with_lines:
-        over = dict.fromkeys(
-            f"test {block.unit} for a fixed system" if s.fixed else "runs" for s in with_lines
-        )
+        over = dict.fromkeys("the test data for a fixed system" if s.fixed else "runs" for s in with_lines)
         caption += f" A line is the mean’s {confidence(block)} interval, over {' or '.join(over)}."
         caption += " The tests decide, not whether lines overlap." * (len(with_lines) > 1)
     if len(design.roles.run) > 1 and not design.roles.folds:
@@ -189,7 +187,7 @@ def _best(block: Block, design: Design, names: Names) -> Chart | None:
     for name, found in curves.items():
         first, *between, last = found.expected_best
         marks = [*(Mark(x, "part") for x in between[:20]), Mark(first, "mean"), Mark(last, "dot")]
-        gain = f"{number(last - first, digits(block), '+')} of {found.n}"
+        gain = f"{number(last - first, digits(block), '+')} (n = {found.n})"
         rows.append(Row(names[name], marks, note=gain))
     chosen = " or ".join(dict.fromkeys(found.best_chosen_on for found in curves.values()))
     caption = (

@@ -48,12 +48,17 @@ def mark(block: Block, name: str) -> str:
     return ""
 
 
+def leaders(block: Block) -> list[str]:
+    """Those that share the best mean."""
+    return [s.system for s in block.standings if math.isclose(s.mean, block.standings[0].mean, rel_tol=1e-12)]
+
+
 def place_of(block: Block, name: str) -> str:
     """best, tied for one that cannot be told from the best, or nothing."""
     if block.descriptive or len(block.standings) < 2:
         return ""
     best = block.standings[0]
-    if name == best.system:
+    if name in leaders(block):
         return "best"
     return "tied" * (name in block.systems and name not in (*best.beats, *best.untested))
 
@@ -117,6 +122,10 @@ def result_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
     return grids
 
 
+def _p(p: float | None) -> str:
+    return "" if p is None else "<0.001" if p < 0.001 else show_p(p)
+
+
 def comparison_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
     grids = []
     for block in filter(lambda block: block.comparisons, blocks):
@@ -126,7 +135,7 @@ def comparison_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
                 names[result.system],
                 number(result.difference, places, "+"),
                 interval(result.ci, places),
-                ("" if result.p is None else show_p(result.p)) + mark(block, result.system),
+                _p(result.p) + mark(block, result.system),
                 "" if result.win_probability is None else f"{result.win_probability:.0%}",
             ]
             for result in block.comparisons

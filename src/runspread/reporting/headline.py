@@ -9,7 +9,7 @@ from ..analysis.results import Block, Duel
 from ..stats.verdicts import decimals, show_p
 from ..text import count
 from .answer import decisions, what_moves_it
-from .grids import digits, interval, mean_and_sd, number
+from .grids import digits, interval, leaders, mean_and_sd, number
 from .names import listed, metric_name
 
 Names = dict[str, str]
@@ -55,15 +55,16 @@ def _best(block: Block, duels: list[Duel], names: Names) -> Line:
     more += f" (mean ± sd of {runs} runs)." if runs > 1 else "."
     if len(best.beats) == len(block.standings) - 1:
         return Line(f"Which is {end}?", f"{name} is {end}.", more)
+    what = f"the {end} {'mean' if runs > 1 else 'score'}"
+    if len(level := leaders(block)) > 1:
+        return Line(f"Which is {end}?", f"{listed([names[one] for one in level], 3)} share {what}.", more)
     doubt = "no clear win" if any(duel.p is not None for duel in duels) else "that is untested"
-    answer = f"{name} has the {end} {'mean' if runs > 1 else 'score'}, but {doubt}."
-    return Line(f"Which is {end}?", answer, more)
+    return Line(f"Which is {end}?", f"{name} has {what}, but {doubt}.", more)
 
 
-def _gap(duel: Duel, names: Names) -> str:
+def _gap(duel: Duel) -> str:
     size = abs(duel.difference)
-    said = f"{number(size, decimals(size))} from {names[duel.rival]}"
-    return said if duel.p is None else f"{said} (p = {show_p(duel.p)})".replace("= <", "< ")
+    return f"{number(size, decimals(size))} (p = {show_p(duel.p)})".replace("= <", "< ")
 
 
 def _rivals(block: Block, duels: list[Duel], names: Names) -> Line:
@@ -73,11 +74,12 @@ def _rivals(block: Block, duels: list[Duel], names: Names) -> Line:
     verb = "beats" if _end(block) == "best" else "differs from"
     parts = []
     if tied:
-        answer = f"It cannot be told from {listed([names[duel.rival] for duel in tied], 5)}."
+        who = names[best.system] if len(leaders(block)) > 1 else "It"
+        answer = f"{who} cannot be told from {listed([names[duel.rival] for duel in tied], 5)}."
         if twins := [names[duel.rival] for duel in tied if duel.identical]:
             parts.append(f"It ties with {listed(twins, 3)}, score for score.")
         elif len(tied) == 1:
-            parts.append(f"Its gap of {_gap(tied[0], names)} could be luck, which does not make them equal.")
+            parts.append(f"The gap, {_gap(tied[0])}, could be luck. That does not make them equal.")
         if best.beats:
             rest = names[best.beats[0]] if len(best.beats) == 1 else f"{len(best.beats)} others"
             parts.append(f"It {verb} {rest} by more than luck.")
@@ -91,7 +93,7 @@ def _rivals(block: Block, duels: list[Duel], names: Names) -> Line:
         )
         answer = f"{'In part' if untested else 'Yes'}: it {verb} {whom}."
         nearest = next(duel for duel in duels if duel.winner == best.system)
-        parts.append(f"The {'smallest ' * (len(best.beats) > 1)}gap is {_gap(nearest, names)}.")
+        parts.append(f"The gap to {names[nearest.rival]} is {_gap(nearest)}.")
     else:
         answer = "No verdict."
     if untested:
@@ -135,14 +137,15 @@ def _elsewhere(block: Block, blocks: list[Block], names: Names) -> Line | None:
         elif own.beaten_by:
             found["beaten"].append(other)
             winners.setdefault(names[own.beaten_by[0]], []).append(other)
-        elif own is other.standings[0]:
+        elif system in leaders(other):
             found["first"].append(other)
         else:
             found["untested" if other.standings[0].system in own.untested else "level"].append(other)
     where = {state: _where(own, among) for state, own in found.items()}
     losses = [f"to {name} on {_where(own, among)}" for name, own in winners.items()]
+    losses[2:] = ["and to others"] * (len(losses) > 2)
     sentences = {
-        "beaten": f"It loses by more than luck {'; '.join(losses[:2])}{'; and to others' * (len(losses) > 2)}.",
+        "beaten": f"It loses by more than luck {'; '.join(losses)}.",
         "level": f"On {where['level']} it is behind, by no more than luck.",
         "untested": f"On {where['untested']} it is behind, untested.",
         "absent": f"It has no score on {where['absent']}.",

@@ -7,20 +7,25 @@ from .markup import Grid, latex, minus
 
 _ROWS_PER_FLOAT = 32
 # In em at the size \small: one column and both, and the space between two cells.
-_COLUMN, _PAGE, _GAP = 23.0, 48.0, 0.9
+_COLUMN, _PAGE, _GAP = 23.6, 48.0, 0.9
 _NUMBER = re.compile(r"([^ *†]+)(?:( ± | to )([^ *†]+))?([*†]?)")
-_WIDTHS = {" .,:;()ijlft/'": 0.31, "±−+<=×mwMW%": 0.85}
+_TIMES = {
+    " .,": 0.25,
+    "ijlt:;/": 0.28,
+    "fr()-I": 0.34,
+    "sJ": 0.39,
+    "acez": 0.45,
+    "mw±−+<=×": 0.78,
+    "MW%": 0.95,
+}
+_WIDTHS = {character: width for characters, width in _TIMES.items() for character in characters}
 _STYLES = {"best": r"\textbf{{{}}}", "tied": r"\underline{{{}}}", "": "{}"}
 
 
 def _width(text: str) -> float:
-    """On the wide side, for Times and for Computer Modern."""
+    """A character that pdfLaTeX lacks is written as its code."""
     return sum(
-        next(
-            (width for own, width in _WIDTHS.items() if c in own),
-            0.74 if c.isupper() else 0.52 if ord(c) < 0x17F else 4.4,
-        )
-        for c in text.replace("↓", "m")
+        _WIDTHS.get(c, 0.72 if c.isupper() else 0.5 if ord(c) < 0x17F or c in "↓†’" else 4.4) for c in text
     )
 
 
@@ -40,12 +45,14 @@ def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
         if match is None:
             shown.append(latex(minus(cell)))
             continue
-        text = _STYLES[style].format(re.sub(r"e(?:\$-\$|-)0?(\d+)$", r"$\\times 10^{-\1}$", latex(match[1])))
+        text = _STYLES[style].format(latex(match[1]))
         if match[2]:
             text += latex(match[2]) + _padded(match[3], widest)
         elif between:
             text += rf"\phantom{{{latex(between + widest)}}}"
-        mark = {"*": "$^*$", "†": r"$^\dagger$", "": r"\phantom{$^*$}" * marked}[match[4]]
+        mark = {"*": "$^*$", "†": r"\rlap{$^\dagger$}\phantom{$^*$}", "": r"\phantom{$^*$}" * marked}[
+            match[4]
+        ]
         shown.append(text + mark)
     return shown
 

@@ -34,7 +34,7 @@ def _duel(block: Block, duel: Duel, order: dict[str, int]) -> list[Any]:
     winner = None if duel.winner is None else order[duel.winner]
     state = "same" if duel.identical else duel.obstacle
     shown = [number(value, places) for value in (duel.difference, *duel.ci)]
-    return [*shown, None if duel.p is None else show_p(duel.p), winner, state]
+    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, int(duel.widened)]
 
 
 def _explained(found: Evidence, duels: list[Duel], order: dict[str, int], texts: _Texts) -> dict[str, Any]:

@@ -87,7 +87,7 @@ class Chart:
         values = list(filter(math.isfinite, self.limits or values)) or [0.0]
         low, high = min(values), max(values)
         size = max(abs(low), abs(high))
-        margin = 0.04 * (high - low if high - low > 1e-9 * size else size or 1.0)
+        margin = 0.04 * (high - low if high - low > max(1e-9 * size, 1e-12) else max(size, 1.0))
         return low - margin * (not any(row.bar for row in self.rows)), high + margin
 
     def at(self, x: float) -> float:

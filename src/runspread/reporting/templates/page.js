@@ -56,5 +56,5 @@ for (const button of all("[data-svg]")) {
 }
 
 let folded = [];
-addEventListener("beforeprint", () => (folded = all("details:not([open])")).forEach((one) => (one.open = true)));
+addEventListener("beforeprint", () => (folded = all("details:not([open], .simp-extra)")).forEach((one) => (one.open = true)));
 addEventListener("afterprint", () => folded.forEach((one) => (one.open = false)));

@@ -15,9 +15,9 @@ if (byId("versus")) {
     const direct = block.duels[`${a} ${b}`];
     const found = direct ?? block.duels[`${b} ${a}`];
     if (!found) return null;
-    const [difference, low, high, p, winner, obstacle] = found;
+    const [difference, low, high, p, winner, obstacle, widened] = found;
     const numbers = direct ? [difference, low, high] : [difference, high, low].map(negated);
-    const interval = low ? `${signed(numbers[1])} to ${signed(numbers[2])}` : "";
+    const interval = low ? `${signed(numbers[1])} to ${signed(numbers[2])}${widened ? " over all pairs" : ""}` : "";
     let verdict = p === null ? "no verdict" : "could be luck";
     if (obstacle === "same") verdict = "identical";
     if (winner !== null) {
@@ -35,7 +35,7 @@ if (byId("versus")) {
     if (!duel) return ["This page has no test of these two. runspread compare gives one, or says why there is none."];
     const corrected = block.pairs > 1 ? `, corrected for ${block.pairs} pairs` : "";
     const evidence = duel.interval && duel.p !== null
-      ? ` (${block.confidence} interval ${duel.interval}, p ${duel.p.startsWith("<") ? "" : "= "}${duel.p}${corrected})`
+      ? ` (${block.confidence} interval ${duel.interval}, p\u00a0${duel.p.startsWith("<") ? "" : "=\u00a0"}${duel.p}${corrected})`
       : "";
     let [head, tail] = [`${duel.verdict}.`, ` That holds ${block.scope}.`];
     if (duel.obstacle === "same") [head, tail] = ["They are identical.", ""];
@@ -51,11 +51,11 @@ if (byId("versus")) {
       if (!duel) return [];
       const numbers = [duel.difference, duel.interval, duel.p ?? ""].map((text) => make("td", { class: "n" }, text));
       const current = String(number) === shownBlock() ? { "aria-current": "true" } : {};
-      return make("tr", current, make("th", { scope: "row" }, block.name), ...numbers, make("td", {}, duel.verdict));
+      return make("tr", current, make("th", { scope: "row" }, block.name), make("td", {}, duel.verdict), ...numbers);
     });
     if (blocks.length < 2 || !rows.length) return [];
-    const header = ["Metric", "Difference", "Interval", "p", "Verdict"].map((name, column) =>
-      make("th", { scope: "col", class: column % 4 ? "n" : "" }, name));
+    const header = ["Metric", "Verdict", "Difference", "Interval", "p"].map((name, column) =>
+      make("th", { scope: "col", class: column > 1 ? "n" : "" }, name));
     const caption = make("caption", {}, make("span", {}, `${systems[a]} minus ${systems[b]}, on every test set and metric.`));
     const table = make("table", {}, caption, make("thead", {}, make("tr", {}, ...header)), make("tbody", {}, ...rows));
     return [make("div", { class: "scroll tall", tabindex: 0 }, table)];
@@ -64,17 +64,18 @@ if (byId("versus")) {
   function lead(block, ahead, behind) {
     const [total, items] = block.leads[`${ahead} ${behind}`];
     const way = block.neutral ? (block.sign > 0 ? "higher" : "lower") : "better";
-    const entry = (term, text) => [make("dt", {}, term), make("dd", { dir: "auto" }, text)];
+    const entry = (term, text, score = "") =>
+      [make("dt", {}, term), make("dd", {}, make("b", {}, score), " ", make("bdi", {}, text))];
     const examples = items.map((item) => {
       const [name, source, reference] = block.items[item];
       const answers = [ahead, behind].flatMap((system) => {
         const [score, text] = block.answers[`${system} ${item}`];
-        return text === null ? entry(systems[system], score) : entry(`${systems[system]}: ${score}`, texts[text] || "(empty)");
+        return entry(systems[system], text === null ? "" : texts[text] || "(empty)", score);
       });
       const about = entry(name, source === null ? "" : texts[source]);
       return make("dl", { class: "pairs" }, ...about, ...(reference === null ? [] : entry("reference", texts[reference])), ...answers);
     });
-    const count = `${total.toLocaleString("en")} of the ${block.unit}`;
+    const count = `${total ? total.toLocaleString("en") : "none"} of the ${block.unit}`;
     const more = examples.length > 1 ? [make("details", {}, make("summary", {}, `${examples.length - 1} more`), ...examples.slice(1))] : [];
     return make("div", {}, make("h3", {}, `${systems[ahead]} scores ${way} on ${count}`), ...examples.slice(0, 1), ...more);
   }
