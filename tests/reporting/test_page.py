@@ -3,6 +3,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from runspread.reporting import contents as document
 from runspread.reporting.study_report import study_files
@@ -51,6 +53,22 @@ def test_too_little_data_is_explained(write, rows, said):
     page = write(pd.DataFrame(rows, columns=["system", "run", "score"]))
     assert [words for words in said if words not in page.text] == []
     assert not re.search(r"\b(nan|None|inf)\b", page.text)
+
+
+@settings(max_examples=25)
+@given(
+    st.dictionaries(
+        st.tuples(*map(st.sampled_from, ("abc", "xy", ("ter", "bleu"), (1, 2, 3)))),
+        st.sampled_from([0, 1, 1.5, -3, 40.25, 1e-7, 2e6, None]),
+        min_size=1,
+        max_size=30,
+    ).filter(lambda scores: any(score is not None for score in scores.values()))
+)
+def test_any_ragged_table_gives_a_page_with_an_answer(write, scores):
+    rows = [(*levels, score) for levels, score in scores.items()]
+    page = write(pd.DataFrame(rows, columns=["system", "test_set", "metric", "seed", "score"]))
+    assert re.search("Which is|What is the score", page.first_screen)
+    assert not re.search(r"\b(nan|None|inf)\b", page.text + page.files["results.tex"])
 
 
 def test_columns_are_told_apart_with_no_options(write):
