@@ -53,7 +53,7 @@ def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
 @pytest.mark.parametrize(
     ("rows", "metric", "said"),
     [
-        ([[30, 31, 30.5], [20, 21, 20.4]], "ter", "s1 is best. TER 20.47 ± 0.50"),
+        ([[30, 31, 30.5], [20, 21, 20.4]], "ter", "s1 is best. TER: 20.47 ± 0.50"),
         (
             [[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]],
             "bleu",

@@ -1,6 +1,6 @@
 """Whether a difference between two systems holds under every combination of the other factors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -41,11 +41,15 @@ class Survival:
     levels: tuple[str, str]
     conditions: list[Condition]
     sign: int  # of a better score
+    short_names: dict[str, str] = field(default_factory=dict)
 
     @property
     def sides(self) -> tuple[str, str]:
-        prefix = "" if fold(self.factor) in SYSTEM_NAMES else f"{self.factor}="
-        return prefix + self.levels[0], prefix + self.levels[1]
+        is_system = fold(self.factor) in SYSTEM_NAMES
+        ours, theirs = (
+            self.short_names.get(x, x) if is_system else f"{self.factor}={x}" for x in self.levels
+        )
+        return ours, theirs
 
     @property
     def over_test_sets(self) -> bool:

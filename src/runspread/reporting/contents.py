@@ -70,6 +70,8 @@ class Report:
                 (levels, score, own, self.for_others(origin)) for levels, score, own, origin in listing.rows
             ]
             self.listing, self.names = replace(listing, rows=rows), short_names(design)
+            for block in blocks:
+                block.survivals = [replace(own, short_names=self.names) for own in block.survivals]
             self.pictures = draw(blocks, design, self.names)
         with quietly():  # scoring has warned of these texts already
             self.outputs = outputs_section(design, self.texts if of_text else {}, self.names)

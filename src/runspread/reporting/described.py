@@ -76,7 +76,7 @@ def in_full(design: Design, blocks: list[Block], test_set: str | None, names: di
         "documents": documents,
         "tasks": roles.over,
     }
-    said += [f"The {what} are in {column}." for what, column in columns.items() if column]
+    said += [f"The {what} are given by ‘{column}’." for what, column in columns.items() if column]
     if any(block.comparisons for block in blocks):
         chosen = ", for want of a choice: it comes first" * (not design.has_baseline)
         said.append(f"The baseline is {names[design.baseline or '']}{chosen}.")

@@ -10,7 +10,7 @@ from ..stats.verdicts import decimals, show_p
 from ..text import count
 from .answer import decisions, what_moves_it
 from .grids import digits, interval, leaders, mean_and_sd, number
-from .names import listed, metric_name
+from .names import block_name, listed, metric_name
 
 Names = dict[str, str]
 
@@ -51,7 +51,7 @@ def _best(block: Block, duels: list[Duel], names: Names) -> Line:
     best, end = block.standings[0], _end(block)
     name, score = names[best.system], mean_and_sd(block, best.system)
     runs = block.systems[best.system].n
-    more = f"{metric_name(block)} {score}" if block.metric != "score" else f"It scores {score}"
+    more = f"It scores {score}" if block.title == "score" else f"{block_name(block)}: {score}"
     more += f" (mean ± sd of {runs} runs)." if runs > 1 else "."
     if len(best.beats) == len(block.standings) - 1:
         return Line(f"Which is {end}?", f"{name} is {end}.", more)

@@ -32,7 +32,7 @@ class Options:
 
 def fingerprints(sample: Sample) -> list[bytes]:
     rows = sample.scores[:, None] if sample.items is None else sample.items
-    return [np.nan_to_num(row + 0.0, nan=np.inf).tobytes() for row in rows]
+    return [row.tobytes() for row in np.where(np.isnan(rows), np.inf, rows + 0.0)]
 
 
 def complete_items(samples: Sequence[Sample]) -> np.ndarray:
@@ -172,7 +172,7 @@ class Pair:
     def new_items(self) -> bool:
         return self.system.folds or samples_items(self.system, self.options)
 
-    @property
+    @cached_property
     def identical(self) -> bool:
         ours, theirs = map(fingerprints, self.sides)
         if self.system.reported or (self.system.items is None and min(len(ours), len(theirs)) < 2):
