@@ -69,7 +69,7 @@ def test_a_score_of_unknown_direction_is_never_called_best(toy):
 def test_a_crash_in_the_analysis_keeps_the_tables_fails_the_run_and_is_tried_again(toy, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\nif 'snakemake' in str(sys.orig_argv):\n"
-        "    sys.modules['matplotlib.backends.backend_svg'] = None\n"
+        "    sys.modules['runspread.reporting.simplification'] = None\n"
     )
     toy.env["PYTHONPATH"] = str(tmp_path)
     for _ in range(2):

@@ -103,7 +103,9 @@ class Evidence:
         roles, (row, line) = self._block.panel.roles, self._place(int(self._first_cells[item]))
         parts = [f"{column} {self._column(row, column)}" for column in item_columns(self._table, roles)]
         if self._segments and (own := self._segments(self._table.frame.index[row])):
-            parts.append(f"line {line + 1}" if own.ids is None else f"item {own.ids[line]}")
+            name = None if own.ids is None else own.ids[line]
+            name = int(name) if isinstance(name, float) and name.is_integer() else name
+            parts.append(f"line {line + 1}" if name is None else f"item {name}")
         if not (texts := self._texts):
             return Item(", ".join(parts), self._column(row, "source", "text") or "", "")
         source, reference = (

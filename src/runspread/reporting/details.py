@@ -99,10 +99,13 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
     ]
     caption = (
         f"{block_name(block)}. Detectable is the smallest difference that this experiment finds "
-        f"{Request.power:.0%} of the time. To find {'the target' if asked else 'the difference seen'} as "
-        "often takes the runs of each system, or the data, on the right. Each plan has the "
-        "correction of its verdict. A few runs give a rough plan."
+        f"{Request.power:.0%} of the time, with the correction that its verdict has."
     )
+    if any(row[-1] or row[-2] for row in rows):
+        caption += (
+            f" To find {'the target' if asked else 'the difference seen'} as often takes the runs of each "
+            "system, or the data, on the right. A few runs give a rough plan."
+        )
     if any("out of reach" in row for row in rows):
         caption += " Out of reach: not even 10,000 runs would do with the rest as it is."
     header = [
