@@ -81,6 +81,21 @@ def _or_else(plan: RunsNeeded, block: Block) -> str:
     return " or ".join(f"{size:,} {what}" for what, size in ways.items() if size)
 
 
+def _needs_caption(block: Block, rows: list[list[str]], asked: bool) -> str:
+    caption = (
+        f"{block_name(block)}. Detectable is the smallest difference that this experiment finds "
+        f"{Request.power:.0%} of the time, with the correction that its verdict has."
+    )
+    if any(row[-1] or row[-2] for row in rows):
+        caption += (
+            f" To find {'the target' if asked else 'the difference seen'} as often takes the runs of each "
+            "system, or the data, on the right. A few runs give a rough plan."
+        )
+    if any("out of reach" in row for row in rows):
+        caption += " Out of reach: not even 10,000 runs would do with the rest as it is."
+    return caption
+
+
 def needs(block: Block, names: Names, asked: bool) -> Grid:
     """``asked``: whether --difference gave the target."""
     places = max(digits(block), decimals(*(need.plan.detectable for need in block.needs)))
@@ -97,17 +112,6 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
         ]
         for need in sorted(block.needs, key=lambda need: need.settled)
     ]
-    caption = (
-        f"{block_name(block)}. Detectable is the smallest difference that this experiment finds "
-        f"{Request.power:.0%} of the time, with the correction that its verdict has."
-    )
-    if any(row[-1] or row[-2] for row in rows):
-        caption += (
-            f" To find {'the target' if asked else 'the difference seen'} as often takes the runs of each "
-            "system, or the data, on the right. A few runs give a rough plan."
-        )
-    if any("out of reach" in row for row in rows):
-        caption += " Out of reach: not even 10,000 runs would do with the rest as it is."
     header = [
         "System",
         "Against",
@@ -120,7 +124,7 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
     ]
     used = [n for n in range(len(header)) if any(row[n] for row in rows)]
     return Grid(
-        caption,
+        _needs_caption(block, rows, asked),
         [header[n] for n in used],
         [[row[n] for n in used] for row in rows],
         "".join("pplrrrrr"[n] for n in used),

@@ -97,14 +97,17 @@ def _caption(group: list[Block], about: str, names: dict[str, str], styles: set[
     return caption + " †: too few different runs for a test." * any(r.p is None for r in results)
 
 
+def _results(group: list[Block], name: str) -> list[str]:
+    counts = [str(block.systems[name].n) if name in block.systems else "0" for block in group]
+    cells = [mean_and_sd(b, name) + mark(b, name) if name in b.systems else "" for b in group]
+    return ["/".join(counts) if len(set(counts)) > 1 else counts[0], *cells]
+
+
 def result_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
     grids = []
     for group in _groups(blocks):
-        rows, systems = [], list(dict.fromkeys(name for block in group for name in block.systems))
-        for name in systems:
-            counts = [str(block.systems[name].n) if name in block.systems else "0" for block in group]
-            cells = [mean_and_sd(b, name) + mark(b, name) if name in b.systems else "" for b in group]
-            rows.append([names[name], "/".join(counts) if len(set(counts)) > 1 else counts[0], *cells])
+        systems = list(dict.fromkeys(name for block in group for name in block.systems))
+        rows = [[names[name], *_results(group, name)] for name in systems]
         for name in dict.fromkeys(name for block in group for name in block.landmarks):
             rows.append([name, "", *(number(b.landmarks.get(name), digits(b)) for b in group)])
         styles = {

@@ -67,35 +67,47 @@ def _gap(duel: Duel) -> str:
     return f"{number(size, decimals(size))} (p = {show_p(duel.p)})".replace("= <", "< ")
 
 
+def _verb(block: Block) -> str:
+    return "beats" if _end(block) == "best" else "differs from"
+
+
+def _ties(block: Block, duels: list[Duel], tied: list[Duel], names: Names) -> list[str]:
+    best = block.standings[0]
+    who = names[best.system] if len(leaders(block)) > 1 else "It"
+    parts = [f"{who} cannot be told from {listed([names[duel.rival] for duel in tied], 5)}."]
+    if twins := [names[duel.rival] for duel in tied if duel.identical]:
+        parts.append(f"It ties with {listed(twins, 3)}, score for score.")
+    elif len(tied) == 1:
+        parts.append(f"The gap, {_gap(tied[0])}, could be luck. That does not make them equal.")
+    if best.beats:
+        rest = names[best.beats[0]] if len(best.beats) == 1 else f"{len(best.beats)} others"
+        parts.append(f"It {_verb(block)} {rest} by more than luck.")
+        if duels.index(tied[-1]) >= len(tied):
+            parts.append("A small gap can be real where it is steady.")
+    return parts
+
+
+def _wins(block: Block, duels: list[Duel], names: Names) -> list[str]:
+    best = block.standings[0]
+    if not best.beats:
+        return ["No verdict."]
+    whom = (
+        listed([names[name] for name in best.beats])
+        if len(best.beats) < 3
+        else f"{'all ' * (not best.untested)}{len(best.beats)} others"
+    )
+    nearest = next(duel for duel in duels if duel.winner == best.system)
+    return [
+        f"{'In part' if best.untested else 'Yes'}: it {_verb(block)} {whom}.",
+        f"The gap to {names[nearest.rival]} is {_gap(nearest)}.",
+    ]
+
+
 def _rivals(block: Block, duels: list[Duel], names: Names) -> Line:
     best, question = block.standings[0], "Is that more than luck?"
     tied = [duel for duel in duels if duel.p is not None and duel.winner is None]
     untested = [names[name] for name in best.untested]
-    verb = "beats" if _end(block) == "best" else "differs from"
-    parts = []
-    if tied:
-        who = names[best.system] if len(leaders(block)) > 1 else "It"
-        answer = f"{who} cannot be told from {listed([names[duel.rival] for duel in tied], 5)}."
-        if twins := [names[duel.rival] for duel in tied if duel.identical]:
-            parts.append(f"It ties with {listed(twins, 3)}, score for score.")
-        elif len(tied) == 1:
-            parts.append(f"The gap, {_gap(tied[0])}, could be luck. That does not make them equal.")
-        if best.beats:
-            rest = names[best.beats[0]] if len(best.beats) == 1 else f"{len(best.beats)} others"
-            parts.append(f"It {verb} {rest} by more than luck.")
-            if duels.index(tied[-1]) >= len(tied):
-                parts.append("A small gap can be real where it is steady.")
-    elif best.beats:
-        whom = (
-            listed([names[name] for name in best.beats])
-            if len(best.beats) < 3
-            else f"{'all ' * (not untested)}{len(best.beats)} others"
-        )
-        answer = f"{'In part' if untested else 'Yes'}: it {verb} {whom}."
-        nearest = next(duel for duel in duels if duel.winner == best.system)
-        parts.append(f"The gap to {names[nearest.rival]} is {_gap(nearest)}.")
-    else:
-        answer = "No verdict."
+    answer, *parts = _ties(block, duels, tied, names) if tied else _wins(block, duels, names)
     if untested:
         why = next(
             (duel.obstacle for duel in duels if duel.p is None), "they share nothing to be compared on"
@@ -120,17 +132,15 @@ def _where(blocks: list[Block], among: list[Block]) -> str:
     )
 
 
-def _elsewhere(block: Block, blocks: list[Block], names: Names) -> Line | None:
-    """Counts what each block says on its own. It is no further test."""
-    system = block.standings[0].system
-    among = [other for other in blocks if not other.descriptive and len(other.standings) > 1]
-    if block not in among or len(among) < 2:
-        return None
+def _fates(
+    system: str, others: list[Block], names: Names
+) -> tuple[dict[str, list[Block]], dict[str, list[Block]]]:
+    """The blocks by how the system fares there, and those that it loses by who wins."""
     found: dict[str, list[Block]] = {
         state: [] for state in ("first", "level", "beaten", "untested", "absent")
     }
     winners: dict[str, list[Block]] = {}
-    for other in (other for other in among if other is not block):
+    for other in others:
         own = next((standing for standing in other.standings if standing.system == system), None)
         if own is None:
             found["absent"].append(other)
@@ -141,6 +151,15 @@ def _elsewhere(block: Block, blocks: list[Block], names: Names) -> Line | None:
             found["first"].append(other)
         else:
             found["untested" if other.standings[0].system in own.untested else "level"].append(other)
+    return found, winners
+
+
+def _elsewhere(block: Block, blocks: list[Block], names: Names) -> Line | None:
+    """Counts what each block says on its own. It is no further test."""
+    among = [other for other in blocks if not other.descriptive and len(other.standings) > 1]
+    if block not in among or len(among) < 2:
+        return None
+    found, winners = _fates(block.standings[0].system, [one for one in among if one is not block], names)
     where = {state: _where(own, among) for state, own in found.items()}
     losses = [f"to {name} on {_where(own, among)}" for name, own in winners.items()]
     losses[2:] = ["and to others"] * (len(losses) > 2)

@@ -56,20 +56,26 @@ def _trimmed(levels: list[str]) -> dict[str, str]:
     return dict(zip(levels, short, strict=True))
 
 
+def _words(column: str, columns: dict[str, list[str]]) -> dict[str, str]:
+    """For each level. One such as 120 says nothing without its factor, and keeps it."""
+    elsewhere = {level for other, own in columns.items() if other != column for level in own}
+    unclear = any(_SAYS_NOTHING.fullmatch(level) or level in elsewhere for level in columns[column])
+    prefix = f"{column}=" * (unclear and fold(column) not in SYSTEM_NAMES)
+    return {level: prefix + short for level, short in _trimmed(columns[column]).items()}
+
+
 def short_names(design: Design) -> dict[str, str]:
-    """By each system's full name. A level such as 120 says nothing without its factor, and keeps it."""
-    systems, words = design.systems, {}
+    """By each system's full name."""
+    systems = design.systems
     columns = {
         column: list(dict.fromkeys(filter(None, (levels[column] for levels in systems.values()))))
         for column in design.roles.system
     }
-    for column, levels in columns.items():
-        elsewhere = {level for other, own in columns.items() if other != column for level in own}
-        unclear = any(_SAYS_NOTHING.fullmatch(level) or level in elsewhere for level in levels)
-        prefix = f"{column}=" * (unclear and fold(column) not in SYSTEM_NAMES)
-        constant = all(own[column] in levels[:1] for own in systems.values())
-        if not constant or len(systems) == 1:
-            words[column] = {level: prefix + short for level, short in _trimmed(levels).items()}
+    words = {
+        column: _words(column, columns)
+        for column, levels in columns.items()
+        if len(systems) == 1 or any(own[column] not in levels[:1] for own in systems.values())
+    }
     found = {
         name: "+".join(words[column][level] for column, level in levels.items() if level and column in words)
         or name
