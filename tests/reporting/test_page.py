@@ -77,9 +77,8 @@ def test_columns_are_told_apart_with_no_options(write):
     table = table.assign(lr=random.random(12), comet=random.random(12), solved=[1.0] * 11 + [0.9], bleu=3)
     page = write(table)
     assert page.tables["results"][0][0] == ["System", "n", "COMET", "solved", "BLEU"]
-    assert (
-        "model has the levels a and b. It names the systems. k has the levels 1 and 4. It is a" in page.text
-    )
+    assert "model has the levels a and b. It names the systems." in page.text
+    assert "k has the levels 1 and 4. It is a further condition." in page.text
     assert "2 systems, 3 runs each (seed)" in page.first_screen and "The baseline is a," in page.text
 
 
