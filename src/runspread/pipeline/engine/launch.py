@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
@@ -88,6 +88,21 @@ def launch_of(runs: Sequence[StageRun]) -> Launch:
         "memory": run.allocation.get("memory"),
         "time": run.allocation.get("time"),
     }
+
+
+def in_common(runs: Iterable[StageRun]) -> dict[tuple[str, str], Any]:
+    """By stage and key, the parts of a launch that are the same for all the runs of that stage."""
+    kinds = {
+        (run.stage, id(run.environment), run.worker, *map(run.settings.get, ("threads", "device"))): run
+        for run in runs
+        if run.environment
+    }
+    values: dict[tuple[str, str], set[Any]] = defaultdict(set)
+    for run in kinds.values():
+        for key, value in launch_of([run]).items():
+            if key in ("python", "script", "conda", "threads", "gpus"):
+                values[run.stage, key].add(value)
+    return {place: own.pop() for place, own in values.items() if len(own) == 1}
 
 
 def _git(folder: Path) -> dict[str, Any] | None:

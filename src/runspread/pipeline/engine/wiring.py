@@ -25,7 +25,7 @@ from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from ..waits import foretell
 from .conda import do_without_conda, use_conda
-from .launch import Launch, batches, launch_of, store_text, write_jobs
+from .launch import Launch, batches, in_common, launch_of, store_text, write_jobs
 from .progress import Progress
 from .rounds import AGAIN, Interruption, go_on, go_past_failures, last_look, left_out, note_look
 from .slurm_executor import clusters_in, use_for_slurm
@@ -119,7 +119,7 @@ class Rules:
     def parents(self, stage: str) -> ForJob:
         return _for_job(lambda wildcards: self.inputs(_folder(stage, wildcards)))
 
-    def ask(self, stage: str, what: str) -> ForJob:
+    def ask(self, stage: str, what: str) -> Any:
         return _for_job(lambda wildcards: self.launch(_folder(stage, wildcards))[what])
 
     def _on_slurm(self) -> bool:
@@ -141,10 +141,10 @@ class Rules:
 
         return _for_job(answer)
 
-    def local_gpus(self, stage: str) -> ForJob:
+    def local_gpus(self, stage: str) -> ForJob | int:
         """A resource of its own, since its limit is set before Snakemake says where the jobs will run."""
-        gpus = self.ask(stage, "gpus")
-        return _for_job(lambda wildcards: gpus(wildcards) if self.workflow.local_exec else 0)
+        gpus = Rules.ask(self, stage, "gpus")
+        return self.ask(stage, "gpus") and _for_job(lambda job: gpus(job) if self.workflow.local_exec else 0)
 
     def memory(self, stage: str) -> ForJob:
         return self._growing(stage, "memory")
@@ -173,6 +173,7 @@ class Pipeline(Rules):
         self._left_out = left_out(self._missing)
         self._batches = batches([run for run in self._missing if run.folder not in self._left_out])
         self._launches: dict[str, Launch] = {}
+        self._in_common = in_common(plan.runs.values())
         if only is None and workflow.is_main_process:
             self._announce()
             self._check_size()
@@ -274,6 +275,11 @@ class Pipeline(Rules):
         if folder not in self._launches:
             self._launches[folder] = launch_of(self._job(folder))
         return self._launches[folder]
+
+    def ask(self, stage: str, what: str) -> Any:
+        """A plain value where one will do, since Snakemake is slow to call a function for every job."""
+        value = self._in_common.get((stage, what), "{}")
+        return super().ask(stage, what) if "{" in str(value) else value  # a brace would start a wildcard
 
     def inputs(self, folder: str) -> list[str]:
         parents = {parent.folder: parent for run in self._job(folder) for parent in run.parents}

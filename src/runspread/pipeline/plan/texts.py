@@ -101,21 +101,26 @@ class Texts:
         languages = {"language": source} | (
             {"target_language": target} if target != source and "target" in inputs else {}
         )
+        hashed = settings.hashed_for(corpus, self._train_settings(cell).seed) | languages
+        memo = (id(settings), action, repr(hashed), *inputs.items())  # most are the same for every seed
+        if memo in self._memo:
+            return self._memo[memo]
         texts = {name: f"{name}.txt" for name in inputs if name != "learned"}
-        return StageRun(
+        self._memo[memo] = StageRun(
             stage=stage.rules[action],
             adapter=stage.adapter,
             revision=stage.revision,
             environment=self.study.environment(
                 stage.name, cell, settings.env or stage.environment, stage.packages
             ),
-            settings=settings.hashed_for(corpus, self._train_settings(cell).seed) | languages,
+            settings=hashed,
             inputs=inputs,
             outputs=texts if action == "apply" else {"learned": "learned"},
             worker=stage.worker,
             action=action,
             **self._common(stage.name, cell, settings),
         )
+        return self._memo[memo]
 
     def _prepared(self, cell: Cell) -> dict[str, dict[str, File]]:
         """Each corpus after the text stages, and under "side" what else they give to training."""
