@@ -16,7 +16,6 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,6 +34,14 @@ ROUGE = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 BIN = Path(sys.executable).parent
 CORES = os.sched_getaffinity(0)
 
+# A process inherits its parent's peak memory, so a small one starts each contestant.
+METER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))
+"""
 # Each prints its scores in the order of runspread's.
 PEER = """
 import json, sys, time
@@ -86,18 +93,13 @@ class Timing(NamedTuple):
 
 
 def timed(*command: object) -> Timing:
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        out.seek(0)
-        err.seek(0)
-        if process.returncode:
-            sys.exit(f"{command[0]} failed:\n{err.read()}")
-        megabytes = usage.ru_maxrss / 2**10
-        return Timing(wall, usage.ru_utime + usage.ru_stime, megabytes, out.read())
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", METER, *map(str, command)], capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(f"{command[0]} failed:\n{done.stderr}")
+    wall, cpu, kilobytes = map(float, done.stderr.split()[-3:])
+    return Timing(wall, cpu, kilobytes / 2**10, done.stdout)
 
 
 def race(commands: list[list[object]], repeats: int) -> list[Timing]:
@@ -162,7 +164,7 @@ def each_metric() -> None:
     for metrics, name, code in contests:
         by_sentence = code is FASTCHRF
         command = ours(outputs, texts, *metrics) + ["--per-sentence"] * by_sentence
-        own, other = race([command, peer(code, outputs, texts, *metrics)], 1 if "ter" in metrics else 3)
+        own, other = race([command, peer(code, outputs, texts, *metrics)], 1 if "ter" in metrics else 5)
         segments = (score for row in json.loads(own.printed) for score in row["segments"])
         check_agreement(name, json.loads(other.printed), list(segments) if by_sentence else scores_of(own))
         label = ", ".join(metrics) + ", by sentence" * by_sentence

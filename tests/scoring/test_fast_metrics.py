@@ -196,7 +196,7 @@ def test_parts_count_as_the_whole_does(monkeypatch, spec):
     whole = metrics.parse(spec).prepare(sources, references).score(output)
     monkeypatch.setattr(base, "_PART", 300)
     prepared = metrics.parse(spec).prepare(sources, references)
-    assert len(prepared.corpus.spans) > 2 * base._KEPT_PARTS
+    assert len(prepared.corpus.spans) > 2 * base.KEPT_PARTS
     for _ in range(2):
         assert prepared.score(output).stats == pytest.approx(whole.stats, abs=1e-12)
 

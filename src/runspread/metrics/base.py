@@ -27,7 +27,7 @@ Statistics = Callable[[list[str]], np.ndarray]  # from an output's lines to sent
 
 MAX_REFERENCES = 200
 _PART = 2**19  # characters of source and references whose n-grams are counted at a time
-_KEPT_PARTS = 4  # stay prepared from one output to the next
+KEPT_PARTS = 4  # stay prepared from one output to the next
 COMMON = {
     "steps": Option((), read_steps, always_shown=False),
     "language": pattern("en", languages.TAG, "Write the code of the outputs' language, such as de."),
@@ -143,7 +143,7 @@ class Corpus:
         part = self._parts.get(number) or Corpus(
             self.sources[span] or None, [reference[span] for reference in self.references], native=self.native
         )
-        if number < _KEPT_PARTS:
+        if number < KEPT_PARTS:
             self._parts[number] = part
         return part
 
@@ -216,7 +216,7 @@ class Prepared:
     def statistics(self, number: int, part: Corpus) -> Statistics:
         """For the lines of one part."""
         count = self._kept.get(number) or self.metric.statistics(part)
-        if number < _KEPT_PARTS:
+        if number < KEPT_PARTS:
             self._kept[number] = count
         return count
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..display import progress
 from ..errors import InputError, quietly
-from .base import Corpus, Metric, Prepared, Result, Statistics
+from .base import KEPT_PARTS, Corpus, Metric, Prepared, Result, Statistics
 from .processes import cores, in_processes
 
 _HELD = 2**24  # about the bytes of outputs that wait to be counted
@@ -46,6 +46,12 @@ class _Counting:
     @cached_property
     def _cores(self) -> int:
         return cores() if all(scorer.metric.portable for scorer in self._scorers) else 1
+
+    @property
+    def batch_bytes(self) -> int:
+        """Outputs wait for each other only for a reason: other processes, or parts that are prepared anew."""
+        parts = len(self._corpus.spans)
+        return _HELD * min(parts, 4) if self._workers > 1 or parts > KEPT_PARTS else 0
 
     def _cut(self, output: _Output, number: int) -> _Output:
         return [lines[self._corpus.spans[number]] for lines in output]
@@ -115,8 +121,7 @@ def score_all(
     in_parts = [scorer for scorer in scorers if scorer.metric.in_parts]
     with progress("Scoring", total) as advance:
         counting = _Counting(in_parts, total, advance) if in_parts else None
-        # A large corpus is prepared again for each batch of outputs, so its batches are larger.
-        waiting, held, most = [], 0, _HELD * min(len(scorers[0].corpus.spans), 4)
+        waiting, held = [], 0
         for number, (name, lines) in enumerate(outputs, 1):
             begun = [_begin(scorer, name, lines) for scorer in scorers]
             if counting is None:
@@ -126,7 +131,7 @@ def score_all(
             advance(0)
             waiting.append((lines, begun))
             held += sum(map(len, lines)) + 64 * len(lines)
-            if held < most and number < total:
+            if held < counting.batch_bytes and number < total:
                 continue
             texts = [[one for one in begun if isinstance(one, list)] for _, begun in waiting]
             for (lines, begun), counted in zip(waiting, counting.count(texts), strict=True):

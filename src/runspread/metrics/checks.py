@@ -160,7 +160,6 @@ class Checker:
         ]
         self._sample = [line for reference in references for line in _sample(reference)]
         self._shares = [_share(habit, self._sample) for habit in _HABITS]
-        self._words = lru_cache(25_000)(lambda line: frozenset(line.lower().split()))
         self._curly = _curly_share("".join(self._texts))
         self._composed = all(unicodedata.is_normalized("NFC", text) for text in self._texts)
 
@@ -230,9 +229,10 @@ class Checker:
         """By the words that some lines share with the first reference, at their own place and at others."""
         reference, size = self._references[0], len(lines)
         places = [place for place in range(0, size, max(1, size // 24)) if len(lines[place].split()) > 3]
+        words = lru_cache(25_000)(lambda line: frozenset(line.lower().split()))
 
         def fit(place: int, other: int) -> float:
-            ours, theirs = self._words(lines[place]), self._words(reference[other % size])
+            ours, theirs = words(lines[place]), words(reference[other % size])
             return len(ours & theirs) / max(len(ours | theirs), 1)
 
         own = {place: fit(place, place) for place in places} if len(reference) == size else {}

@@ -21,6 +21,9 @@ _MOST_HASHED = 2**17
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
 _END = np.iinfo(np.int64).max  # closes each sorted table, so that a search always lands inside it
 
+# Once it has freed a block this large, glibc keeps free memory, and no longer maps it anew for every output.
+np.empty(2**23, np.uint8)
+
 
 class Encoded(NamedTuple):
     ids: np.ndarray  # all tokens, sentence after sentence
