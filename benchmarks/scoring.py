@@ -229,13 +229,13 @@ def growth(output: Path, texts: list[Path], folder: Path) -> None:
 
 def on_all_cores() -> None:
     outputs, texts = wmt24()
-    command, rows = ours(outputs, texts, "ter", "chrf++"), []
+    command, rows = ours(outputs * 5, texts, "ter", "chrf++"), []
     for cores in (CORES, {max(CORES)}):
         os.sched_setaffinity(0, cores)
         (timing,) = race([command], repeats=3)
         rows.append((len(cores), timing.wall, scores_of(timing)))
     check_agreement("itself on one core", *(row[2] for row in rows))
-    print(format_table(["cores, TER and chrF++ of WMT24", "wall s"], [row[:2] for row in rows]))
+    print(format_table(["cores, TER and chrF++ of 45 outputs", "wall s"], [row[:2] for row in rows]))
 
 
 def main() -> None:
