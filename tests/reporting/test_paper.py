@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from runspread import __version__, metrics
 from runspread.reporting import latex, methods
 from runspread.reporting.emissions import Overrides, emissions
 from runspread.reporting.markup import Grid
@@ -109,6 +110,19 @@ def test_r3f_and_chrf_plus_plus_are_cited(copied, write):
     assert "Representational Collapse" in write(copied.folder).files["references.bib"]
     page = write([{"seed": seed, "metric": "chrf++", "score": 50 + seed} for seed in range(3)])
     assert "chrF++ (Popović, 2017)" in page.text
+
+
+def test_the_methods_give_the_signature_of_any_metric(write):
+    signatures = {name: f"{name}:refs=1,runspread={__version__}" for name in (*metrics.NAMES, "analogy")}
+    rows = [
+        {"system": system, "seed": seed, "metric": name, "signature": signature, "score": level + seed / 50}
+        for name, signature in signatures.items()
+        for system, level in (("a", 0.4), ("b", 0.6))
+        for seed in (1, 2, 3)
+    ]
+    page = write(rows)
+    assert [name for name, text in signatures.items() if f"with the signature {text}" not in page.text] == []
+    assert page.text.count("in sacreBLEU's form") == len(["bleu", "chrf", "chrf++", "ter"])
 
 
 def test_awkward_levels_stay_text_in_html_and_svg(awkward, awkward_names):

@@ -85,7 +85,7 @@ def _own_fields(metric: Metric) -> dict[str, object] | None:
 
 def written(scored: Metric, signature: str) -> str | None:
     """From a metric and our signature of its score. None where sacreBLEU would not give that score."""
-    if scored.settings["steps"] or (fields := _own_fields(scored)) is None:
+    if (fields := _own_fields(scored)) is None or scored.settings["steps"]:  # analogy has no steps
         return None
     record = split_spec(signature)[1]
     if "scorer" in record or "refs" not in record:
