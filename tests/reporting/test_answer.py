@@ -173,3 +173,17 @@ def test_any_scale_has_ticks_that_say_where_they_stand(low, span):
     assert 1 <= len(labels) <= 6 and len(set(labels)) == len(labels)
     assert labels == pytest.approx([value for value, _ in chart.ticks], rel=1e-9, abs=1e-12)
     assert 0 < chart.at(low) <= chart.at(low + span) < 1
+
+
+def test_a_long_name_in_a_chart_breaks_between_its_levels(write):
+    rows = [
+        {"model": model, "text": text, "seed": seed, "score": len(model + text) + seed}
+        for model in ("transformer-large", "transformer-small")
+        for text in ("detokenised-truecased", "original")
+        for seed in (1, 2, 3)
+    ]
+    page = write(rows, with_paper=True, system=["model", "text"])
+    assert ">transformer-large<wbr>+detokenised-truecased<" in page.html
+    figures = "".join(path.read_text(encoding="utf-8") for path in page.paper.rglob("*.svg"))
+    for line in ("transformer-large", "+detokenised-truecased", "transformer-small+original"):
+        assert f">{line}</text>" in figures

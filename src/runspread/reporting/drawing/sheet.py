@@ -36,7 +36,16 @@ def marked(name: str, x: float = 0, y: float = 0) -> Shape:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(one_line(text), width, max_lines=4, placeholder=" …", break_on_hyphens=False) or [""]
+    """At spaces, and between the levels of a system's name, where a tab marks the place."""
+    wrapper = textwrap.TextWrapper(
+        width,
+        expand_tabs=False,
+        replace_whitespace=False,
+        break_on_hyphens=False,
+        max_lines=4,
+        placeholder=" …",
+    )
+    return [line.replace("\t", "") for line in wrapper.wrap(one_line(text).replace("+", "\t+"))] or [""]
 
 
 class Sheet:
