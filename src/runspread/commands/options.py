@@ -1,28 +1,16 @@
 """Gives a public function the keywords of the analysis that it takes."""
 
 import inspect
-import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import fields
 from functools import wraps
 from typing import Any, TypeVar
 
 from ..analysis.request import Request
-from ..errors import InputError
-from ..store.study import StoredStudy, study_folder
 from ..tables.load import Selection
+from .current import check_current
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-
-def warn_if_outdated(table: Any) -> None:
-    if isinstance(table, str | os.PathLike):
-        with suppress(InputError):  # what is no study is for its own reader to judge
-            if (folder := study_folder(table)) and (study := StoredStudy(folder)).rows:
-                from ..pipeline.plan.current import warn_of_changes  # the pipeline is slow to load
-
-                warn_of_changes(study)
 
 
 def takes(names: str = "", checks_study: bool = True) -> Callable[[F], F]:
@@ -39,7 +27,7 @@ def takes(names: str = "", checks_study: bool = True) -> Callable[[F], F]:
         def checked(*arguments: Any, **keywords: Any) -> Any:
             table = signature.bind(*arguments, **keywords).arguments["table"]
             if checks_study:
-                warn_if_outdated(table)
+                check_current(table)
             return function(*arguments, **keywords)
 
         vars(checked).update(__signature__=signature, options=chosen)

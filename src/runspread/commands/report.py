@@ -19,7 +19,8 @@ from ..tables.load import logs_in
 from ..tables.read import read_by_plugin
 from ..text import StrPath
 from ..wrapped import with_field
-from .options import takes, warn_if_outdated
+from .current import check_current
+from .options import takes
 
 
 def _check_targets(table: Any, output: Path, paper: StrPath | None) -> None:
@@ -105,7 +106,7 @@ def report(
         with noting(page.notes):
             if is_pattern:
                 page.texts[""], request = _pattern_texts(table, request)
-            warn_if_outdated(table)
+            check_current(table)
             scores = request.scores(table)
         page.fill(scores, request)
     for note in page.notes:

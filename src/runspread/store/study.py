@@ -3,16 +3,16 @@
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, warn
-from .files import FORMAT, STUDIES, digest, read_json, write_bytes, write_json
+from .files import FORMAT, STUDIES, digest, read_json, write_json
 from .layout import Layout, RowEntry, chain_of, stage_of, stages_in_order
-from .runs import checksum, holding, read_job
+from .runs import checksum, read_job
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -145,21 +145,6 @@ class StoredStudy:
 
     def has_scores(self) -> bool:
         return any(row.get("score") for row in self.table_rows("scores.tsv"))
-
-    def write_report(self, files: Mapping[str, str]) -> None:
-        """What an earlier analysis left, and this one does not replace, is removed."""
-        figures = self.path("figures")
-        with holding(str(self.folder)):
-            figures.mkdir(exist_ok=True)
-            for name, text in files.items():
-                write_bytes(self.path(name), text.encode("utf-8", "replace"))
-            older = [
-                "comparisons.csv",
-                "answer.txt",
-                *(f"figures/{svg.name}" for svg in figures.glob("*.svg")),
-            ]
-            for name in set(older) - files.keys():
-                self.path(name).unlink(missing_ok=True)
 
 
 def stored_studies(directory: str | os.PathLike[str] = "") -> list[StoredStudy]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...store.layout import Layout, RowEntry, describe, shared_levels
+from ...store.report import store_report
 from ...store.runs import finished, read_scores
 from ...store.study import StoredStudy
 from ...store.tables import write_tables
@@ -64,9 +65,8 @@ def write_report(folder: str | Path) -> None:
     """If the analysis fails, the page says so, and nothing else of an analysis is left."""
     from ...reporting.study_report import study_files  # the analysis is slow to load
 
-    study = StoredStudy(folder)
-    files, failure = study_files(study)
-    study.write_report(files)
+    files, failure = study_files(StoredStudy(folder))
+    store_report(Path(folder), files)
     if failure:
         raise InputError(
             f"The analysis stopped: {failure}\nThe scores are safe in {folder}/scores.tsv, and the same "
