@@ -3,6 +3,7 @@ import argparse
 from ..commands.report import report
 from ..display import format_json
 from .analysis import add_table_arguments, keywords
+from .overwriting import add_overwrite_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--paper", metavar="DIR", help="also write the tables, figures and texts for a paper into this folder"
     )
+    add_overwrite_argument(parser)
     add("--hours", type=float, metavar="H", help="the compute time, in place of the recorded one")
     add("--watts", type=float, metavar="W", help="the mean power, in place of the recorded one")
     add("--carbon-intensity", type=float, metavar="KG", help="of the electricity, in kg CO2e per kWh")

@@ -13,6 +13,7 @@ from ..reporting.contents import Report
 from ..reporting.emissions import Overrides
 from ..reporting.page import render
 from ..reporting.paper import paper_files
+from ..store.outputs import Outputs, sealed_page
 from ..store.study import StoredStudy, study_folder
 from ..tables import patterns
 from ..tables.load import logs_in
@@ -46,14 +47,6 @@ def _folders(table: Any) -> list[Path]:
     return [Path(*parts[: next((i for i, part in enumerate(parts) if patterns.fields(part)), -1)])]
 
 
-def _write(path: Path, data: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
-
-
 def _pattern_texts(pattern: Any, request: Request) -> tuple[SetTexts, Request]:
     """Read once, since one of them may be a pipe."""
     given = read_evaluation_set(request.source, request.references, request.test_set)
@@ -83,6 +76,7 @@ def report(
     *,
     output: StrPath = "report.html",
     paper: StrPath | None = None,
+    overwrite: bool = False,
     hours: float | None = None,
     watts: float | None = None,
     carbon_intensity: float | None = None,
@@ -92,6 +86,7 @@ def report(
 
     Args:
         paper: a folder for the tables, figures, methods paragraph, checklist and appendix, as files.
+        overwrite: also replace files that runspread did not write, or that were edited since.
         hours, watts, carbon_intensity: for the emissions, in place of what the runs recorded. The intensity
             is in kg CO2e per kWh.
     """
@@ -111,7 +106,9 @@ def report(
         page.fill(scores, request)
     for note in page.notes:
         warn(note)
-    _write(Path(output), render(page).encode("utf-8", "replace"))
-    for name, data in paper_files(page).items() if paper is not None else ():
-        _write(Path(paper or ".", name), data)
+    outputs = Outputs(overwrite)
+    outputs.add(Path(output), sealed_page(render(page)))
+    if paper is not None:
+        outputs.add_folder(Path(paper, ".runspread-paper.json"), paper_files(page))
+    outputs.write()
     return Path(output)
