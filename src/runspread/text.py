@@ -77,20 +77,12 @@ def _read_bytes(path: StrPath, name: str, max_bytes: int | None) -> bytes:
     return data
 
 
-def _encoding(data: bytes) -> str:
-    # Release 0.1 also reads unmarked UTF-16 that starts with any character, by its lopsided zero bytes.
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    unmarked = len(data) % 2 == 0 and max(even, odd) > 4 * min(even, odd) + min(len(data), 4096) // 32
-    found = json.detect_encoding(data)
-    return ("utf-16-le" if odd > even else "utf-16-be") if unmarked and found == "utf-8" else found
-
-
 def _decode(data: bytes, name: str) -> str:
     for magic, kind in _CONTAINERS.items():
         if data.startswith(magic):
             raise InputError(f"{name}: this is {kind}. Save it as plain text, one segment on each line.")
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         byte, encoding = error.object[error.start], error.encoding
         line = error.object[: error.start].decode(encoding).count("\n") + 1
@@ -101,8 +93,8 @@ def _decode(data: bytes, name: str) -> str:
     if (place := text.find("\0")) >= 0:
         line = text.count("\n", 0, place) + 1
         raise InputError(
-            f"{name}, line {line}: a NUL byte, so the file is binary, damaged or of mixed encodings. "
-            "Save it as UTF-8 text."
+            f"{name}, line {line}: a NUL byte, so the file is binary, damaged, of mixed encodings, or "
+            "UTF-16 without a byte-order mark. Save it as UTF-8 text."
         )
     return text
 
@@ -116,6 +108,14 @@ def check_line_lengths(lines: Sequence[str], name: str) -> None:
         )
 
 
+def read_text(path: StrPath, max_bytes: int | None = MAX_BYTES) -> str:
+    """The text of a file that `read_lines` takes, with LF for CRLF and without byte-order marks."""
+    name = describe(path)
+    text = _decode(_read_bytes(path, name, max_bytes), name)
+    # Joining files with `cat` leaves their marks at the start of later lines too.
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n").replace("\r\n", "\n")
+
+
 def read_lines(path: StrPath, max_bytes: int | None = MAX_BYTES) -> list[str]:
     """The lines of a UTF-8, UTF-16 or UTF-32 file, gzipped or not. The string ``-`` is standard input.
 
@@ -123,9 +123,7 @@ def read_lines(path: StrPath, max_bytes: int | None = MAX_BYTES) -> list[str]:
     Another ``max_bytes``, or None for no limit, also lifts the limit on the number of lines.
     """
     name = describe(path)
-    text = _decode(_read_bytes(path, name, max_bytes), name)
-    # Joining files with `cat` leaves their marks at the start of later lines too.
-    text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n").replace("\r\n", "\n")
+    text = read_text(path, max_bytes)
     if max_bytes == MAX_BYTES and text.count("\n") > MAX_LINES:
         raise InputError(f"{name}: more than the limit of {MAX_LINES:,} lines. Check the file, or split it.")
     lines = text.split("\n")
