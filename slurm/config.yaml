@@ -5,6 +5,7 @@ executor: slurm
 default-resources:
   # slurm_partition: gpu
   # slurm_account: my-project
+  # gpu_model: h100 # for the jobs that have 'device: cuda'
   tasks: 1
 
 jobs: 100 # in the queue at once

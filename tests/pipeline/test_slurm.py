@@ -38,7 +38,7 @@ class Cluster:
             self.ask(
                 "mknod", folder / f"gpu{number}", "c", 1, 3
             )  # stand-ins: Slurm only checks that they exist
-        (folder / "etc/gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-1]\n")
+        (folder / "etc/gres.conf").write_text(f"Name=gpu Type=h100 File={folder}/gpu[0-1]\n")
         settings = {
             "ClusterName": "test",
             "SlurmctldHost": f"{host}(127.0.0.1)",
@@ -58,7 +58,7 @@ class Cluster:
             "MinJobAge": 3600,
             "KillWait": 2,
             "GresTypes": "gpu",
-            "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=3 RealMemory=8000 Gres=gpu:2",
+            "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=3 RealMemory=8000 Gres=gpu:h100:2",
             "PartitionName": "main Nodes=ALL Default=YES MaxTime=60 State=UP\nPartitionName=other Nodes=ALL",
         }
         settings |= self.settings
@@ -162,7 +162,9 @@ def test_requests_reach_the_scheduler_and_a_restart_submits_no_duplicate(slurm, 
     runspread.init(toy.folder / "example", "outputs")
     profile = shutil.move(toy.folder / "example/slurm", toy.folder) + "/config.yaml"
     text = Path(profile).read_text().replace("# slurm_partition: gpu", "slurm_partition: other")
-    Path(profile).write_text(text.replace("# slurm_account", "slurm_account"))
+    Path(profile).write_text(
+        text.replace("# slurm_account", "slurm_account").replace("# gpu_model", "gpu_model")
+    )
     toy.set("defaults.train.device", "cuda")
     toy.set("defaults.translate.device", "cpu")
     toy.tell("hold")
@@ -182,7 +184,7 @@ def test_requests_reach_the_scheduler_and_a_restart_submits_no_duplicate(slurm, 
     assert len(jobs) == len(toy.ledger()) == 3
     keys = ("TresPerJob", "MinMemoryNode", "TimeLimit", "Partition", "Account")
     assert {tuple(job[key] for key in keys) for job in jobs} == {
-        ("gres:gpu:1", "1000M", "00:10:00", "other", "my-project")
+        ("gres:gpu:h100:1", "1000M", "00:10:00", "other", "my-project")
     }
     assert not any("TresPerJob" in job for job in slurm.jobs(toy, "translate"))
     assert {

@@ -109,8 +109,11 @@ class SlurmExecutor(Executor):
             "partition": self.get_partition_arg(job) if chosen else "",
             "workdir": os.getcwd(),  # which --directory has moved
         }
+        devices = set_gres_string(job)
+        if not job.resources.get("gpu"):  # the executor takes a `gpu_model` alone as a request for one
+            devices = re.sub(r" --gpus=\S+", "", devices)
         settings = self.workflow.executor_settings
-        return str(get_submit_command(job, parameters, settings, self._failed_nodes) + set_gres_string(job))
+        return str(get_submit_command(job, parameters, settings, self._failed_nodes) + devices)
 
     def format_job_exec(self, job: Any) -> str:
         command = job.shellcmd
