@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics import BLEU, CHRF, TER
+from sacremoses import MosesTokenizer
 
 import runspread
 from runspread import InputError, InputWarning, metrics
@@ -24,6 +25,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
 # Model-written.
 GERMAN = ["Die Größe der Häuser überrascht uns nicht.", "Zwei Männer stehen (leise) am Ufer, sagt sie."]
 GUESS = ["Die Größe des Hauses überrascht uns nicht.", "zwei Männer stehen am Ufer, sagt er."]
+FRENCH = ["L'homme qu'elle aime n'est pas d'ici.", "C'est l'heure d'aller à l'école."]
+FRENCH_GUESS = ["L'homme qu'il aime n'est pas d'ici.", "C'est le moment d'aller à l'école."]
 CHINESE = ["今天的天气很好，我们去公园散步。", "他昨天买了一本关于历史的新书。"]
 CHINESE_GUESS = ["今天天气很好，我们去公园走走。", "他昨天买了一本新的历史书。"]
 WMT = "data/wmt-conference/wmt24-news-systems/txt"
@@ -49,6 +52,30 @@ def test_wmt24_from_the_language_alone(shared):
         )
         assert [row["score"] for row in found] == pytest.approx([float(r["score"]) for r in own], abs=1e-6)
         assert [row["sacrebleu_signature"] for row in found] == [row["signature"] for row in own]
+
+
+@pytest.mark.parametrize("language", ["fr", "fra", "fre", "FR", "fr-CA", "fra_Latn"])
+def test_every_spelling_of_a_language_gets_its_rules_from_moses(language):
+    moses = MosesTokenizer(lang="fr")
+    guess, french = (
+        [moses.tokenize(line, escape=False, return_str=True) for line in text]
+        for text in (FRENCH_GUESS, FRENCH)
+    )
+    theirs = BLEU(tokenize="none").corpus_score(guess, [french]).score
+    row = score(FRENCH_GUESS, FRENCH, f"bleu:tokeniser=moses,language={language}")
+    assert row["score"] == pytest.approx(theirs) and "language=fr," in row["signature"]
+    assert score(french, FRENCH, f"chrf++:steps=detokenise,language={language}")["score"] == 100
+
+
+def test_a_signature_whose_code_moses_lacked_repeats_its_score_with_a_warning():
+    moses = MosesTokenizer(lang="fra")
+    guess, french = (
+        [moses.tokenize(line, escape=False, return_str=True) for line in text]
+        for text in (FRENCH_GUESS, FRENCH)
+    )
+    with pytest.warns(InputWarning, match="For the right one, write language=fr"):
+        row = score(FRENCH_GUESS, FRENCH, "bleu:tokeniser=moses,language=fra,refs=1,runspread=0.1.0")
+    assert row["score"] == pytest.approx(BLEU(tokenize="none").corpus_score(guess, [french]).score)
 
 
 @pytest.mark.parametrize("language", ["zh", "zho", "zh-Hant", "cmn", "ZH_cn"])

@@ -267,7 +267,9 @@ class Metric(ABC):
                 raise InputError(f"Metric '{name}': {key} cannot be '{given[key]}'. {fix}") from None
         self._given = dict(given)
         self._picked = self.for_language(self.language)
-        if "runspread" not in self.record:  # a signature has said all that its language picked
+        # A signature has said all that its language picked, and under which code Moses looked for rules.
+        if "runspread" not in self.record:
+            self.settings["language"] = self.language
             self.settings |= {key: value for key, value in self._picked.items() if key not in given}
         # A later release's signature may hold keys unknown here. Its stored statistics are still usable.
         if not self.record.keys() & {"runspread", "scorer"}:
@@ -280,12 +282,16 @@ class Metric(ABC):
     def language(self) -> str:
         return languages.base(self.settings["language"])
 
+    @property
+    def _by_moses(self) -> bool:
+        return self.settings.get("tokeniser") == "moses" or "detokenise" in self.settings["steps"]
+
     def for_language(self, language: str) -> dict[str, Any]:
         """The defaults that the outputs' language changes."""
         return {}
 
     def check_language(self) -> None:
-        if fault := languages.fault(self.settings["language"]):
+        if fault := languages.fault(self._given.get("language", "en")):
             raise InputError(f"Metric '{self.name}': {fault}")
 
     def in_language(self, tag: str | None) -> Self:
@@ -294,8 +300,7 @@ class Metric(ABC):
             return self
         other = type(self)(self.name, self._given | {"language": languages.base(tag)})
         other.package = self.package
-        by_moses = self.settings.get("tokeniser") == "moses" or "detokenise" in self.settings["steps"]
-        if not by_moses and other.settings | {"language": "en"} == self.settings:
+        if not self._by_moses and other.settings | {"language": "en"} == self.settings:
             return self
         other.check_language()
         return other
@@ -371,6 +376,11 @@ class Metric(ABC):
                     f"The signature of '{self.name}' says {key}={promised[key]}, but here it is {value}, "
                     "so the score may differ from the original."
                 )
+        if (code := self.settings["language"]) != self.language and self._by_moses:
+            warn(
+                f"The signature of '{self.name}' says language={code}, a code under which Moses has no "
+                f"rules. Its score is repeated as it was. For the right one, write language={self.language}."
+            )
 
     def references(self, corpus: Corpus) -> list[list[str | None]]:
         """None stands for a missing reference. A sentence with no reference at all keeps an empty one."""
