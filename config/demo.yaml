@@ -19,7 +19,7 @@ data: # paths count from this file's folder
 defaults: # what every run does unless a factor changes it
   bpe: {merges: 500}
   train:
-    toolkit: sockeye3 # for a GPU, add 'device: cuda' and 'env: sockeye3-torch29'
+    toolkit: sockeye3 # for a GPU, add 'device: cuda'
     updates: 400
     checkpoint_interval: 200
     layers: 1
@@ -34,7 +34,7 @@ defaults: # what every run does unless a factor changes it
     min_count: 12 # rarer pieces become <unk>
     memory: 2GB # asked for on a cluster
     time: 20m
-  translate: {beam: 3, batch_size: 32, memory: 2GB, time: 10m}
+  translate: {beam: 3, memory: 2GB, time: 10m}
   evaluate: {metrics: [sari, bleu]}
 
 factors: # fully crossed; the first level is the baseline

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=study.schema.json
 #
 # To grow it to a real size on a GPU, set these under 'train', and 10000 for 'merges' and 'vocabulary':
-#   device: cuda, env: sockeye3-torch29, layers: 4, size: 256, feed_forward: 1024, dropout: 0.3,
+#   device: cuda, layers: 4, size: 256, feed_forward: 1024, dropout: 0.3,
 #   learning_rate: 0.0005, warmup: 2000, batch_words: 4096, updates: 50000, patience: 10
 name: multi30k
 description: >-
@@ -33,7 +33,7 @@ defaults:
     learning_rate: 0.003
     warmup: 200
     batch_words: 1024
-  translate: {beam: 4, batch_size: 32}
+  translate: {beam: 4}
   postprocess: {steps: [detokenise]} # after the subwords are joined
   evaluate: {metrics: [bleu, chrf]}
 

@@ -19,12 +19,8 @@ class Languages(NamedTuple):
         return f"{base(self.source)}-{base(self.target)}"
 
     def for_rules(self) -> "Languages":
-        """As tokenisers name them. One lower-case code stays as typed, as in the first release's keys."""
-        return (
-            self
-            if self.source == self.target and self.source.islower() and self.source.isalpha()
-            else Languages(*map(base, self))
-        )
+        """As tokenisers name them: Moses has rules for fr, and none for fra or fr-CA."""
+        return Languages(*map(base, self))
 
     @property
     def translates(self) -> bool:

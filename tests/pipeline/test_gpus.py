@@ -119,10 +119,30 @@ def test_every_cuda_environment_is_on_record(root):
     assert set(recorded) == {name for name in bundled_names() if name.endswith("-cuda")}
 
 
+@pytest.mark.parametrize(("toolkit", "name"), [("sockeye3", "sockeye3"), ("opennmt", "opennmt2")])
+@pytest.mark.parametrize(
+    ("devices", "expected"),
+    [
+        (("cpu", None), ("torch113", "torch113")),
+        (("cuda", None), ("torch29-cuda", "torch29-cuda")),
+        (("cuda", "cpu"), ("torch29-cuda", "torch29")),
+        (("cpu", "cuda"), ("torch113", "torch29-cuda")),
+    ],
+)
+def test_the_default_environment_on_a_gpu_can_use_a_current_one(demo, toolkit, name, devices, expected):
+    demo.set("defaults.train", {"toolkit": toolkit, "updates": 1, "device": devices[0]})
+    demo.set("defaults.translate.device", devices[1])
+    chain = demo.plan().rows[0].chain
+    for run, build in zip((chain.model, chain.raw), expected, strict=True):
+        assert run.environment.name == f"{name}-{build}"
+        assert not _gpu.refusal(run.environment.name, {"name": "H100", "compute_capability": "9.0"})
+
+
 @pytest.mark.conda
 def test_a_gpu_that_is_too_new_is_refused_before_anything_is_built(machine, demo, tmp_path):
     machine(H100)
     demo.set("defaults.train.device", "cuda")
+    demo.set("defaults.train.env", "sockeye3-torch113")
     said = demo.run("--conda-prefix", tmp_path / "envs", status=2).stderr
     assert "cannot use the NVIDIA H100" in said and "env: sockeye3-torch29" in said
     assert not list(tmp_path.glob("envs/*"))

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runspread.locations import worker_module
+from runspread.pipeline.adapters.settings import Extra, Train
 from runspread.pipeline.environments import bundled_names, resolve_environment
 from runspread.pipeline.study.declared import content_digest, without_comments
 
@@ -96,6 +97,21 @@ def test_decoding_choices_reuse_the_models(demo):
 
     assert len(demo.keys("select")) == 6
     assert all(test_data.isdisjoint(chain_of(plan.layout, folder)) for folder in demo.keys("select"))
+
+
+def test_decoding_is_batched_and_one_sentence_at_a_time_finds_the_released_outputs(root, demo):
+    released = json.loads((root / "tests/pipeline/released_keys.json").read_text())
+    assert {row.chain.raw.settings["batch_size"] for row in demo.plan().rows} == {32}
+    demo.set("defaults.translate.batch_size", 1)
+    assert sorted(demo.keys("translate")) == released["demo, decoded one sentence at a time"]
+
+
+def test_an_extra_setting_enters_the_key_only_when_it_is_used():
+    class Later(Train):
+        frozen: Extra[bool] = False
+
+    assert Later().hashed() == Later(frozen=False).hashed() == Train().hashed()
+    assert Later(frozen=True).hashed() == Train().hashed() | {"frozen": True}
 
 
 def test_an_environment_file_counts_by_its_packages(demo, root):

@@ -1,7 +1,5 @@
 """Language pairs in a study, planned and run on the toy command."""
 
-import json
-
 import pytest
 from sacrebleu.metrics import BLEU
 
@@ -70,10 +68,30 @@ def test_a_fault_is_named_before_any_training(toy, key, value, message):
         toy.plan()
 
 
-def test_a_study_with_results_still_opens_under_a_code_that_is_now_refused(done):
-    done.set("language", "xx")
-    with pytest.warns(InputWarning, match="no language code"):
-        assert not done.keys("train") - {f"results/train/path/{name}" for name in done.records("train")}
+@pytest.mark.parametrize("spelling", ["fra", "fre", "FR", "fr-CA", "fra_Latn"])
+def test_every_spelling_of_a_language_gets_the_same_rules(toy, spelling):
+    toy.set("defaults.tokenise", {"tokeniser": "moses"})
+    toy.set("defaults.postprocess.steps", ["detokenise"])
+    toy.set("factors.cleanup", ...)
+    planned = []
+    for language in ("fr", spelling):
+        toy.set("language", language)
+        toy.set(
+            "defaults.evaluate.metrics", ["bleu:tokeniser=moses", f"sari:tokeniser=moses,language={language}"]
+        )
+        planned.append(set(toy.plan().runs))
+    assert planned[0] == planned[1]
+    assert {run.settings["language"] for run in runs(toy, "tokenise") + runs(toy, "postprocess")} == {"fr"}
+
+
+def test_a_stage_that_has_no_rules_for_the_language_keeps_its_key(toy):
+    """Release 0.1 had the code as it was typed, and the models that it trained on such text are right."""
+    toy.set("defaults.bpe", {"merges": 9})
+    toy.set("language", "fra")
+    assert {run.settings["language"] for run in runs(toy, "apply_bpe")} == {"fra"}
+    toy.set("defaults.tokenise", {"tokeniser": "moses"})
+    toy.set("language", "tur")
+    assert {run.settings["language"] for run in runs(toy, "tokenise")} == {"tur"}
 
 
 def test_a_script_without_spaces_needs_tools_that_can_split_it(toy):
@@ -160,16 +178,3 @@ factors:
     page = toy.stored("report.html").read_text()
     assert "Length ratio" in page and r"\u003cb\u003e" in page and "We translate from en to zh" in page
     assert not any(word in page for word in ("SARI", "FKGL", "copy the source", "<b>今"))
-
-
-def test_models_trained_with_and_without_language_codes_are_named(done):
-    newer, older, _ = sorted(done.folder.glob("results/train/*/*"))
-    for run, details in ((newer, {"language_codes": ["en_XX", "en_XX"]}), (older, {})):
-        job, record = (json.loads((run / name).read_text()) for name in ("job.json", "done.json"))
-        job["settings"] |= {"toolkit": "huggingface", "model": "org/mbart"}
-        (run / "job.json").write_text(json.dumps(job))
-        (run / "done.json").write_text(json.dumps(record | {"details": details}))
-    runspread.rebuild(done.folder)
-    warnings = json.loads(done.stored("manifest.json").read_text())["warnings"]
-    (said,) = [text for text in warnings if "without their language codes" in text]
-    assert older.name in said and newer.name not in said

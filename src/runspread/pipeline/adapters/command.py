@@ -66,8 +66,8 @@ class _Command(Settings):
         words = [*self.command, *(value for value in self.options.values() if isinstance(value, str))]
         return [word.rpartition("=")[2] for word in words if not word.startswith("/")]
 
-    def hashed(self) -> dict[str, Any]:
-        return {name: value for name, value in super().hashed().items() if name != "files"}
+    def idle(self) -> set[str]:
+        return {"files"}  # their contents enter the key, and their names do not
 
     def _check_placeholders(self, inputs: Iterable[str]) -> None:
         fixed = [*_ALWAYS, *inputs]

@@ -1,13 +1,11 @@
 """Word vectors for a model's embeddings to start from: pretrained ones, joined to the corpus's own."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from .kinds import TextStage
 from .settings import Allocated, Count, TextSettings
-
-_SKIP_GRAM = ("window", "epochs", "negative")
 
 
 class Embed(TextSettings, Allocated):
@@ -29,10 +27,8 @@ class Embed(TextSettings, Allocated):
     def active(self) -> bool:
         return bool(self.pretrained or self.size)
 
-    def hashed(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in super().hashed().items() if self.size or name not in _SKIP_GRAM
-        }
+    def idle(self) -> set[str]:
+        return set() if self.size else {"window", "epochs", "negative"}
 
 
 ADAPTERS = [

@@ -24,6 +24,9 @@ class Entities(TextSettings, Allocated):
     def active(self) -> bool:
         return self.tagger != "none"
 
+    def has_rules_for(self, language: str) -> bool:
+        return True
+
 
 ADAPTERS = [
     TextStage(

@@ -1,15 +1,13 @@
 """Fine-tuning a Hugging Face model to write or to label, plainly or with R3F (Aghajanyan et al. 2021)."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ...languages import Languages, spellings
 from ..validation import Problem
 from .kinds import Toolkit
-from .settings import Count, Decoding, Options, Patience, Seed, Share, Targets, Train
+from .settings import Count, Decoding, Extra, Options, Patience, Seed, Share, Targets, Train
 
 _NAMED_IN_DECODING = {"num_beams": "beam", "num_return_sequences": "rank"}
 REFUSED_IN_DECODING = frozenset(["custom_generate", "generation_config", "trust_remote_code"])
@@ -50,11 +48,13 @@ class Pretrained(Train):
 
 
 class HuggingFaceTrain(Pretrained):
-    task: Literal["generate", "classify", "regress"] = "generate"
+    TAKES_LANGUAGES = True
+
+    task: Extra[Literal["generate", "classify", "regress"]] = "generate"
     """The last two put a new head on an encoder or a decoder, and take a label or a number as the target."""
     order_seed: Seed | None = None
     """Of the order of the data. By default it is 'seed', which draws the new weights and the dropout."""
-    freeze: bool = False
+    freeze: Extra[bool] = False
     """Train the new head alone."""
     prefix: str = ""
     """Put before each source, in training and decoding, such as 'summarize: ' for T5."""
@@ -71,7 +71,7 @@ class HuggingFaceTrain(Pretrained):
     """Updates over which the learning rate rises."""
     batch_sentences: Count = 8
     """Pairs in a batch."""
-    by_length: bool = False
+    by_length: Extra[bool] = False
     """Batch sources of like length, which saves the work of padding."""
     label_smoothing: Share = 0.0
     max_length: Count = 512
@@ -96,14 +96,6 @@ class HuggingFaceTrain(Pretrained):
             raise Problem(("epochs",), "is missing, so training would never end. Add 'epochs: 3'.")
         return self
 
-    def in_languages(
-        self, trained: Languages, tested: Sequence[Languages]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        """One code for both sides stays out of the key, which the first release made without it."""
-        tags = {tag: spellings(tag) for pair in (trained, *tested) for tag in pair}
-        hashed = {"languages": list(trained)} if trained.source != trained.target else {}
-        return hashed, {"languages": list(trained), "spellings_of": tags}
-
     def download(self) -> dict[str, Any] | None:
         wanted = super().download()
         return wanted | {"head": False} if wanted and self.task != "generate" else wanted
@@ -111,11 +103,13 @@ class HuggingFaceTrain(Pretrained):
     def targets(self) -> Targets | None:
         return None if self.task == "generate" else "classes" if self.task == "classify" else "numbers"
 
-    def hashed(self) -> dict[str, Any]:
-        """R3F's settings make no difference to plain fine-tuning, so their factors do not multiply it."""
-        as_before = {"task": "generate", "freeze": False, "by_length": False, "order_seed": self.seed}
-        values = {k: v for k, v in super().hashed().items() if (k, v) not in as_before.items()}
-        return {k: v for k, v in values.items() if self.objective == "r3f" or not k.startswith("r3f_")}
+    def idle(self) -> set[str]:
+        idle = super().idle()
+        if self.objective != "r3f":
+            idle |= {"r3f_lambda", "r3f_noise", "r3f_sigma"}
+        if self.order_seed == self.seed:
+            idle.add("order_seed")
+        return idle
 
 
 class HuggingFaceTranslate(Decoding):

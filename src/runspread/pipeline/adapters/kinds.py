@@ -22,6 +22,12 @@ class Toolkit:
     decodes_any_model: bool = False
     trains: bool = True  # if not, a run is a decoding, and those of one model share a process
     shares_process: bool = False  # its decodings leave no state behind, so short ones can run in one
+    gpu_environment: str | None = None  # the default on a GPU, if `environment` cannot use current ones
+    decoding_revision: int | None = None  # in place of `revision`, to decode anew with the same models
+
+    def default_environment(self, *devices: str) -> str:
+        """For a run that takes place on one of these devices, or whose model was trained on one."""
+        return self.gpu_environment if self.gpu_environment and "cuda" in devices else self.environment
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,7 @@ ADAPTERS = [
         name="opennmt",
         worker="toolkits/opennmt.py",
         environment="opennmt2-torch113",
+        gpu_environment="opennmt2-torch29",
         revision=1,
         packages=("opennmt-py", "torchtext", "torch", "numpy"),
         train=OpenNmtTrain,

@@ -1,6 +1,6 @@
 """Phrasing: pairs of words that occur together more than by chance become one word."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -45,10 +45,14 @@ class Phrase(TextSettings, Allocated):
     def active(self) -> bool:
         return self.formula in _DEFAULTS
 
-    def hashed(self) -> dict[str, Any]:
-        values = _DEFAULTS.get(self.formula or "", {}) | super().hashed()
-        del values["threads"]  # counting uses one
-        return values | ({"decay": 1.0} if self.passes == 1 else {})
+    def idle(self) -> set[str]:
+        return {"threads"}  # counting uses one
+
+    def for_corpus(self, corpus: str | None, seed: int) -> Self:
+        """With the formula's own defaults filled in. One pass never comes to decay."""
+        defaults = _DEFAULTS.get(self.formula or "", {})
+        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return self.model_copy(update=unset | {"decay": self.decay if self.passes > 1 else 1.0})
 
 
 ADAPTERS = [

@@ -1,22 +1,27 @@
 """A pretrained Hugging Face model that is prompted, and not trained."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .huggingface import REFUSED_IN_DECODING, Pretrained
 from .kinds import Toolkit
-from .settings import Count, Options, Seed, Translate
+from .settings import BatchSize, Count, Options, Seed, Translate
+
+# What Transformers' apply_chat_template() takes for itself, or gives to every template.
+_NO_TEMPLATE_ARGUMENTS = """add_generation_prompt chat_template continue_final_message conversation max_length
+    messages padding return_assistant_tokens_mask return_dict return_tensors strftime_now tokenize
+    tokenizer_kwargs truncation"""
 
 
 class Loaded(Pretrained):
     def needs(self) -> tuple[str, ...]:
         return ()
 
-    def hashed(self) -> dict[str, Any]:
+    def idle(self) -> set[str]:
         """Nothing is drawn or computed at this stage."""
-        return self.model_dump(include={"toolkit", "model", "revision"}, exclude_none=True)
+        return type(self).model_fields.keys() - {"toolkit", "model", "revision"}
 
 
 class Prompting(Translate):
@@ -43,24 +48,33 @@ class Prompting(Translate):
     seed: Seed = 1
     """Of the sampling."""
     max_new_tokens: Count = 128
+    """For reasoning and answer together. The verdict counts the outputs that reach it."""
     max_length: Count | None = None
     """The most tokens that the model may be given. By default, what it says of itself."""
     chat: bool = True
     """Use the model's chat template, if it has one."""
+    template_arguments: Options = {}
+    """Given to the chat template, such as 'enable_thinking: false'."""
     first_line: bool = True
-    """End the output at its first line break."""
-    batch_size: Count = 1
+    """End the answer at its first line break. Reasoning that comes before it is not cut."""
+    batch_size: BatchSize = 32
     dtype: Literal["float32", "bfloat16", "float16"] = "float32"
     options: Options = {}
     """Arguments of Transformers' generate(), such as num_beams or top_k."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        wanted = {"prompt": ["{source}"], "example": ["{source}", "{target}"] * (self.example is not None)}
-        wanted["prompt"] += ["{examples}"] * (self.example is not None and self.shots > 0)
-        for key, placeholders in wanted.items():
-            for placeholder in (name for name in placeholders if name not in getattr(self, key)):
+        wanted = [("prompt", "{source}")]
+        if self.example is not None:
+            if self.shots:
+                wanted.append(("prompt", "{examples}"))
+            wanted += [("example", "{source}"), ("example", "{target}")]
+        for key, placeholder in wanted:
+            if placeholder not in getattr(self, key):
                 raise Problem((key,), f"lacks the placeholder {placeholder}. Add it where that text goes.")
+        for name in self.template_arguments:
+            if name in _NO_TEMPLATE_ARGUMENTS.split():
+                raise Problem(("template_arguments", name), "is for runspread to set. Remove it.")
         if "{target}" in self.prompt:
             raise Problem(("prompt",), "has {target}, which the model is to write. End the prompt before it.")
         if "{examples}" in self.prompt and self.shots and self.example is None:
@@ -70,12 +84,18 @@ class Prompting(Translate):
     def needs(self) -> tuple[str, ...]:
         return ("source", "train_source", "train_target") if self.shots else ("source",)
 
-    def hashed(self) -> dict[str, Any]:
-        """Without a setting that has no effect, so that its levels are one run and no false replicates."""
-        idle = {"seed", "top_p"} if not self.temperature else set()
-        idle |= {"example", "example_seed"} if not self.shots else set()
-        idle |= {"order_seed"} if self.shots < 2 else set()
-        return {name: value for name, value in super().hashed().items() if name not in idle}
+    def idle(self) -> set[str]:
+        """The levels of such a setting are one run, and so no false replicates."""
+        idle = set()
+        if not self.temperature:
+            idle |= {"seed", "top_p"}
+        if not self.shots:
+            idle |= {"example", "example_seed"}
+        if self.shots < 2:
+            idle.add("order_seed")
+        if not self.chat:
+            idle.add("template_arguments")
+        return idle
 
 
 ADAPTERS = [
@@ -84,6 +104,7 @@ ADAPTERS = [
         worker="toolkits/prompt.py",
         environment="huggingface4-torch29",
         revision=1,
+        decoding_revision=2,
         packages=("transformers", "tokenizers", "torch", "numpy"),
         train=Loaded,
         translate=Prompting,

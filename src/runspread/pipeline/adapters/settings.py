@@ -1,17 +1,12 @@
-"""The settings that every adapter of a stage shares.
-
-Every value that is not null enters a run's key, defaults included. So a released default never
-changes, and a setting added later must be null while it means the old behaviour.
-"""
+"""The settings that every adapter of a stage shares, and the rule for which of them enter a run's key."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from ...errors import suggest
-from ...languages import Languages
 from ...steps import STEPS
 from ..validation import OneOrMore, Problem, Section, typed
 
@@ -45,11 +40,19 @@ Patience = Annotated[
     Count | None,
     Field(description="Stop when this many checkpoints in a row have not lowered the dev perplexity."),
 ]
+BatchSize = Annotated[
+    Count, Field(description="Items decoded together. More is faster, and can change the output slightly.")
+]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Options = Annotated[
     dict[str, Annotated[Any, BeforeValidator(typed)]],
     AfterValidator(lambda options: {name: value for name, value in options.items() if value is not None}),
 ]
+
+_T = TypeVar("_T")
+_EXTRA = object()
+# A setting that asks for something more, and that at its default asks for nothing.
+Extra = Annotated[_T, _EXTRA]
 
 
 class Settings(Section):
@@ -89,9 +92,25 @@ class Settings(Section):
         """What else the worker is told, in the job's allocation."""
         return {}
 
+    def idle(self) -> set[str]:
+        """The names of the settings that cannot change the result, given the values of the others."""
+        return set()
+
     def hashed(self) -> dict[str, Any]:
-        """What affects the result, which is also what the worker is given."""
-        values = self.model_dump(exclude_none=True, exclude={"env", "memory", "time", "resume", *self.FILES})
+        """The settings that enter the run's key, which are also all that the worker is given.
+
+        A setting enters with its value, be that the default, unless it asks for nothing: it is null or
+        empty, it is `idle`, or it is an `Extra` at its default. So a new `Extra` leaves every key as it
+        was, and a new default makes new runs. The environment and the files enter by their contents, and
+        what a cluster is asked for does not enter.
+        """
+        unused = {
+            name
+            for name, field in type(self).model_fields.items()
+            if _EXTRA in field.metadata and getattr(self, name) == field.default
+        }
+        left_out = {"env", "memory", "time", "resume", *self.FILES, *self.idle(), *unused}
+        values = self.model_dump(exclude_none=True, exclude=left_out)
         return {name: value for name, value in values.items() if value != {}}
 
 
@@ -149,9 +168,13 @@ class TextSettings(Settings):
         """The fields of the stage's adapter that these settings change."""
         return {}
 
-    def hashed_for(self, corpus: str | None, seed: int) -> dict[str, Any]:
-        """For the run on this corpus, or with None for the one that learns. The seed is the model's."""
-        return self.hashed()
+    def has_rules_for(self, language: str) -> bool:
+        """Whether the stage treats text in this language, given by its shortest code, in a way of its own."""
+        return False
+
+    def for_corpus(self, corpus: str | None, seed: int) -> Self:
+        """The settings of the run on this corpus, or with None of the one that learns, for a model's seed."""
+        return self
 
 
 class Allocated(Settings):
@@ -166,24 +189,23 @@ class Allocated(Settings):
 
 
 class Train(Allocated):
+    TAKES_LANGUAGES: ClassVar[bool] = False  # if so, the worker is told them, and they enter the key
+
     toolkit: str = "sockeye3"
     seed: Seed = 1
     repeat: Count = 1
     """Changes nothing but the run's identity: its levels train again with the same seed."""
     device: Literal["cpu", "cuda"] = "cpu"
     """'cuda' takes the environment's CUDA twin and asks for one GPU."""
-    deterministic: bool | None = None
+    deterministic: Extra[bool] = False
     """On a GPU, use only arithmetic that repeats its bytes, in decoding too. It is slower."""
     resume: Literal["time-limit", "always", "never"] = "time-limit"
     """When an interrupted training goes on from its checkpoint; 'time-limit' includes preemption. That
     changes the result, so otherwise it restarts.
     """
 
-    def hashed(self) -> dict[str, Any]:
-        values = super().hashed()
-        if not (self.deterministic and self.device == "cuda"):  # it then changes nothing
-            values.pop("deterministic", None)
-        return values
+    def idle(self) -> set[str]:
+        return super().idle() | (set() if self.device == "cuda" else {"deterministic"})
 
     def needs(self) -> tuple[str, ...]:
         return PAIRS
@@ -195,12 +217,6 @@ class Train(Allocated):
     def product(self) -> Product:
         """A model is decoded by the translate stage. Anything else goes straight on."""
         return "model"
-
-    def in_languages(
-        self, trained: Languages, tested: Sequence[Languages]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        """What a toolkit that needs the languages is told: in the run's key, and beside it."""
-        return {}, {}
 
     def download(self) -> dict[str, Any] | None:
         """Settings for the worker's `download` action, which runs where there is a network."""
@@ -224,8 +240,7 @@ class Decoding(Translate):
     beam: Count = 5
     rank: Count = 1
     """Which hypothesis of the beam is the output. 1 is the most likely."""
-    batch_size: Count = 1
-    """Sentences decoded together. More is faster, and can change the output."""
+    batch_size: BatchSize = 32
     checkpoint: Literal["perplexity", "last", "metric"] = "perplexity"
     """The one with the lowest dev perplexity, the last one, or the one with the best dev score."""
     checkpoint_metric: str = "sari"
@@ -241,10 +256,8 @@ class Decoding(Translate):
             raise Problem(("rank",), message)
         return self
 
-    def hashed(self) -> dict[str, Any]:
-        values = super().hashed()
-        del values["checkpoint_metric"]  # it enters through the run that selects the checkpoint
-        return values
+    def idle(self) -> set[str]:
+        return {"checkpoint_metric"}  # it enters through the run that selects the checkpoint
 
 
 def _step(name: str) -> str:

@@ -86,6 +86,7 @@ ADAPTERS = [
         name="sockeye3",
         worker="toolkits/sockeye3.py",
         environment="sockeye3-torch113",
+        gpu_environment="sockeye3-torch29",
         revision=1,
         packages=("sockeye", "torch", "numpy"),
         train=SockeyeTrain,

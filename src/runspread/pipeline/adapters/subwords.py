@@ -6,8 +6,11 @@ from pydantic import Field, model_validator
 
 from ..validation import Problem
 from .kinds import TextStage
-from .settings import TEXT_ENVIRONMENT, Count, Seed, Share, TextSettings
+from .settings import TEXT_ENVIRONMENT, Count, Extra, Seed, Share, TextSettings
 
+# Those for which sacremoses 0.2.0 has rules or a list of abbreviations.
+_MOSES_LANGUAGES = """as bn ca cs de el en es et fi fr ga gu hi hu is it ja kn ko lt lv ml mni mr nl or pa pl
+    pt ro ru sk sl sv ta tdt te yue zh"""
 _SENTENCEPIECE = {
     "adapter": "sentencepiece",
     "environment": "sentencepiece02",
@@ -25,6 +28,9 @@ class Tokenise(TextSettings):
     def active(self) -> bool:
         return self.tokeniser != "none"
 
+    def has_rules_for(self, language: str) -> bool:
+        return language in _MOSES_LANGUAGES.split()
+
 
 class Bpe(TextSettings):
     method: Literal["subword-nmt", "sentencepiece-bpe", "sentencepiece-unigram"] = "subword-nmt"
@@ -32,7 +38,7 @@ class Bpe(TextSettings):
     """For subword-nmt. 0 leaves words whole."""
     vocabulary: Count | None = None
     """For SentencePiece: the most pieces, single characters included."""
-    joint: bool = True
+    joint: Extra[bool] = True
     """Learn on source and target together. Otherwise each side has its own subwords, of that number."""
     dropout: Share = 0
     """The chance that a merge is skipped, in the training text alone."""
@@ -61,14 +67,15 @@ class Bpe(TextSettings):
     def tool(self) -> dict[str, Any]:
         return {} if self._by_merges else _SENTENCEPIECE
 
-    def hashed_for(self, corpus: str | None, seed: int) -> dict[str, Any]:
-        """Only what this run reads, so that levels of dropout share all but the training text."""
-        values = self.model_dump(include={"merges"} if self._by_merges else {"method", "vocabulary"})
-        values |= {} if self.joint else {"joint": False}
-        if self.dropout and corpus == "train":
-            seed = seed if self.seed is None else self.seed
-            values |= {"dropout": self.dropout, "samples": self.samples, "seed": seed}
-        return values
+    def idle(self) -> set[str]:
+        idle = {"method", "vocabulary"} if self._by_merges else {"merges"}
+        return idle if self.dropout else idle | {"dropout", "samples", "seed"}
+
+    def for_corpus(self, corpus: str | None, seed: int) -> Self:
+        """Dropout is for the training text alone, so that its levels share every other run."""
+        if corpus != "train":
+            return self.model_copy(update={"dropout": 0})
+        return self if self.seed is not None else self.model_copy(update={"seed": seed})
 
 
 ADAPTERS = [

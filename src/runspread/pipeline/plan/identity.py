@@ -1,14 +1,35 @@
-"""A stage run is one execution of one stage. Its folder is named by a hash of what affects its result."""
+"""A stage run is one execution of one stage. Its folder is named by a hash of what affects its result.
 
+That is `StageRun.identity`. Which of a study's settings are part of it, `Settings.hashed` says.
+"""
+
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...languages import Languages
 from ...store.files import RESULTS, digest
+from ..adapters.settings import TextSettings
 from ..environments import Environment
 
 KEY_FORMAT = 1
 PROTOCOL = 1
+
+
+def text_languages(settings: TextSettings, pair: Languages, has_target: bool) -> dict[str, str]:
+    """The languages in the settings of a stage that prepares text, by the codes that tools know."""
+    source, target = pair.for_rules()
+    if (
+        pair.source == pair.target
+        and re.fullmatch("[a-z]+", pair.source)
+        and not settings.has_rules_for(source)
+    ):
+        # The code is only a label here. Stored keys have it as typed, and another would retrain models.
+        return {"language": pair.source}
+    if has_target and target != source:
+        return {"language": source, "target_language": target}
+    return {"language": source}
 
 
 class File(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from ...languages import Languages, spellings
 from ...store.files import digest
 from ..adapters import STAGES, TOOLKITS
 from ..adapters.settings import (
@@ -18,6 +19,7 @@ from ..adapters.settings import (
 from ..environments import INSTALLED
 from ..study.factors import Cell
 from ..study.lines import Lines
+from .corrections import corrected
 from .data import DEV
 from .evaluations import Evaluation
 from .identity import File, StageRun
@@ -58,11 +60,26 @@ class Row:
         return list(filter(None, [self.chain.model, self.chain.raw]))
 
 
+def _told(settings: Train, pair: Languages, *others: Languages) -> dict[str, Any]:
+    """What a toolkit that takes languages is told: the run's pair, and how models may spell each code."""
+    if not settings.TAKES_LANGUAGES:
+        return {}
+    tags = [tag for languages in (pair, *others) for tag in languages]
+    return {"languages": list(pair), "spellings_of": {tag: spellings(tag) for tag in tags}}
+
+
+def _languages(told: dict[str, Any], model: StageRun | None = None) -> dict[str, Any]:
+    """The languages that a run is told, for its key, unless the key of its model has them already."""
+    if not told or (model and model.settings.get("languages") == told["languages"]):
+        return {}
+    return {"languages": told["languages"]}
+
+
 class Stages(Texts):
     def _model(self, cell: Cell, test_set: str) -> StageRun:
         toolkit, settings = self._toolkit(cell), self._train_settings(cell)
         self.evaluations.check_targets(cell, settings.targets())
-        reference = settings.env or toolkit.environment
+        reference = settings.env or toolkit.default_environment(settings.device)
         tool: dict[str, Any] = {
             "adapter": toolkit.name,
             "revision": toolkit.revision,
@@ -80,36 +97,31 @@ class Stages(Texts):
                 StageRun("download", settings=wanted, inputs={}, outputs=outputs, action="download", **tool)
             )
         corpora = self.study.corpora
-        hashed, beside = settings.in_languages(
-            corpora.languages, list(map(corpora.languages_of, corpora.test_sets))
-        )
-        return StageRun(
+        told = _told(settings, corpora.languages, *map(corpora.languages_of, corpora.test_sets))
+        run = StageRun(
             stage="train",
-            settings=settings.hashed() | hashed,
+            settings=settings.hashed() | _languages(told),
             inputs=inputs,
             outputs={"model": "model", **_OUTPUTS[settings.product()]},
             action="train",
-            prefix=f"seed{settings.seed}" * toolkit.trains,
+            prefix=f"seed{settings.seed}" if toolkit.trains else "",
             weights=(*toolkit.weights, *_OUTPUTS[settings.product()].values()),
             **tool,
-            **self._common("train", cell, settings, **beside),
+            **self._common("train", cell, settings, **told),
         )
-
-    def _in_languages(self, trained: Train, test_set: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """For decoding. The key has the pair only where it is not the model's own."""
-        pair = self.study.corpora.languages_of(test_set)
-        beside = trained.in_languages(pair, [])[1]
-        return ({"languages": list(pair)} if beside and pair != self.study.corpora.languages else {}), beside
+        return corrected(run)
 
     def _selection(self, cell: Cell, decoding: StageRun, settings: Decoding) -> StageRun:
         """Decodes the dev set with every checkpoint, and scores each. No test data takes part."""
         usual = self.evaluations.usual_metrics("", self.targets(cell))[0]
         metric = settings.checkpoint_metric if "checkpoint_metric" in settings.model_fields_set else usual
+        model = decoding.inputs["model"].run
+        told = _told(self._train_settings(cell), self.study.corpora.languages)
+        settings_of_all = {name: value for name, value in decoding.settings.items() if name != "languages"}
         each = replace(
             decoding,
-            settings={k: v for k, v in decoding.settings.items() if k != "languages"}
-            | {"checkpoint": "each"},
-            allocation={**decoding.allocation, **self._in_languages(self._train_settings(cell), "")[1]},
+            settings=settings_of_all | {"checkpoint": "each"} | _languages(told, model),
+            allocation={**decoding.allocation, **told},
             inputs={
                 "model": decoding.inputs["model"],
                 "source": self._inputs(cell, ("dev_source",), "")["dev_source"],
@@ -118,7 +130,7 @@ class Stages(Texts):
             batched=False,  # other decodings wait for it
         )
         undo = [stage.undo for stage in reversed(self._text_stages(cell)) if stage.undo]
-        return self.evaluations.selection(cell, each.file("output"), metric, undo)
+        return self.evaluations.selection(cell, corrected(each).file("output"), metric, undo)
 
     def _is_short(self, cell: Cell, test_set: str) -> bool:
         source = self.data.of(cell).test(test_set).get("source")
@@ -140,18 +152,20 @@ class Stages(Texts):
             return model, model, trained.product()
         settings = self.study.settings("translate", cell, toolkit.translate, others)
         device = settings.device or trained.device
-        reference = settings.env or trained.env or able[model.adapter].environment
+        reference = (
+            settings.env or trained.env or able[model.adapter].default_environment(trained.device, device)
+        )
         inherited = {"toolkit": toolkit.name, "device": device} | (
             {"seed": trained.seed} if toolkit.trains else {}
         )
         inherited |= {"deterministic": True} if trained.deterministic and device == "cuda" else {}
-        hashed, beside = self._in_languages(trained, test_set)
+        told = _told(trained, self.study.corpora.languages_of(test_set))
         run = StageRun(
             stage="translate",
             adapter=toolkit.name,
-            revision=toolkit.revision,
+            revision=toolkit.decoding_revision or toolkit.revision,
             environment=self.study.environment("translate", cell, reference, toolkit.packages, device),
-            settings=settings.hashed() | inherited | hashed,
+            settings=settings.hashed() | inherited | _languages(told, model),
             inputs={"model": model.file("model"), **self._inputs(cell, settings.needs(), test_set)},
             outputs=_OUTPUTS[settings.product()],
             worker=toolkit.worker,
@@ -159,11 +173,11 @@ class Stages(Texts):
             prefix=model.prefix,
             prompted=not toolkit.trains,
             batched=not toolkit.trains or (toolkit.shares_process and self._is_short(cell, test_set)),
-            **self._common("translate", cell, settings, **beside),
+            **self._common("translate", cell, settings, **told),
         )
         if isinstance(settings, Decoding) and settings.checkpoint == "metric":
             run = replace(run, inputs={**run.inputs, **files_of(self._selection(cell, run, settings))})
-        return model, run, settings.product()
+        return model, corrected(run), settings.product()
 
     def _existing(self, cell: Cell, test_set: str) -> tuple[str, StageRun] | None:
         """Files have no settings to know them by, so their fields do: two with the same bytes stay two."""

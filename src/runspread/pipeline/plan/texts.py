@@ -16,7 +16,7 @@ from ..study.checked import Study
 from ..study.factors import Cell
 from .data import DEV, DataRuns
 from .evaluations import Evaluations
-from .identity import File, StageRun
+from .identity import File, StageRun, text_languages
 from .scripts import check_text_stages
 
 T = TypeVar("T")
@@ -97,11 +97,9 @@ class Texts:
             self.study.settings(stage.name, cell, stage.settings),
             "apply" if corpus else "learn",
         )
-        source, target = self.study.corpora.languages_of((corpus or "").partition(":")[2]).for_rules()
-        languages = {"language": source} | (
-            {"target_language": target} if target != source and "target" in inputs else {}
-        )
-        hashed = settings.hashed_for(corpus, self._train_settings(cell).seed) | languages
+        pair = self.study.corpora.languages_of((corpus or "").partition(":")[2])
+        languages = text_languages(settings, pair, "target" in inputs)
+        hashed = settings.for_corpus(corpus, self._train_settings(cell).seed).hashed() | languages
         memo = (id(settings), action, repr(hashed), *inputs.items())  # most are the same for every seed
         if memo in self._memo:
             return self._memo[memo]

@@ -1,0 +1,39 @@
+# Transformers 5.27 on torch 2.9, for CPUs.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11.17
+  - pytorch=2.9.1=cpu_mkl*
+  - numpy=1.26.4
+  - pyyaml=6.0.3
+  - pip
+  - pip:
+      - transformers==5.27.1
+      - tokenizers==0.23.3
+      - huggingface-hub==2.8.0
+      - safetensors==0.8.0
+      - sentencepiece==0.2.3
+      - annotated-doc==0.0.7
+      - annotated-types==0.9.0
+      - anyio==4.17.0
+      - click==8.5.1
+      - h11==0.16.0
+      - hf-xet==1.8.2
+      - httpcore2==2.18.4
+      - httpx2==2.18.4
+      - idna==3.22
+      - kernels==0.19.3
+      - markdown-it-py==4.4.0
+      - mdurl==0.1.2
+      - protobuf==7.37.1
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - Pygments==2.21.1
+      - regex==2026.12.31
+      - rich==15.0.0
+      - shellingham==1.5.4
+      - tomlkit==0.15.3
+      - tqdm==4.70.2
+      - truststore==0.10.5
+      - typer==0.30.3
+      - typing-inspection==0.4.5
