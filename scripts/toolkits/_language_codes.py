@@ -10,7 +10,7 @@ def _known(tokeniser: Any) -> "dict[str, int]":
     """Each code that it takes, and the id of its token."""
     if not hasattr(tokeniser, "src_lang"):
         return {}
-    tokens = tokeniser.additional_special_tokens
+    tokens = tokeniser.all_special_tokens  # NLLB's codes are among them, and it lists them nowhere else
     return getattr(tokeniser, "lang_code_to_id", None) or dict(
         zip(tokens, tokeniser.convert_tokens_to_ids(tokens))
     )

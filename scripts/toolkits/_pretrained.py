@@ -9,6 +9,7 @@ import _protocol
 
 os.environ["TOKENIZERS_PARALLELISM"] = "false"  # threads are a setting
 os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"  # loading would otherwise ask the hub to convert a model
+os.environ["USE_HUB_KERNELS"] = "NO"  # Transformers 5 would otherwise fetch compiled code and run it
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
 FOLDER_FIX = "Check 'options', and that 'folder' is one that save_pretrained() wrote, tokeniser included."
@@ -52,6 +53,7 @@ def load(
 
     how["trust_remote_code"] = False
     weights = {name: how.pop(name) for name in ("dtype", "ignore_mismatched_sizes") if name in how}
+    weights.setdefault("dtype", "float32")  # Transformers 5 would train at the precision of the saved weights
     try:
         config = transformers.AutoConfig.from_pretrained(where, **how)
         kind = _class_for(use, config)
@@ -66,7 +68,7 @@ def load(
         raise _protocol.JobError("%s cannot be loaded: %s. %s" % (where, reason, fix))
     if tokeniser.pad_token is None:  # as in GPT-2
         tokeniser.pad_token = tokeniser.eos_token
-    if use != "body" and model.config.pad_token_id is None:
+    if use != "body" and getattr(model.config, "pad_token_id", None) is None:
         model.config.pad_token_id = tokeniser.pad_token_id
     return model, tokeniser
 
@@ -76,6 +78,25 @@ def download(job: "dict[str, Any]", use: str, **how: Any) -> None:
     _calling.seed_everything(0)  # for weights that the published model lacks
     for part in load(job["settings"]["model"], use, fix, revision=job["settings"]["revision"], **how):
         part.save_pretrained(job["outputs"]["pretrained"])
+
+
+def generate(model: Any, batch: Any, arguments: "dict[str, Any]") -> Any:
+    try:
+        return model.generate(**batch.to(model.device), **arguments)
+    except ValueError as error:
+        raise _protocol.JobError("Transformers refused to decode: %s Check the study's 'options'." % error)
+
+
+def is_cut_off(written: "list[int]", limit: int, model: Any, arguments: "dict[str, Any]") -> bool:
+    """Whether the model wrote as many tokens as it may, and had not ended its text by then."""
+
+    def tokens(name: str) -> "set[int | None]":
+        value = arguments.get(name, getattr(model.generation_config, name))
+        return set(value) if isinstance(value, list) else {value}
+
+    forced = tokens("forced_eos_token_id") != {None}  # as in BART, whose last token is then not its choice
+    chosen = written[: limit - 1] if forced else written
+    return len(written) >= limit and (tokens("eos_token_id") | tokens("pad_token_id")).isdisjoint(chosen)
 
 
 def positions(model: Any, tokeniser: Any) -> int:

@@ -168,7 +168,14 @@ def _generation(model: Any, reading: "dict[str, Any]", settings: "dict[str, Any]
     return {**chosen, **options}
 
 
-def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
+def _most_tokens(model: Any, generation: "dict[str, Any]") -> int:
+    """That generate() may write. Its max_length counts the token that the decoder starts from."""
+    arguments = {**model.generation_config.to_dict(), **generation}
+    return arguments["max_new_tokens"] or arguments["max_length"] - 1
+
+
+def _decoded(job: "dict[str, Any]", checkpoint: int) -> "tuple[list[str], int]":
+    """The outputs, and how many of them were cut off at the limit on their length."""
     settings, folder = job["settings"], job["inputs"]["model"]
     _calling.prepare_torch(settings)
     reading = _protocol.read_json(os.path.join(folder, _READING))
@@ -181,34 +188,40 @@ def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
     model.to(settings["device"]).eval()
     if "task" in reading:
         items = _protocol.read_lines(job["inputs"]["source"])
-        return _labelling.predict(model, tokeniser, reading, items, settings["batch_size"])
-    # A model of the first release was trained without codes, and is decoded so.
-    codes = reading.get("codes") and _language_codes.codes(tokeniser, job["allocation"])
-    opening = _language_codes.use(tokeniser, codes)
+        return _labelling.predict(model, tokeniser, reading, items, settings["batch_size"]), 0
+    opening = _language_codes.use(tokeniser, _language_codes.codes(tokeniser, job["allocation"]))
     generation = {**opening, **_generation(model, reading, settings)}
     _calling.seed_everything(settings["seed"])
     lines = _calling.respaced(job["inputs"]["source"])
     order = sorted((i for i, line in enumerate(lines) if line), key=lambda i: len(lines[i]))
     # <unk> is for a named step to remove.
     markers = {*tokeniser.all_special_ids, *opening.values()} - {tokeniser.unk_token_id}
-    outputs = [""] * len(lines)
+    outputs, cut_off, limit = [""] * len(lines), 0, _most_tokens(model, generation)
     for start in range(0, len(order), settings["batch_size"]):
         chosen = order[start : start + settings["batch_size"]]
-        batch = _encoded(tokeniser, reading, [lines[i] for i in chosen]).to(settings["device"])
-        try:
-            beams = model.generate(**batch, **generation)
-        except ValueError as error:
-            raise _protocol.JobError(
-                "Transformers refused to decode: %s Check the study's 'options'." % error
-            )
+        batch = _encoded(tokeniser, reading, [lines[i] for i in chosen])
+        beams = _pretrained.generate(model, batch, generation)
         for index, ids in zip(chosen, beams[settings["rank"] - 1 :: settings["rank"]].tolist()):
+            if _pretrained.is_cut_off(ids[1:], limit, model, generation):
+                cut_off += 1
             text = tokeniser.decode([i for i in ids if i not in markers], clean_up_tokenization_spaces=False)
             outputs[index] = " ".join(text.split())  # a model can write a line feed
-    return outputs
+    return outputs, cut_off
+
+
+def predict(job: "dict[str, Any]") -> "dict[str, Any] | None":
+    counted = {}
+
+    def decode(job: "dict[str, Any]", checkpoint: int) -> "list[str]":
+        outputs, counted["cut_off"] = _decoded(job, checkpoint)
+        return outputs
+
+    details = _checkpoints.predictor(decode)(job)
+    return details and {**details, **counted}
 
 
 if __name__ == "__main__":
     _protocol.main(
-        {"download": download, "train": train, "predict": _checkpoints.predictor(decode)},
+        {"download": download, "train": train, "predict": predict},
         modules=["torch", "transformers", "tokenizers", "numpy"],
     )

@@ -1,17 +1,15 @@
 """Prompt a pretrained Hugging Face model. The jobs of one process share the loaded model."""
 
 import functools
-import hashlib
 import os
-import re
 import shutil
 from typing import Any
 
 import _calling
 import _pretrained
+import _prompts
 import _protocol
-
-_PLACEHOLDER = re.compile(r"\{(source|source2|target|examples)\}")
+import _reasoning
 
 
 def download(job: "dict[str, Any]") -> None:
@@ -27,11 +25,11 @@ def _link(source: str, target: str) -> None:
 
 def keep(job: "dict[str, Any]") -> "dict[str, Any]":
     """In place of training. The user's folder is copied, since it may change."""
-    own = job["files"].get("folder")
-    where = own or job["inputs"]["pretrained"]
+    folder = job["files"].get("folder")
+    where = folder or job["inputs"]["pretrained"]
     model, _ = _pretrained.load(where, "prompt", _pretrained.FOLDER_FIX, local_files_only=True, dtype="auto")
     shutil.rmtree(job["outputs"]["model"], ignore_errors=True)
-    copy = shutil.copyfile if own else _link
+    copy = shutil.copyfile if folder else _link
     shutil.copytree(where, job["outputs"]["model"], copy_function=copy, ignore=shutil.ignore_patterns(".*"))
     return {"parameters": model.num_parameters()}
 
@@ -42,57 +40,6 @@ def _loaded(folder: str, dtype: str, device: str) -> "tuple[Any, Any]":
     model, tokeniser = _pretrained.load(folder, "prompt", "Run it again.", local_files_only=True, dtype=dtype)
     tokeniser.padding_side = "right" if model.config.is_encoder_decoder else "left"
     return model.to(device).eval(), tokeniser
-
-
-def filled(template: str, source: str, **more: str) -> str:
-    """In one pass, so that a brace in the text stays text."""
-    values = {"source": source, "examples": "", **more}
-    if "{source2}" in template:
-        values["source"], tab, values["source2"] = source.partition("\t")
-        if not tab:
-            raise _protocol.JobError(
-                "The prompt has {source2}, but an item has one text. Name two columns, as "
-                "'FILE#first+second'."
-            )
-    return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
-
-
-def examples(pairs: "list[tuple[str, str]]", settings: "dict[str, Any]") -> "list[tuple[str, str]]":
-    """Each with a source of its own. More shots keep the earlier ones."""
-
-    def drawn(found: "list[tuple[str, str]]", *seed: object) -> "list[tuple[str, str]]":
-        return sorted(
-            found, key=lambda pair: hashlib.sha256("\0".join(map(str, seed + pair)).encode()).digest()
-        )
-
-    targets = dict(drawn(pairs, "target", settings["example_seed"]))
-    if len(targets) < settings["shots"]:
-        raise _protocol.JobError("The training data has only %d sources. Lower 'shots'." % len(targets))
-    sources = drawn([(source, "") for source in targets], "source", settings["example_seed"])
-    found = [(source, targets[source]) for source, _ in sources[: settings["shots"]]]
-    return drawn(found, "order", settings["order_seed"]) if "order_seed" in settings else found
-
-
-def turns(settings: "dict[str, Any]", shots: "list[tuple[str, str]]", source: str) -> "list[str]":
-    """The user's and the model's, in turn."""
-    prompt = settings["prompt"]
-    if "{examples}" in prompt:
-        written = "".join(filled(settings["example"], own, target=target) for own, target in shots)
-        return [filled(prompt, source, examples=written)]
-    return [
-        *(text for own, target in shots for text in (filled(prompt, own), target)),
-        filled(prompt, source),
-    ]
-
-
-def _tokens(tokeniser: Any, said: "list[str]", chat: bool) -> "list[int]":
-    if chat and tokeniser.chat_template:
-        messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(said)]
-        return tokeniser.apply_chat_template(messages, add_generation_prompt=True)
-    answered = [q + " " * (not q[-1:].isspace()) + a for q, a in zip(said[::2], said[1::2])]
-    return tokeniser("\n\n".join([*answered, said[-1]]), verbose=False)["input_ids"] or [
-        tokeniser.eos_token_id
-    ]
 
 
 def _check_lengths(
@@ -121,48 +68,74 @@ def _generation(model: Any, tokeniser: Any, settings: "dict[str, Any]") -> "dict
     return {**chosen, **options}
 
 
-def _line_ended(tokeniser: Any, skip: int) -> Any:
-    import torch
+class _Reader:
+    """Reads the answer in the tokens that a model has written."""
 
-    def ended(ids: Any, *_: Any, **__: Any) -> Any:
-        texts = tokeniser.batch_decode(ids[:, skip:], skip_special_tokens=True)
-        return torch.tensor(["\n" in text.lstrip() for text in texts], device=ids.device)
+    def __init__(self, tokeniser: Any) -> None:
+        self._tokeniser = tokeniser
+        added = {number for number, token in tokeniser.added_tokens_decoder.items() if token.special}
+        special = {n: tokeniser.convert_ids_to_tokens(n) for n in added | set(tokeniser.all_special_ids)}
+        self._marks = [token for token in special.values() if _reasoning.is_mark(token)]
+        self._skipped = {number for number, token in special.items() if token not in self._marks}
 
-    return ended
+    def answer(self, opened: str, ids: "list[int]") -> str:
+        """`opened` is the mark with which the prompt began the reasoning, if it did."""
+        kept = [number for number in ids if number not in self._skipped]
+        text = self._tokeniser.decode(kept, clean_up_tokenization_spaces=False)
+        return _reasoning.answer(opened + text, self._marks)
+
+    def line_ended(self, opened: "list[str]", skip: int) -> Any:
+        """A stopping criterion of generate(), for a batch whose prompts take `skip` tokens."""
+        import torch
+
+        def ended(ids: Any, *_: Any, **__: Any) -> Any:
+            beams = len(ids) // len(opened)
+            answers = (self.answer(opened[i // beams], row) for i, row in enumerate(ids[:, skip:].tolist()))
+            return torch.tensor(["\n" in answer for answer in answers], device=ids.device)
+
+        return ended
+
+
+def _prompts_of(job: "dict[str, Any]", tokeniser: Any) -> "list[list[int]]":
+    settings, inputs = job["settings"], job["inputs"]
+    drawn = []
+    if settings["shots"]:
+        sides = [_protocol.read_lines(inputs[name]) for name in ("train_source", "train_target")]
+        drawn = _prompts.candidates(list(zip(*sides)), settings["example_seed"])
+    template = tokeniser.get_chat_template() if tokeniser.chat_template else ""
+    _prompts.check_arguments(template, settings.get("template_arguments", {}))
+    items = _protocol.read_lines(inputs["source"])
+    said = (_prompts.turns(settings, _prompts.examples(drawn, item, settings), item) for item in items)
+    return [_prompts.tokens(tokeniser, turns, settings) for turns in said]
 
 
 def predict(job: "dict[str, Any]") -> "dict[str, Any]":
-    settings, inputs = job["settings"], job["inputs"]
+    settings = job["settings"]
     _calling.prepare_torch(settings)
-    model, tokeniser = _loaded(inputs["model"], settings["dtype"], settings["device"])
-    train = [
-        _protocol.read_lines(inputs[name]) for name in ("train_source", "train_target") if name in inputs
-    ]
-    shots = examples(list(zip(*train)), settings) if settings["shots"] else []
-    lines = _protocol.read_lines(inputs["source"])
-    prompts = [_tokens(tokeniser, turns(settings, shots, line), settings["chat"]) for line in lines]
+    model, tokeniser = _loaded(job["inputs"]["model"], settings["dtype"], settings["device"])
+    prompts, reader = _prompts_of(job, tokeniser), _Reader(tokeniser)
     _check_lengths(prompts, model, tokeniser, settings)
     generation = _generation(model, tokeniser, settings)
     _calling.seed_everything(settings.get("seed", 0))
-    order, outputs = sorted(range(len(lines)), key=lambda i: len(prompts[i])), [""] * len(lines)
+    order = sorted(range(len(prompts)), key=lambda i: len(prompts[i]))
+    outputs, cut_off = [""] * len(prompts), 0
     for start in range(0, len(order), settings["batch_size"]):
         chosen = order[start : start + settings["batch_size"]]
-        batch = tokeniser.pad({"input_ids": [prompts[i] for i in chosen]}, return_tensors="pt").to(
-            model.device
-        )
-        skip = 0 if model.config.is_encoder_decoder else batch["input_ids"].shape[1]
-        stops = [_line_ended(tokeniser, skip)] if settings["first_line"] else []
-        try:
-            written = model.generate(**batch, **generation, stopping_criteria=stops)[:, skip:]
-        except ValueError as error:
-            raise _protocol.JobError(
-                "Transformers refused to decode: %s Check the study's 'options'." % error
-            )
-        for index, ids in zip(chosen, written):
-            text = tokeniser.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
-            outputs[index] = " ".join((text.partition("\n")[0] if settings["first_line"] else text).split())
+        batch = tokeniser.pad({"input_ids": [prompts[i] for i in chosen]}, return_tensors="pt")
+        # A sequence-to-sequence model starts from a token of its own, and any other from the prompt.
+        skip = 1 if model.config.is_encoder_decoder else batch["input_ids"].shape[1]
+        opened = [_reasoning.left_open(tokeniser.decode(prompts[i])) for i in chosen]
+        stops = [reader.line_ended(opened, skip)] if settings["first_line"] else []
+        written = _pretrained.generate(model, batch, {**generation, "stopping_criteria": stops})[:, skip:]
+        for index, mark, ids in zip(chosen, opened, written.tolist()):
+            answer = reader.answer(mark, ids)
+            if settings["first_line"] and "\n" in answer:
+                answer = answer.partition("\n")[0]
+            elif _pretrained.is_cut_off(ids, settings["max_new_tokens"], model, generation):
+                cut_off += 1
+            outputs[index] = " ".join(answer.split())
     _protocol.write_predictions(job, outputs)
-    return {"first_prompt": tokeniser.decode(prompts[0])}
+    return {"first_prompt": tokeniser.decode(prompts[0]), "cut_off": cut_off}
 
 
 if __name__ == "__main__":

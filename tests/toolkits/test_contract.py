@@ -51,6 +51,7 @@ SYSTEMS = {
         | {"options": {"dropout": 0.02}}
     },
 }
+SYSTEMS["huggingface5"] = {"train": SYSTEMS["huggingface"]["train"] | {"env": "huggingface5-torch29"}}
 RUNS = {"first": {}, "again": {"repeat": 2}, "other-seed": {"seed": 0}}
 DECODINGS = {
     "usual": {},
@@ -75,7 +76,7 @@ def finished(study, request):
 
     def get(name):
         if name not in made:
-            defaults = SYSTEMS[name] | {"translate": {"beam": 3, "batch_size": 16}}
+            defaults = SYSTEMS[name] | {"translate": {"beam": 3}}
             made[name] = own = study(
                 data={
                     "dev": {"source": f"{DEMO}/dev.complex", "target": f"{DEMO}/dev.simple", "lines": "1-30"},
@@ -95,7 +96,7 @@ def finished(study, request):
                 (own.folder / file).write_bytes(
                     "\n".join([*lines(DEMO / demo, SENTENCES), *more, ""]).encode()
                 )
-            if name == "huggingface":
+            if name.startswith("huggingface"):
                 python, _ = request.getfixturevalue("t5")
                 corpus = [DEMO / "train.complex", DEMO / "train.simple"]
                 subprocess.run([python, HERE / "tiny_bart.py", own.folder / "bart", *corpus], check=True)
@@ -186,6 +187,16 @@ def test_a_decoding_is_the_same_alone_as_after_others_in_one_process(system):
     folder, command = system.variant(last, system.toolkit.worker, "predict", "alone")
     subprocess.run(command, cwd=system.folder, check=True)
     assert system.read(folder)["checksums"] == system.read(last)["checksums"]
+
+
+def test_a_line_of_a_batch_is_what_it_would_be_alone(system):
+    """Padding changes the order of sums, which can tip a close choice."""
+    (run,) = decodings(system, checkpoint="perplexity", rank=1, batch_size=32)
+    folder, command = system.variant(run, system.toolkit.worker, "predict", "single", batch_size=1)
+    subprocess.run(command, cwd=system.folder, check=True)
+    batched, alone = lines(run / "output.txt"), lines(folder / "output.txt")
+    assert len(set(alone)) > 0.8 * SENTENCES
+    assert sum(a != b for a, b in zip(batched, alone, strict=True)) <= 2
 
 
 def test_each_checkpoint_rule_chooses_its_checkpoint(system):

@@ -2,7 +2,6 @@
 
 import csv
 import random
-import runpy
 import subprocess
 from pathlib import Path
 
@@ -25,15 +24,22 @@ def factor(kind, stage, levels, **more):
 
 
 @pytest.mark.parametrize(
-    ("kind", "task", "objective"),
+    ("kind", "task", "objective", "transformers"),
     [
         pytest.param(*case, marks=real)
-        for case in [("bert", "classify", "r3f"), ("gpt2", "classify", "plain"), ("bert", "regress", "r3f")]
+        for case in [
+            ("bert", "classify", "r3f", 4),
+            ("gpt2", "classify", "plain", 4),
+            ("bert", "regress", "r3f", 4),
+            ("bert", "regress", "r3f", 5),
+            ("gpt2", "classify", "plain", 5),
+        ]
     ],
 )
-def test_a_model_learns_from_the_second_text_of_a_pair(study, t5, kind, task, objective):
+def test_a_model_learns_from_the_second_text_of_a_pair(study, t5, kind, task, objective, transformers):
     pairs = {"source": "items.csv#first+second", "target": f"items.csv#{task}"}
     train = {"toolkit": "huggingface", "folder": "model", "task": task, "objective": objective}
+    train["env"] = f"huggingface{transformers}-torch29"
     seeds = {"first": {}, "order": {"order_seed": 2}, "same": {"order_seed": 1, "repeat": 2}}
     made = study(
         data={"train": pairs, "dev": [], "test": []},
@@ -61,35 +67,6 @@ def test_a_model_learns_from_the_second_text_of_a_pair(study, t5, kind, task, ob
         for name in seeds
     }
     assert weights["first"] == weights["same"] != weights["order"]
-
-
-@pytest.fixture
-def prompting(root, monkeypatch):
-    monkeypatch.syspath_prepend(root / "scripts")
-    monkeypatch.syspath_prepend(root / "scripts/toolkits")
-    monkeypatch.setattr("os.environ", {})
-    return runpy.run_path(str(root / "scripts/toolkits/prompt.py"))
-
-
-def test_braces_stay_text(prompting):
-    settings = {"prompt": 'Give {"a": 1}. {examples}{source} =', "example": "{source} = {target}; "}
-    said = prompting["turns"](settings, [("{target}", "{source} \\1")], "{examples} {0}")
-    assert said == ['Give {"a": 1}. {target} = {source} \\1; {examples} {0} =']
-    assert prompting["turns"]({"prompt": "{source2}? {source}"}, [("a\tb", "c")], "d\te") == [
-        "b? a",
-        "c",
-        "e? d",
-    ]
-
-
-def test_the_examples_and_their_order_have_a_seed_each(prompting):
-    pairs = [(f"s{n % 20}", f"t{n}") for n in range(60)]
-    first, more, other, shuffled = (
-        prompting["examples"](pairs, {"shots": 5, "example_seed": 1} | changes)
-        for changes in ({}, {"shots": 20}, {"example_seed": 2}, {"order_seed": 1})
-    )
-    assert first == more[:5] and len(dict(more)) == 20 and set(first) != set(other)
-    assert shuffled != first and set(shuffled) == set(first) <= set(pairs)
 
 
 @pytest.mark.parametrize(

@@ -67,10 +67,17 @@ def test_training_stops_when_patience_runs_out(study, request, train):
         ("nllb", ["eng_Latn", "deu_Latn"]),
     ],
 )
-def test_a_multilingual_model_gets_its_codes(study, t5, family, codes):
+@pytest.mark.parametrize("environment", ["huggingface4-torch29", "huggingface5-torch29"])
+def test_a_multilingual_model_gets_its_codes(study, t5, family, codes, environment):
     """It learns one sentence, which it can only write back if it is decoded as it was trained."""
     pairs = {"source": f"{DEMO}/train.complex", "target": "one.txt"}
-    train = {"toolkit": "huggingface", "folder": "model", "updates": 80, "learning_rate": 0.01}
+    train = {
+        "toolkit": "huggingface",
+        "folder": "model",
+        "updates": 80,
+        "learning_rate": 0.01,
+        "env": environment,
+    }
     made = study(
         language={"source": "en", "target": "de"},
         data={
@@ -78,7 +85,7 @@ def test_a_multilingual_model_gets_its_codes(study, t5, family, codes):
             "dev": pairs | {"lines": "1-4"},
             "test": [SHORT, SHORT | {"name": "other", "language": {"source": "ar", "target": "zh"}}],
         },
-        defaults={"train": train, "translate": {"beam": 1, "batch_size": 8}, "evaluate": INSTALLED},
+        defaults={"train": train, "translate": {"beam": 1}, "evaluate": INSTALLED},
     )
     (made.folder / "one.txt").write_text("The doctor left.\n" * len(read_lines(pairs["source"])))
     multilingual(t5[0], family, made.folder / "model")
