@@ -2,17 +2,19 @@ import argparse
 
 from ..commands.clean import clean
 from ..display import format_json, format_table
+from .overwriting import add_overwrite_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--delete", action="store_true", help="delete them; without this, they are only shown"
     )
+    add_overwrite_argument(parser, "delete")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def main(args: argparse.Namespace) -> int:
-    found = clean(delete=args.delete)
+    found = clean(delete=args.delete, overwrite=args.overwrite)
     rows = [[run["folder"], run["bytes"] / 1e6] for run in found["unused"]]
     if args.json:
         print(format_json(found))

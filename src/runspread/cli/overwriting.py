@@ -3,9 +3,9 @@
 import argparse
 
 
-def add_overwrite_argument(parser: argparse.ArgumentParser) -> None:
+def add_overwrite_argument(parser: argparse.ArgumentParser, verb: str = "replace") -> None:
     parser.add_argument(
         "--overwrite",
         action="store_true",
-        help="also replace files that runspread did not write, or that were edited since",
+        help=f"also {verb} files that runspread did not write, or that were edited since",
     )

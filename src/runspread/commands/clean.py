@@ -7,8 +7,10 @@ from ..errors import InputError, warn
 from ..pipeline.engine.slurm_queue import MARKER, queued_jobs
 from ..pipeline.plan.planner import quiet_plan
 from ..store.files import STUDIES
-from ..store.runs import all_folders, delete_run, finished, is_held
+from ..store.runs import all_folders, delete_run, finished, foreign_files, is_held
 from ..store.study import noted_uses, stored_studies
+
+_MOST_NAMED = 20
 
 
 def _in_use() -> set[str]:
@@ -30,8 +32,12 @@ def _size(folder: str) -> int:
     )
 
 
-def clean(delete: bool = False) -> dict[str, Any]:
-    """`unused` lists the run folders under the working directory that no study uses, with their sizes."""
+def clean(delete: bool = False, *, overwrite: bool = False) -> dict[str, Any]:
+    """`unused` lists the run folders under the working directory that no study uses, with their sizes.
+
+    If one of them holds a file that its run did not write, or that was edited since, none is deleted, unless
+    `overwrite` says to go on.
+    """
     if not os.path.isdir(STUDIES):
         raise InputError(
             f"There is no study under {os.path.abspath(STUDIES)}. Give this command where you ran one."
@@ -42,6 +48,16 @@ def clean(delete: bool = False) -> dict[str, Any]:
     ]
     busy = set(submitted if (queued := queued_jobs(submitted)) is None else queued)
     unused = {folder: _size(folder) for folder in folders if folder not in busy and not is_held(folder)}
+    if (
+        delete
+        and not overwrite
+        and (foreign := [file for folder in unused for file in foreign_files(folder)])
+    ):
+        more = f" and {len(foreign) - _MOST_NAMED:,} more" if len(foreign) > _MOST_NAMED else ""
+        raise InputError(
+            f"{', '.join(foreign[:_MOST_NAMED])}{more}: edited, or not written by the run, so nothing was "
+            "deleted. Move away what you want to keep, or give --overwrite to delete it with the runs."
+        )
     for folder in unused if delete else ():
         delete_run(folder)
     return {

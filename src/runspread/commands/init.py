@@ -8,16 +8,17 @@ from pathlib import Path
 from ..errors import InputError, suggest
 from ..locations import BUNDLE
 from ..pipeline.study.json_schema import json_schema
+from ..store.outputs import Outputs
 
 
 def examples() -> list[str]:
     return sorted(path.stem for path in (BUNDLE / "config").glob("*.yaml"))
 
 
-def init(directory: str | os.PathLike[str], example: str = "demo") -> Path:
+def init(directory: str | os.PathLike[str], example: str = "demo", *, overwrite: bool = False) -> Path:
     """Write `directory/study.yaml` and the files that it needs, and return its path.
 
-    Nothing is overwritten: if one of those files exists with other contents, none is written.
+    If one of those files exists with other contents, none is written, unless `overwrite` says to go on.
     """
     if example not in examples():
         raise InputError(f"There is no example '{example}'. {suggest(example, examples())}")
@@ -35,10 +36,8 @@ def init(directory: str | os.PathLike[str], example: str = "demo") -> Path:
         files["slurm/config.yaml"] = (BUNDLE / "slurm" / "config.yaml").read_bytes()
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. Name a folder, which need not exist yet.")
-    for name, content in reversed(files.items()):
-        if (root / name).exists() and (root / name).read_bytes() != content:
-            raise InputError(f"{root / name} exists already, and was left as it is. Name another folder.")
+    outputs = Outputs(overwrite)
     for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content)
+        outputs.add(root / name, content)
+    outputs.write()
     return root / "study.yaml"

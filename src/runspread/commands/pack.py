@@ -1,5 +1,7 @@
-"""Pack a study's outputs, scores and records, without its models or training data."""
+"""Pack a study's outputs, scores and records, without its models, its training data or its secrets."""
 
+import gzip
+import io
 import os
 import tarfile
 from collections.abc import Iterator
@@ -7,46 +9,59 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..pipeline.plan.planner import quiet_plan
-from ..store.files import replacing
-from ..store.layout import Layout, stage_of
+from ..reporting.shared import SharedStudy
+from ..reporting.shared_files import folder_files, run_files, shared_yaml
+from ..store.layout import stage_of
+from ..store.outputs import Outputs, sealed_archive
 from ..store.study import StoredStudy
-
-_RECORDS = ("job.json", "done.json", "attempts.json", "log.txt")
-_RESULTS = ("output.txt", "scores.json", "selection.json")
-
-
-def _files(layout: Layout) -> Iterator[Path]:
-    test_data = {folder for name, folder in layout["data"].items() if ":" in name}
-    test_data |= {row.get("items", "") for row in layout["rows"]}
-    for folder in layout["parents"]:
-        yield from (Path(folder, name) for name in (*_RECORDS, *_RESULTS))
-        if stage_of(folder) == "data" and folder in test_data:
-            yield from sorted(Path(folder).glob("*.txt"))
+from ..text import read_text
+from .current import check_current
 
 
-def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-    return member
+def _members(study_file: Path, study: SharedStudy, logs: bool) -> Iterator[tuple[str, bytes]]:
+    yield "study.yaml", shared_yaml(read_text(study_file), study.redactor).encode()
+    for name, data in folder_files(study).items():
+        yield study.path(name).as_posix(), data
+    test_data = {folder for name, folder in study.layout["data"].items() if ":" in name}
+    test_data |= {row.get("items", "") for row in study.rows}
+    for run in study.layout["parents"]:
+        is_test_data = stage_of(run) == "data" and run in test_data
+        for name, data in run_files(study, run, texts=is_test_data, logs=logs).items():
+            yield f"{run}/{name}", data
 
 
-def pack(study: str | os.PathLike[str] = "study.yaml", output: str | os.PathLike[str] | None = None) -> Path:
+def pack(
+    study: str | os.PathLike[str] = "study.yaml",
+    output: str | os.PathLike[str] | None = None,
+    *,
+    logs: bool = False,
+    overwrite: bool = False,
+) -> Path:
     """Write NAME.tar.gz, or `output`, and return its path. Once unpacked, `rebuild` makes every table
     from it.
+
+    Args:
+        logs: also take the runs' logs.
+        overwrite: also replace a file that runspread did not write, or that was edited since.
     """
     plan = quiet_plan(study)
     folder, name = Path(plan.folder), plan.study.name
     if not (folder / "manifest.json").exists():
         raise InputError(f"{folder.absolute()} has no tables yet. Run the study first.")
-    tables = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
     target = Path(output or f"{name}.tar.gz")
     if not target.name.endswith((".tar.gz", ".tgz")) or not target.parent.is_dir():
         raise InputError(f"Cannot write {target}. Name a .tar.gz file in a folder that exists.")
-    files = dict.fromkeys([*tables, *_files(StoredStudy(folder).layout)])
+    check_current(study)
+    packed, written = io.BytesIO(), (folder / "manifest.json").stat().st_mtime
     with (
-        replacing(str(target)) as stream,
-        tarfile.open(target, "w:gz", stream, compresslevel=6, dereference=True) as archive,
+        gzip.GzipFile("", "wb", 6, packed, mtime=0) as stream,
+        tarfile.open(mode="w", fileobj=stream) as archive,
     ):
-        archive.add(plan.study.path, f"{name}/study.yaml", filter=_anonymous)
-        for path in filter(Path.is_file, files):
-            archive.add(path, f"{name}/{path}", filter=_anonymous)
+        for path, data in _members(plan.study.path, SharedStudy(StoredStudy(folder)), logs):
+            member = tarfile.TarInfo(f"{name}/{path}")  # which names no owner
+            member.size, member.mtime = len(data), int(written)
+            archive.addfile(member, io.BytesIO(data))
+    outputs = Outputs(overwrite)
+    outputs.add(target, sealed_archive(packed.getvalue()))
+    outputs.write()
     return target

@@ -2,6 +2,7 @@
 
 from ..analysis.request import Request
 from ..errors import InputError
+from ..store.outputs import sealed_page
 from ..store.study import StoredStudy
 from ..tables.study import read_study
 from .answer import answer
@@ -18,10 +19,10 @@ def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
             report.fill(read_study(study), Request())
         files = {f"figures/{picture.name}.svg": picture.svg for picture in report.all_pictures()}
         files |= {"comparisons.csv": comparisons_csv(report.blocks), "answer.txt": answer(report.blocks)}
-        return files | {"report.html": render(report)}, ""
+        return files | {"report.html": sealed_page(render(report)).decode()}, ""
     except Exception as error:  # the page must still say what has become of the runs
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         report = Report(study)
         report.why_empty = "The scores could not be analysed. They are in scores.tsv."
         report.notes = [f"The analysis stopped: {cause}"]
-        return {"report.html": render(report)}, cause
+        return {"report.html": sealed_page(render(report)).decode()}, cause

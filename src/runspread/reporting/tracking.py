@@ -3,17 +3,20 @@
 import math
 import os
 import re
+import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..store.layout import RowEntry, run_id
-from ..store.study import StoredStudy
+from .shared import SharedStudy
+from .shared_files import run_files, shared_file
 
 KEY = "runspread.run"
 _BATCH = 100  # MLflow's limit on the parameters of one request
@@ -87,19 +90,22 @@ class TrackedRun:
     params: dict[str, str]
     metrics: dict[str, float]
     tags: dict[str, str]
-    artifacts: list[tuple[Path, str | None]]
+    artifacts: Callable[[], dict[str, bytes]]
 
 
-def _artifacts(study: StoredStudy, row: RowEntry) -> list[tuple[Path, str | None]]:
-    files: list[tuple[Path, str | None]] = [(study.root / row["evaluation"] / "scores.json", None)]
-    if Path(row["output"]).name == "output.txt" or not row["model"]:  # not a model's vectors
-        files.append((study.root / row["output"], None))
+def _artifacts(study: SharedStudy, row: RowEntry) -> dict[str, bytes]:
+    """The redacted files, by their paths in MLflow."""
+    files: dict[str, bytes] = {}
     for stage, folder in (("train", row["model"]), ("evaluate", row["evaluation"])):
-        files += [(study.root / folder / name, stage) for name in ("job.json", "done.json") if folder]
-    return [(path, place) for path, place in files if path.is_file()]
+        shared = run_files(study, folder) if folder else {}
+        files |= {f"{stage}/{name}": shared[name] for name in ("job.json", "done.json") if name in shared}
+    results = [study.root / row["evaluation"] / "scores.json"]
+    if Path(row["output"]).name == "output.txt" or not row["model"]:  # not a model's vectors
+        results.append(study.root / row["output"])
+    return files | {path.name: shared_file(path, study.redactor) for path in results if path.is_file()}
 
 
-def _entry(study: StoredStudy, row: RowEntry, key: str, scores: dict[str, dict[str, str]]) -> TrackedRun:
+def _entry(study: SharedStudy, row: RowEntry, key: str, scores: dict[str, dict[str, str]]) -> TrackedRun:
     levels = {name: level for name, level in study.levels(row).items() if level}
     params, eval_id = levels | {"test_set": row["test_set"]}, run_id(row["evaluation"])
     tags = {"runspread.study": study.layout["name"], "eval_id": eval_id, "model_id": row["model_id"]}
@@ -114,11 +120,11 @@ def _entry(study: StoredStudy, row: RowEntry, key: str, scores: dict[str, dict[s
         {key: part for name, value in params.items() for key, part in _parts(names[name], value)},
         {name: value for name, value in numbers.items() if math.isfinite(value)},
         tags | {f"signature.{name}": score["signature"] for name, score in scores.items()},
-        _artifacts(study, row),
+        partial(_artifacts, study, row),
     )
 
 
-def entries(study: StoredStudy) -> Iterator[TrackedRun]:
+def entries(study: SharedStudy) -> Iterator[TrackedRun]:
     """One for each finished row of the study."""
     scores = {(s["eval_id"], s["test_set"], s["metric"]): s for s in study.table_rows("scores.tsv")}
     metrics, seen = _names(list(dict.fromkeys(metric for *_, metric in scores))), Counter[tuple[str, str]]()
@@ -131,9 +137,12 @@ def entries(study: StoredStudy) -> Iterator[TrackedRun]:
             yield _entry(study, row, "/".join([study.layout["name"], *place, str(seen[place])]), own)
 
 
-def _upload(client: Any, run: Any, path: Path, place: str | None) -> None:
+def _upload(client: Any, run: Any, name: str, data: bytes) -> None:
+    place, _, file = name.rpartition("/")
     try:
-        client.log_artifact(run.info.run_id, str(path), place)
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, file).write_bytes(data)
+            client.log_artifact(run.info.run_id, os.path.join(folder, file), place or None)
     except Exception as error:  # each kind of artifact store has its own library, with its own errors
         scheme = run.info.artifact_uri.partition(":")[0]
         if isinstance(error, ImportError):
@@ -144,12 +153,25 @@ def _upload(client: Any, run: Any, path: Path, place: str | None) -> None:
         raise InputError(_without_password(message)) from None
 
 
+def is_outdated(run: Any, entry: TrackedRun) -> bool:
+    """Whether the run has to be replaced, as when a level was renamed. MLflow lets no parameter change."""
+    return any(run.data.params.get(name, value) != value for name, value in entry.params.items())
+
+
+def was_added_to(run: Any, entry: TrackedRun) -> bool:
+    """Whether someone has given the run a description, a tag or a metric."""
+    tags = run.data.tags.keys() - entry.tags.keys() - {KEY}
+    return bool(run.data.metrics.keys() - entry.metrics.keys()) or any(
+        tag == "mlflow.note.content" or not tag.startswith("mlflow.") for tag in tags
+    )
+
+
 def store(client: Any, experiment_id: str, entry: TrackedRun, known: Any) -> bool:
     """Says whether anything had to be written. A run that was cut off is completed."""
     from mlflow.entities import Metric, Param, RunTag
 
-    if known and any(known.data.params.get(name, value) != value for name, value in entry.params.items()):
-        client.delete_run(known.info.run_id)  # a level was renamed, and MLflow lets no parameter change
+    if known and is_outdated(known, entry):
+        client.delete_run(known.info.run_id)
         known = None
     run = known or client.create_run(experiment_id, tags={KEY: entry.key}, run_name=entry.name)
     mlflow_id, finished, now = run.info.run_id, run.info.status == "FINISHED", int(time.time() * 1000)
@@ -159,7 +181,7 @@ def store(client: Any, experiment_id: str, entry: TrackedRun, known: Any) -> boo
     for start in range(0, max(len(params), len(metrics), len(tags)), _BATCH):
         client.log_batch(mlflow_id, *(items[start : start + _BATCH] for items in (metrics, params, tags)))
     if not finished:
-        for path, place in entry.artifacts:
-            _upload(client, run, path, place)
+        for name, data in entry.artifacts().items():
+            _upload(client, run, name, data)
         client.set_terminated(mlflow_id)
     return bool(not finished or params or metrics)

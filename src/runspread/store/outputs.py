@@ -79,10 +79,10 @@ def refuse_to_replace(paths: Iterable[Path]) -> None:
     """Raises an error that names the files, if there are any."""
     names = sorted(map(str, paths))
     if names:
-        them = "it" if len(names) == 1 else "them"
+        exist, them = ("exists", "it") if len(names) == 1 else ("exist", "them")
         raise InputError(
-            f"{', '.join(names)}: edited, or not known to be runspread's, so nothing was written. Move "
-            f"{them} away, or give --overwrite to replace {them}."
+            f"{', '.join(names)} {exist} already, edited or not known to be runspread's, so nothing was "
+            f"written. Move {them} away, or give --overwrite to replace {them}."
         )
 
 

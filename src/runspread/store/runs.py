@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,20 @@ slurm_seconds: Callable[[str], int | None] = _attempts.slurm_seconds
 unfiltered: Callable[[], dict[str, str]] = _attempts.unfiltered
 INTERRUPTIONS: dict[str, str] = _attempts.INTERRUPTIONS
 Attempts = _attempts.Attempts
+# What runspread and its workers leave in a run's folder, beside the run's outputs.
+_BOOKKEEPING = (
+    *_folder.KEPT,
+    _folder.DONE,
+    _folder.SPARE,
+    ".lock*",
+    ".submitted",
+    "*.partial",
+    "*.tmp",
+    "*.tmp.log",
+    "*.pyc",
+    "progress.json",
+    "written",
+)
 
 
 def read_record(folder: str) -> dict[str, Any] | None:
@@ -65,9 +80,42 @@ def read_text(path: str | Path) -> list[str]:
     return Path(path).read_bytes().decode().split("\n")[:-1]
 
 
+def _is_run(record: Path) -> bool:
+    """Whether the job.json, or the done.json of data, is the one that runspread wrote for its folder."""
+    try:
+        fields, folder = json.loads(record.read_bytes()), record.parent
+        if record.name == "job.json":
+            return "protocol" in fields and fields["folder"] == str(folder) and not folder.is_symlink()
+        return fields["stage"] == "data" and fields["key"].startswith(folder.name) and not folder.is_symlink()
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return False
+
+
 def all_folders() -> set[str]:
+    """The runs under results/. Other programs may keep theirs there too, and people their copies of a run."""
     records = [*Path(RESULTS).glob("data/*/done.json"), *Path(RESULTS).glob("*/*/*/job.json")]
-    return {str(path.parent) for path in records if path.parts[1] != "studies"}
+    return {str(record.parent) for record in records if _is_run(record)}
+
+
+def foreign_files(folder: str) -> list[str]:
+    """The files in a run's folder that the run did not write, or that were edited after it."""
+    records = [path for name in (_folder.SPARE, _folder.DONE) if (path := Path(folder, name)).is_file()]
+    written = read_json(records[0])["checksums"] if records else {}
+    # An unfinished run has no list of what it wrote, so all that is where its outputs go counts as its own.
+    outputs = [] if records else read_job(folder).get("outputs", {}).values()
+    foreign = []
+    for path in sorted(Path(folder).rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_symlink() or not path.is_file():
+            continue
+        if name in written:
+            is_own = checksum(str(path)) == written[name]
+        else:
+            is_own = any(fnmatchcase(name, pattern) for pattern in _BOOKKEEPING)
+            is_own = is_own or any(map(path.is_relative_to, outputs))
+        if not is_own:
+            foreign.append(str(path))
+    return foreign
 
 
 def delete_run(folder: str) -> None:
