@@ -132,7 +132,8 @@ class Redactor:
     def _note(self, secret: str, distinctive: bool = False) -> None:
         if secret in self._seen and not distinctive:
             return
-        for spelling in {secret, unquote(secret), quote(secret, safe="", errors="replace")}:
+        parts = filter(_looks_random, re.split(r"[\s;=:]+", secret))  # as of a cookie, or of USER:PASSWORD
+        for spelling in {secret, unquote(secret), quote(secret, safe="", errors="replace"), *parts}:
             self._seen.add(spelling)
             if distinctive or _is_distinctive(spelling):
                 self._distinctive.add(spelling)
