@@ -17,12 +17,12 @@ from ..store.study import StoredStudy
 from ..tables.scores import Scores
 from . import appendix, grids, headline, latex, markup, methods, translation, tuning
 from .appendix import Answer
-from .caveats import without_folders
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
 from .markup import Grid
 from .names import short_names, slugs
 from .outputs import outputs_section
+from .shared import SharedStudy, shared_scores
 
 
 @dataclass(eq=False)
@@ -50,13 +50,15 @@ class Report:
     def __post_init__(self) -> None:
         if self.study.folder:
             self.title = self.study.manifest.get("name") or self.study.folder.resolve().name
-            self.folders = [*self.folders, self.study.root.absolute(), self.study.root.resolve()]
+        self.shared = SharedStudy(self.study, self.folders)
+        self.study = self.shared
 
     def for_others(self, text: str) -> str:
-        return without_folders(text, [*self.folders, Path.cwd()]) if "/" in text else text
+        return self.shared.for_others(text)
 
     def fill(self, source: Scores, request: Request) -> None:
         with noting(self.notes):
+            source, request = shared_scores(source, request, self.shared.redactor)
             design = guess_design(source, request)
             blocks = overview(design).blocks
             if self.study.folder:

@@ -57,7 +57,7 @@ def render(document: Report) -> str:
     blocks, design = document.blocks, document.design
     scores = [score for _, score, _, _ in document.listing.rows if not math.isnan(score)]
     notes = list(map(document.for_others, [*document.study.manifest.get("warnings", []), *document.notes]))
-    return _template().render(
+    page = _template().render(
         document=document,
         manifest=document.study.manifest,
         design=design,
@@ -71,3 +71,4 @@ def render(document: Report) -> str:
         paragraph=methods.plain(document.paragraph()),
         places=max([decimals(*scores), *map(grids.digits, blocks)]),
     )
+    return document.shared.redactor.data(page)  # for the sentences that it quotes
