@@ -1,9 +1,6 @@
-"""Which warnings could change the answer, and how a page that is shared words them."""
+"""Which warnings could change the answer."""
 
-import os
 import re
-from collections.abc import Iterable
-from pathlib import Path
 
 from ..store.suspects import ON_PURPOSE
 
@@ -15,16 +12,7 @@ _HARMLESS = re.compile(
     "|^The incidental factor|^Resumed from a checkpoint|^Too few runs to judge"
     "|so nothing is compared there"
 )
-_ABSOLUTE = re.compile(r"(?<![^\s'\"(=\[])/(?:[^\s/'\"]+/)+(?=[^\s/])")
 
 
 def could_change_the_answer(note: str) -> bool:
     return not _HARMLESS.search(note)
-
-
-def without_folders(text: str, folders: Iterable[Path]) -> str:
-    """Paths count from the nearest of these folders. Of any other, only the last part stays."""
-    for folder in sorted({os.path.join(folder, "") for folder in folders} - {"/"}, key=len, reverse=True):
-        if folder.startswith("/"):
-            text = re.sub(rf"(?<![\w./-]){re.escape(folder)}", "", text)
-    return _ABSOLUTE.sub("…/", text)
