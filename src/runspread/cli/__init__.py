@@ -124,3 +124,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 2
         except KeyboardInterrupt:
             return 130
+        except MemoryError:
+            pass  # it is reported below, once what it refers to has been freed
+    print(
+        "error: out of memory. Check that the input is the right one, give less of it, or allow more memory.",
+        file=sys.stderr,
+    )
+    return 2

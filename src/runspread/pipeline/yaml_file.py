@@ -16,7 +16,11 @@ from ..errors import InputError
 from ..text import read_lines
 
 Key = tuple[str | int, ...]
-_MAX_VALUES = 200_000  # aliases can make a small file expand without bound
+_Entries = dict[str, tuple[yaml.Node, yaml.Node]]  # a mapping's key and value, by the key's text
+
+_MAX_BYTES = 4 * 2**20
+_MAX_VALUES = 200_000
+_MAX_DEPTH = 30
 
 
 class Plain(str):
@@ -41,35 +45,93 @@ class YamlFile:
     def error(self, key: Key, message: str) -> InputError:
         return InputError(f"{self.place(key)}: {message}")
 
-    def _convert(self, node: yaml.Node, key: Key) -> Any:
-        if len(self.lines) > _MAX_VALUES or len(key) > 30:
-            raise self.error(key[:3], "expands without end. Remove the alias that refers to itself.")
+
+class _Loader(yaml.SafeLoader):
+    """Stops at the limits while it parses, which takes the longer the deeper the brackets are."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        super().__init__(text)
+        self._path, self._depth, self._nodes = path, 0, 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self._depth += 1
+        self._nodes += 1
+        if self._depth > _MAX_DEPTH:
+            raise InputError(
+                f"{self._path}, line {self.line + 1}: nested more than {_MAX_DEPTH} levels deep. Close the "
+                "brackets, or put text that has them in quotes."
+            )
+        if self._nodes > _MAX_VALUES:
+            raise _too_many_values(self._path)
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+
+def _too_many_values(path: Path) -> InputError:
+    return InputError(
+        f"{path}: has more than {_MAX_VALUES:,} values. Divide the study, or list fewer levels."
+    )
+
+
+class _Expansion:
+    """Turns nodes into values. Aliases and merges can make a small file expand without bound."""
+
+    def __init__(self, document: YamlFile) -> None:
+        self._document = document
+        self._merged: dict[yaml.Node, _Entries] = {}
+        self._values = self._characters = 0
+
+    def _count(self, key: Key, values: int, characters: int = 0) -> None:
+        self._values += values
+        self._characters += characters
+        if len(key) > _MAX_DEPTH:
+            raise self._document.error(
+                key[:3], "expands without end. Remove the alias that refers to itself."
+            )
+        if self._values > 2 * _MAX_VALUES or self._characters > 4 * _MAX_BYTES:
+            raise self._document.error(
+                key[:3], "its aliases expand to far more than a study holds. Use fewer."
+            )
+
+    def value(self, node: yaml.Node, key: Key) -> Any:
+        lines = self._document.lines
         if isinstance(node, yaml.ScalarNode):
+            self._count(key, 1, len(node.value))
             if node.style:
                 return node.value
             return None if node.tag.endswith(":null") else Plain(node.value)
+        self._count(key, 1)
         if isinstance(node, yaml.SequenceNode):
-            self.lines.update({(*key, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
-            return [self._convert(item, (*key, i)) for i, item in enumerate(node.value)]
-        return {name: self._convert(item, (*key, name)) for name, item in self._entries(node, key).items()}
+            lines.update({(*key, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
+            return [self.value(item, (*key, i)) for i, item in enumerate(node.value)]
+        entries = self._entries(node, key)
+        lines.update({(*key, text): name.start_mark.line + 1 for text, (name, _) in entries.items()})
+        return {text: self.value(item, (*key, text)) for text, (_, item) in entries.items()}
 
-    def _entries(self, node: yaml.Node, key: Key, depth: int = 0) -> dict[str, yaml.Node]:
-        if not isinstance(node, yaml.MappingNode) or depth > 30:
-            raise self.error(key, "'<<' takes an alias of another mapping.")
-        merged: dict[str, yaml.Node] = {}
-        own: dict[str, yaml.Node] = {}
+    def _entries(self, node: yaml.Node, key: Key, depth: int = 0) -> _Entries:
+        if node in self._merged:
+            return self._merged[node]
+        document = self._document
+        if not isinstance(node, yaml.MappingNode) or depth > _MAX_DEPTH:
+            raise document.error(key, "'<<' takes an alias of another mapping.")
+        inherited: _Entries = {}
+        stated: _Entries = {}
         for name, item in node.value:
             if name.tag.endswith(":merge"):
                 for other in reversed(item.value) if isinstance(item, yaml.SequenceNode) else [item]:
-                    merged |= self._entries(other, key, depth + 1)
+                    entries = self._entries(other, key, depth + 1)
+                    self._count(key, len(entries))
+                    inherited |= entries
                 continue
             if not isinstance(name, yaml.ScalarNode):
-                raise self.error(key, "has a key that is not text. Put text with braces in quotes.")
-            self.lines[(*key, name.value)] = name.start_mark.line + 1
-            if name.value in own:
-                raise self.error((*key, name.value), "is given twice. Keep one of them.")
-            own[name.value] = item
-        return merged | own
+                raise document.error(key, "has a key that is not text. Put text with braces in quotes.")
+            if name.value in stated:
+                document.lines[(*key, name.value)] = name.start_mark.line + 1
+                raise document.error((*key, name.value), "is given twice. Keep one of them.")
+            stated[name.value] = name, item
+        self._merged[node] = inherited | stated
+        return self._merged[node]
 
 
 def study_file(named: str | os.PathLike[str]) -> Path:
@@ -81,13 +143,11 @@ def study_file(named: str | os.PathLike[str]) -> Path:
 
 def read_document(path: Path) -> YamlFile:
     document = YamlFile(path)
-    lines = read_lines(path)
-    if sum(line.count(",") + 1 for line in lines) > _MAX_VALUES:  # before a minute is spent on parsing it
-        raise InputError(
-            f"{path}: has more than {_MAX_VALUES:,} values. Divide the study, or list fewer levels."
-        )
+    lines = read_lines(path, _MAX_BYTES)
+    if sum(line.count(",") + 1 for line in lines) > _MAX_VALUES:  # before seconds are spent on parsing it
+        raise _too_many_values(path)
     try:
-        node = yaml.compose("\n".join(lines) + "\n", Loader=yaml.SafeLoader)
+        node = _Loader("\n".join(lines) + "\n", path).get_single_node()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = f", line {mark.line + 1}" if mark else ""
@@ -96,7 +156,7 @@ def read_document(path: Path) -> YamlFile:
             f"{path}{where}: this is not valid YAML ({error.problem}{begun}). Indent with spaces, close "
             "every bracket, and put text with ': ', '#' or braces in quotes."
         ) from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         raise InputError(f"{path}: this is not valid YAML ({error}). Save it as plain text.") from None
-    document.value = None if node is None else document._convert(node, ())
+    document.value = None if node is None else _Expansion(document).value(node, ())
     return document

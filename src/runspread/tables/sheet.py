@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import eq
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,13 @@ import pandas as pd
 from ..errors import InputError, warn
 from ..numerals import SUMMARY, is_missing, is_number
 from .cells import label
+from .limits import check_shape
 from .table import ROLES, Table, fold
 
 Row = tuple[int, Sequence[str]]  # with its number in the file
 
 HEAD_ROWS = 200
+_CELLS_IN_A_PART = 20_000  # few enough to stay in the processor's cache
 
 
 def _filled(row: Sequence[str]) -> set[int]:
@@ -66,30 +69,29 @@ def _listed(rows: Sequence[tuple[object, str]]) -> str:
 
 def _body(rows: Iterable[Row], header: Sequence[str], name: str) -> Iterator[Row]:
     """Rows of the header's width, without empty rows, notes and repeats of the header."""
-    width, first = len(header), min(_filled(header))
+    width, first, last = len(header), min(_filled(header)), max(_filled(header))
+    labels = list(map(label, header))
     aside, short = [], []
     for number, row in rows:
-        if (
+        if (  # plainly data, as nearly every row is
             len(row) == width
             and row[0]
-            and row[-1].strip()
+            and ((row[-1].strip() or row[1].strip()) if width > 1 else row[0].replace(".", "").isdigit())
             and row[first] != header[first]
-            and width > 1
             and row[0][0] != "#"
         ):
             yield number, row
-        elif not _filled(row):
+        elif not row or not (filled := _filled(row)):
             continue
-        elif _is_note(row, width) or list(map(label, row)) == list(map(label, header)):
-            aside.append((number, row[min(_filled(row))]))
-        elif max(_filled(row)) >= width:
+        elif _is_note(row, width) or (len(row) == width and all(map(eq, map(label, row), labels))):
+            aside.append((number, row[min(filled)]))
+        elif max(filled) >= width:
             raise InputError(
-                f"{name}, row {number}: {max(_filled(row)) + 1} cells, but the header has {width}. "
-                f"Give every "
+                f"{name}, row {number}: {max(filled) + 1} cells, but the header has {width}. Give every "
                 "column a name, and put quotation marks round a cell that holds the separator."
             )
         else:
-            if len(row) <= max(_filled(header)):
+            if len(row) <= last:
                 short.append((number, row[0]))
             yield number, [*row[:width], *[""] * (width - len(row))]
     if aside:
@@ -106,7 +108,10 @@ def _have_row_names(rows: list[Sequence[str]], width: int) -> bool:
 
 
 def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
-    head = list(islice(rows, HEAD_ROWS))
+    head = []
+    for number, row in islice(rows, HEAD_ROWS):
+        check_shape(name, 1, len(row))
+        head.append((number, row))
     if not any(_filled(row) for _, row in head):
         raise InputError(f"{name}: the table is empty. It needs a header and one row for each score.")
     position = header_position([row for _, row in head])
@@ -120,19 +125,32 @@ def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
     above = [(number, row) for number, row in head[:position] if _filled(row)]
     if doubtful := [(n, row[min(_filled(row))]) for n, row in above if len(_filled(row)) > 1]:
         warn(f"{name}: took row {head[position][0]} as the header, and set aside {_listed(doubtful)}.")
-    body = _body(chain(head[position + 1 :], rows), header, name)
-    parts = []
-    while part := list(islice(body, 50_000)):  # in parts, as Python's own strings are large
-        parts.append(pd.DataFrame([row for _, row in part], index=[n for n, _ in part], dtype=str))
+    numbers, cells = _gathered(_body(chain(head[position + 1 :], rows), header, name), len(header), name)
+    names = [" ".join(label(cell).split()) for cell in header]
+    used = [i for i, column in enumerate(names) if column or any(map(str.strip, cells[:, i]))]
+    frame = pd.DataFrame({i: cells[:, i] for i in used}, index=numbers, dtype=str, copy=False)
+    return frame.set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)
+
+
+def _gathered(body: Iterator[Row], width: int, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' numbers, and their cells. Equal cells that are near share one string, to save memory."""
+    numbers, parts, count = [], [], 0
+    while True:
+        part_numbers: list[int] = []
+        part: list[str] = []
+        for number, row in islice(body, _CELLS_IN_A_PART // width + 1):
+            part_numbers.append(number)
+            part += row
+        if not part:
+            break
+        count += len(part_numbers)
+        check_shape(name, count, width)
+        codes, distinct = pd.factorize(np.array(part, dtype=object))
+        numbers.append(np.array(part_numbers))
+        parts.append(distinct[codes])
     if not parts:
         raise InputError(f"{name}: there are no rows under the header. It needs one row for each score.")
-    return _named(pd.concat(parts), header)
-
-
-def _named(frame: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
-    names = [" ".join(label(cell).split()) for cell in header]
-    used = [i for i, column in enumerate(names) if column or (frame[i].str.strip() != "").any()]
-    return frame[used].set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)
+    return np.concatenate(numbers), np.concatenate(parts).reshape(count, width)
 
 
 def without_summaries(table: Table) -> Table:

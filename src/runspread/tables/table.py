@@ -14,7 +14,6 @@ from ..errors import InputError, suggest
 from ..stats.levels import Levels
 from . import cells
 
-MAX_BYTES = 2**31
 # The headers that stand for each role when no option names one, best first.
 ROLES = {
     "score": ("score", "scores", "value"),

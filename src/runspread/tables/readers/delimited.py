@@ -2,15 +2,17 @@
 
 import csv
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
+from operator import add
 
 from ... import text
-from ...errors import InputError, InputWarning
+from ...errors import InputError
+from ..limits import MAX_BYTES, MAX_ROWS, check_limit
 from ..sheet import HEAD_ROWS, Row, frame_from_rows, header_position
-from ..table import MAX_BYTES, Table
-from .json_lines import from_json
+from ..table import Table
+from .json_lines import check_json_size, from_json
 
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
 _DELIMITERS, _NO_DELIMITER = "\t;|,", "\x1f"
@@ -20,7 +22,7 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), text.MAX_LINE_CHARACTERS))
     if delimiter == " ":
         lines = (" ".join(line.split()) for line in lines)
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(map(add, lines, repeat("\n")), delimiter=delimiter, skipinitialspace=True)
     number = 1
     try:
         for row in reader:
@@ -61,29 +63,51 @@ def _agreement(head: list[str], delimiter: str) -> int:
 
 def _delimiter(lines: Sequence[str]) -> str:
     """Commas lose ties, as numbers have them too. Spaces are the last resort."""
-    head = [line for line in lines[:HEAD_ROWS] if line.strip()]
+    head = [line for line in lines if line.strip()]
     agreement = {delimiter: _agreement(head, delimiter) for delimiter in _DELIMITERS}
     if any(agreement.values()):
         return max(agreement, key=agreement.__getitem__)
     return " " if _agreement(head, " ") else _NO_DELIMITER
 
 
+def _parts(content: str) -> Iterator[list[str]]:
+    """The lines, some at a time, since all of them at once take several times the memory of the text."""
+    start = 0
+    while start < len(content):
+        end = content.find("\n", start + 2**16) + 1 or len(content)
+        yield content[start:end].removesuffix("\n").split("\n")
+        start = end
+
+
+def _lines(content: str) -> Iterator[str]:
+    return chain.from_iterable(_parts(content))
+
+
+def _short_lines(content: str, name: str) -> Iterator[list[str]]:
+    for lines in _parts(content):
+        check_limit(name, max(map(len, lines)), text.MAX_LINE_CHARACTERS, "characters in a line")
+        yield lines
+
+
 def from_text(path: text.StrPath, name: str) -> Table:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", InputWarning)  # a lone CR does end a row of a table
-        lines = text.read_lines(path, MAX_BYTES)
-    if any("\r" in line for line in lines):
-        lines = re.split(r"\r*\n|\r", "\n".join(lines))
+    content = text.read_text(path, MAX_BYTES)
+    if "\r" in content:  # a lone CR does end a row of a table
+        content = content.replace("\r\n", "\n").replace("\r", "\n")
+    check_limit(name, content.count("\n") - 1, MAX_ROWS, "rows")
     remarks = ("#", "//", "```")
-    first = next((line.strip() for line in lines if line.strip() and not line.startswith(remarks)), "")
+    first = next((s.strip() for s in _lines(content) if s.strip() and not s.startswith(remarks)), "")
     if re.match(r'\{\s*("|$)|\[\s*([{\[\]]|$)', first):
-        return Table(from_json(["" if line.startswith(remarks) else line for line in lines], name), name)
+        check_json_size(content, name)
+        return Table(from_json(["" if s.startswith(remarks) else s for s in _lines(content)], name), name)
     if first.startswith("version https://git-lfs"):
         raise InputError(f"{name}: this is a Git LFS pointer, not the table. Run `git lfs pull`.")
-    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0] if lines else ""):
-        lines[0] = ""
-    delimiter = declared[1] if declared else _delimiter(lines)
+    lines: Iterator[str] = chain.from_iterable(_short_lines(content, name))
+    head = list(islice(lines, HEAD_ROWS))
+    if declared := re.fullmatch(r'"?sep=(.)"?', head[0] if head else ""):
+        head[0] = ""
+    delimiter = declared[1] if declared else _delimiter(head)
+    lines = chain(head, lines)
     if delimiter == "|":  # a Markdown table's rule
-        lines = ["" if re.fullmatch(r"[|:\s-]+", line) else line for line in lines]
+        lines = ("" if re.fullmatch(r"[|:\s-]+", line) else line for line in lines)
     frame = frame_from_rows(_rows(lines, delimiter, name), name)
     return Table(frame, name, decimal_comma=delimiter == ";")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ..limits import MAX_BYTES, check_limit, check_shape
 from .objects import from_python
 
 
@@ -34,6 +35,9 @@ def _values(column: Any) -> Any:
     whole, real = DataType.is_integer(column.type), DataType.is_floating(column.type)
     if (whole or real) and len(column) and not column.null_count:
         return column.to_numpy()
+    if DataType.is_string(column.type) or DataType.is_large_string(column.type):
+        shared: dict[str, str] = {}  # equal cells share one string, to save memory
+        return [shared.setdefault(text, text) for chunk in column.chunks for text in chunk.to_pylist()]
     values = column.to_pylist()
     return (
         pd.array(values) if whole else np.array(values, f"float{column.type.bit_width}") if real else values
@@ -54,10 +58,30 @@ def _as_pandas_had_it(frame: pd.DataFrame, noted: dict[str, Any]) -> pd.DataFram
     return frame
 
 
+def _unpacked_bytes(column: Any) -> int:
+    from arro3.core import DataType
+
+    return (column.cast(column.type.value_type) if DataType.is_dictionary(column.type) else column).nbytes
+
+
+def _read_within_limits(reader: Any, name: str) -> Any:
+    from arro3.core import Table
+
+    schema, parts, rows, size = reader.schema, [], 0, 0
+    check_shape(name, 0, len(schema))
+    for batch in reader:
+        rows += batch.num_rows
+        check_shape(name, rows, len(schema))
+        size += sum(map(_unpacked_bytes, batch.columns))
+        check_limit(name, size, MAX_BYTES, "bytes when unpacked")
+        parts.append(batch)
+    return Table.from_batches(parts, schema=schema)
+
+
 def from_parquet(path: Path, name: str) -> pd.DataFrame:
     try:
-        with batches(path, 2**16) as reader:
-            table = reader.read_all()
+        with batches(path, 2**9) as reader:
+            table = _read_within_limits(reader, name)
             frame = pd.DataFrame({i: _values(column) for i, column in enumerate(table.columns)})
             frame.columns = table.column_names
             if noted := table.schema.metadata.get(b"pandas"):
