@@ -17,6 +17,7 @@ import _folder
 import _gpu
 import _lock
 import _machine
+import _secrets
 from _folder import JobError, read_json, write_bytes, write_json  # noqa: F401 (workers use these)
 
 MYPY = False
@@ -99,6 +100,10 @@ def _logging_to(path):
                 pass  # a full disk, which the caller is about to report
             os.dup2(original, number)
             os.close(original)
+        try:
+            _secrets.mask_log(path)
+        except EnvironmentError:
+            pass  # the run's own outcome matters more
 
 
 def _clear(job):
@@ -190,6 +195,7 @@ def execute(job, action, modules=()):
                 explained = isinstance(error, JobError) or getattr(error, "errno", None) in _folder.DISK_FULL
                 cause = "memory" if isinstance(error, MemoryError) else getattr(error, "cause", "error")
                 message = "%s" % error if explained else "%s: %s" % (type(error).__name__, error)
+                message = _secrets.masked(message)
                 try:
                     attempts.fail(cause, message)
                     if not explained:

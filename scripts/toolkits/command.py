@@ -16,7 +16,7 @@ import _protocol
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List  # noqa: F401
+    from typing import Any, Dict, List, Optional  # noqa: F401
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 
@@ -102,8 +102,16 @@ def _keep(job, raw):
     os.remove(raw)
 
 
+def _times(job):
+    # type: (Dict[str, Any]) -> Dict[str, Optional[float]]
+    """When each file that the command names was last written."""
+    paths = dict((name, os.path.join(job["base"], name)) for name in job.get("named_files", []))
+    return dict((name, os.path.getmtime(p) if os.path.exists(p) else None) for name, p in paths.items())
+
+
 def run(job):
     # type: (Dict[str, Any]) -> Dict[str, Any]
+    before = _times(job)
     model = job["outputs"].get("model")
     if model and not os.path.isdir(model):
         os.mkdir(model)
@@ -118,7 +126,8 @@ def run(job):
             _keep(job, raw)
         elif model and not os.path.isfile(model) and not os.listdir(model):
             raise _protocol.JobError("The command ended without writing anything into the folder {model}.")
-    return {"resumed": resumed}
+    wrote = sorted(name for name, time in _times(job).items() if time != before[name])
+    return {"resumed": resumed, "wrote": wrote} if wrote else {"resumed": resumed}
 
 
 if __name__ == "__main__":

@@ -89,7 +89,8 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> O
 
 def _command(study: Path, words: list[str], only: Sequence[str] | None, note: int) -> list[str]:
     shown = any(word in _SHOWS_LOG for word in words)
-    words = _with_profile([word for word in words if word != SHOW_LOG], study)
+    overwrite = "--overwrite" in words
+    words = _with_profile([word for word in words if word not in (SHOW_LOG, "--overwrite")], study)
     if not any(
         word.startswith(("-c", "-j", "--cores", "--jobs", "--profile", "--executor")) for word in words
     ):
@@ -100,6 +101,8 @@ def _command(study: Path, words: list[str], only: Sequence[str] | None, note: in
         f"runspread_run={'log' if shown else 'progress'}",
         f"runspread_note={note}",
     ]
+    if overwrite:
+        config.append("overwrite=true")
     config += [] if only is None else [f"runspread_only={json.dumps(only)}"]
     at = max((i + 1 for i, word in enumerate(words) if word in ("--config", "-C")), default=None)
     words = [*words, "--config", *config] if at is None else [*words[:at], *config, *words[at:]]

@@ -128,7 +128,7 @@ class Corpora:
         if not os.path.isfile(path):
             raise self._document.error(
                 key, f"there is no file {path}. Correct the path, which counts from the study file's folder."
-            )
+            ) from FileNotFoundError(path)
         return path
 
     def _find_all(
