@@ -1,10 +1,17 @@
 import argparse
 
-from ..commands.run import run
+from ..commands.run import KEEP_RUNS, run
 from . import forwarding
 
-add_arguments, parse = forwarding.describe, forwarding.parse
+parse = forwarding.parse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    forwarding.describe(parser)
+    parser.add_argument(
+        KEEP_RUNS, action="store_true", help="keep finished runs, as the edits to their code change no result"
+    )
 
 
 def main(args: argparse.Namespace) -> int:
-    return run(args.study, *args.flags)
+    return run(args.study, *args.flags, keep_runs=args.keep_runs)

@@ -1,17 +1,30 @@
 """Checks that a study's scores are still those of its study file, before a command uses them."""
 
 import os
-from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..store.study import StoredStudy, study_folder
 
+_OTHER_TABLES = ("summary.tsv", "trials.tsv", "segments.tsv.gz", "baselines.tsv")
 
-def check_current(table: Any) -> None:
-    if isinstance(table, str | os.PathLike):
-        with suppress(InputError):  # what is no study is for its own reader to judge
-            if (folder := study_folder(table)) and (study := StoredStudy(folder)).rows:
-                from ..pipeline.plan.current import warn_of_changes  # the pipeline is slow to load
 
-                warn_of_changes(study)
+def check_current(table: Any, tables: bool = True) -> None:
+    """Refuses a study that is out of date and, with `tables`, one whose tables were edited. It takes the
+    study's file, its folder or one of its tables, and leaves anything else to its own reader."""
+    if not isinstance(table, str | os.PathLike):
+        return
+    path = Path(table)
+    try:
+        folder = study_folder(table)
+    except InputError:
+        return
+    if not folder and path.name in ("scores.tsv", *_OTHER_TABLES):
+        folder = path.parent if os.path.isfile(path.with_name("layout.json")) else None
+    if folder and (study := StoredStudy(folder)).layout.get("rows"):
+        from ..pipeline.plan.current import check_study  # the pipeline is slow to load
+
+        check_study(study, path if path.suffix.lower() in (".yaml", ".yml") and path.is_file() else None)
+        if tables:
+            study.check_whole()

@@ -13,7 +13,9 @@ def status(study: str | os.PathLike[str] = "study.yaml") -> dict[str, Any]:
     """`stages` counts the runs in each state, `models` has one entry for each model, and `runs` one for
     each run that is running or has failed. `seconds_left` is None until a model has finished.
     """
-    layout = Plan(study).layout
+    plan = Plan(study)
+    plan.edits().check(adding_runs=False)  # such runs are neither done nor to be made
+    layout = plan.layout
     unfinished = {run.folder: run for run in unfinished_runs(layout)}
     counts: dict[str, Counter[str]] = {stage: Counter() for stage in stages_in_order(layout)}
     for folder in layout["parents"]:

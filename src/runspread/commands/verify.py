@@ -1,5 +1,6 @@
 """Check a study's stored files, and redo some of its runs apart from them."""
 
+import json
 import os
 import random
 import shutil
@@ -53,9 +54,8 @@ def _redo(
     for run in plan.runs.values():
         if run.stage == "download" and finished(run.folder):
             shutil.copytree(run.folder, scratch / run.folder, copy_function=os.link)
-    status = start(
-        plan.study.path, [*words, "--directory", str(scratch)], [row["evaluation"] for row in rows]
-    ).status
+    words = [*words, "--directory", str(scratch), "--config", f"runspread_from={json.dumps(os.getcwd())}"]
+    status = start(plan.study.path, words, [row["evaluation"] for row in rows]).status
     chains = []
     for row in rows:
         runs = [plan.runs[folder] for folder in chain_of(plan.layout, row["evaluation"])]
@@ -90,12 +90,15 @@ def verify(
         raise InputError(
             f"No run of {plan.study.path} is finished under {Path(RESULTS).absolute()}. Run it first."
         )
+    if sample:
+        plan.edits().check(adding_runs=False)
     changed = {folder: changed_files(folder) for folder in plan.runs if finished(folder)}
     rng.shuffle(rows)
     chosen = list({row["model_id"]: row for row in rows}.values())[:sample]
     chains, kept = _redo(plan, chosen, snakemake_words(flags, keywords), changed) if chosen else ([], None)
     files = [file for files in changed.values() for file in files]
-    files += StoredStudy(plan.folder).damaged() if os.path.exists(plan.stamp) else []
+    if any(Path(plan.folder).glob(".plan-*")):  # its tables and its report were finished
+        files += StoredStudy(plan.folder).damaged()
     return {
         "same": not (kept or files),
         "checked_runs": len(changed),

@@ -79,7 +79,8 @@ class Layout(TypedDict):
     format: int
     name: str
     description: str
-    study_file: str
+    study_file: str  # empty in an archive, which has nothing to check the scores against
+    study_digest: NotRequired[str]  # of that file's values. Release 0.1 kept none
     credits: dict[str, str]
     absent: list[str]
     languages: NotRequired[dict[str, list[str]]]  # the source and target of each test set

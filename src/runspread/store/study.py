@@ -9,7 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError, warn
+from ..display import is_formula
+from ..errors import InputError, quietly
+from ..text import read_lines
+from . import migrations
 from .files import FORMAT, STUDIES, digest, read_json, write_json
 from .layout import Layout, RowEntry, chain_of, stage_of, stages_in_order
 from .runs import checksum, read_job
@@ -18,6 +21,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ANEW = "Run the study again to write it anew."
+_ANALYSED = ("scores.tsv", "factors.tsv", "segments.tsv.gz", "sources.tsv.gz", "trials.tsv", "baselines.tsv")
+_NEVER_TEXT = ["score", "stats", "eval_id"]
+_MOST_STUDY_BYTES = 4 * 2**20
+_COPYING_SECONDS = 5  # within which the files of one copy get their times
+
+
+def escaped(cell: str) -> str:
+    """With an apostrophe in front if a spreadsheet would run it, or if that is how it looks already."""
+    return f"'{cell}" if is_formula(cell.lstrip("'")) else cell
+
+
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and is_formula(cell.lstrip("'")) else cell
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:
@@ -61,6 +77,11 @@ class StoredStudy:
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = None if folder is None else Path(folder)
         self.manifest: dict[str, Any] = self._json("manifest.json")
+        self._tables_format = migrations.tables_format(self.manifest)
+        if self._tables_format > migrations.TABLES_FORMAT:
+            raise InputError(
+                f"{folder}: its tables were written by a later release of runspread. Upgrade it."
+            )
 
     def path(self, name: str) -> Path:
         assert self.folder
@@ -115,33 +136,55 @@ class StoredStudy:
             raise InputError(f"{path}: cannot be read ({str(error).strip()}). {_ANEW}") from None
         if absent := [column for column in needed if column not in frame]:
             raise InputError(f"{path}: the column '{absent[0]}' is missing. {_ANEW}")
+        if self._tables_format < migrations.TABLES_FORMAT:
+            return migrations.upgraded_table(name, frame)
+        for column in frame.columns.difference(_NEVER_TEXT):
+            if any(cell.startswith("'") for cell in frame[column].unique()):
+                frame[column] = frame[column].map(_unescaped)
         return frame
 
     def table_rows(self, name: str) -> list[dict[Any, str]]:
         return self.table(name).to_dict("records") if self.has(name) else []
 
     def damaged(self) -> list[str]:
-        """The tables that are gone, or are not what was written. The first release kept no checksums."""
-        names = [name for name, own in self.manifest.get("checksums", {}).items() if not self._is(name, own)]
+        """The files that are gone, or are not what was written."""
+        names = self._changed(self.manifest.get("checksums", _ANALYSED))
         names += [name for name in ("manifest.json", "layout.json", "comparisons.csv") if not self.has(name)]
         return [str(self.path(name)) for name in names]
 
-    def _is(self, name: str, expected: str) -> bool:
-        return self.has(name) and checksum(str(self.path(name))) == expected
+    def _changed(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not self._is_as_written(name)]
 
-    def check_whole(self, rows: int) -> None:
-        """`rows` is how many scores.tsv has now."""
-        path, expected = self.path("scores.tsv"), sum(len(row["metrics"]) for row in self.rows)
-        if rows < self.manifest.get("scores", 0 if self.manifest.get("missing") else expected):
-            raise InputError(f"{path}: has only {rows:,} rows, so it was cut short or edited. {_ANEW}")
-        for name, own in self.manifest.get("checksums", {}).items():
-            if name in ("scores.tsv", "factors.tsv", "segments.tsv.gz") and not self._is(name, own):
-                warn(f"{self.path(name)} is missing, or has changed since the study wrote it. {_ANEW}")
-        if missing := self.manifest.get("missing"):
-            warn(
-                f"{self.folder}: {len(missing):,} of its runs did not finish, so the scores are not all "
-                "there."
+    def _is_as_written(self, name: str) -> bool:
+        if checksums := self.manifest.get("checksums"):
+            return name not in checksums or (
+                self.has(name) and checksum(str(self.path(name))) == checksums[name]
             )
+        if not self.rows or not self.has(name):
+            return True
+        whole = bool(self.manifest) and not self.manifest.get("missing")
+        try:
+            return migrations.agrees_with_runs(name, self.table(name), self.layout, self.root, whole)
+        except InputError:
+            return False
+
+    def check_whole(self, rows: int = 0) -> None:
+        """Refuses tables that were edited, cut short or deleted since the study wrote them."""
+        if self._changed_tables:
+            raise InputError(
+                f"{self.path(self._changed_tables[0])} is missing, or was edited or cut short since the "
+                "study wrote it. Run the study again, or `runspread rebuild`, to write it anew. To analyse a "
+                "table of your own making, keep it in another folder."
+            )
+
+    @cached_property
+    def _changed_tables(self) -> list[str]:
+        return self._changed(_ANALYSED)
+
+    def is_older_than(self, file: Path) -> bool:
+        """Whether the file was changed after the tables were written, as far as their times tell."""
+        written = self.path("layout.json").stat().st_mtime
+        return file.stat().st_mtime > written + _COPYING_SECONDS
 
     def has_scores(self) -> bool:
         return any(row.get("score") for row in self.table_rows("scores.tsv"))
@@ -159,24 +202,31 @@ def note_uses(layout: Layout) -> None:
     write_json(f"{STUDIES}/{layout['name']}/.uses-{digest(uses['study_file'])[:12]}.json", uses, indent=None)
 
 
-def noted_uses() -> Iterator[tuple[str, list[str]]]:
-    for uses in map(read_json, Path(STUDIES).glob("*/.uses-*.json")):
+def noted_uses(folder: Path | None = None) -> Iterator[tuple[str, list[str]]]:
+    """Each study file that has run, with its runs: of one study's folder, or of all."""
+    paths = folder.glob(".uses-*.json") if folder else Path(STUDIES).glob("*/.uses-*.json")
+    for uses in map(read_json, paths):
         yield uses["study_file"], uses["runs"]
 
 
-def _named_in(study_file: Path) -> Path:
+def name_in(study_file: Path) -> str:
     import yaml
 
     try:
-        name = yaml.load(study_file.read_bytes(), yaml.BaseLoader)["name"]
-    except (yaml.YAMLError, KeyError, TypeError):
+        with quietly():
+            name = yaml.load("\n".join(read_lines(study_file, _MOST_STUDY_BYTES)), yaml.BaseLoader)["name"]
+    except (yaml.YAMLError, KeyError, TypeError, RecursionError):
         name = None
     if not isinstance(name, str):
         raise InputError(
             f"{study_file}: not a study file with a 'name'. Give a study's file or results folder."
         )
-    folder = Path(STUDIES, name)
-    if not (folder / "scores.tsv").is_file():
+    return name
+
+
+def _named_in(study_file: Path) -> Path:
+    folder = Path(STUDIES, name_in(study_file))
+    if not os.path.isfile(folder / "scores.tsv"):
         raise InputError(
             f"{study_file}: there are no results in {folder}. Run the study from this folder first."
         )

@@ -120,42 +120,6 @@ def _resumed(layout: Layout) -> list[str]:
     return [f"Resumed from a checkpoint, which changes the result: {_some(resumed)}."] if resumed else []
 
 
-def _dropped_options(layout: Layout) -> list[str]:
-    """The first release left a false option out of these toolkits' flags, and its runs keep their keys."""
-    found: dict[str, list[str]] = defaultdict(list)
-    for folder in layout["parents"]:
-        record = read_record(folder) if stage_of(folder) in ("train", "translate") else None
-        if record and not record.get("passes_false_options"):
-            settings = read_job(folder).get("settings", {})
-            for name, value in settings.get("options", {}).items():
-                if value is False and settings["toolkit"] in ("sockeye1", "sockeye3", "opennmt"):
-                    found[name].append(folder)
-    return [
-        f"An earlier release did not pass '{name}: false' to the toolkit. Unless that is its default, delete "
-        f"these runs and those made from them: {_some(folders)}."
-        for name, folders in found.items()
-    ]
-
-
-def _without_codes(layout: Layout) -> list[str]:
-    """The first release gave multilingual models no language codes, and its runs keep their keys."""
-    folders = dict.fromkeys(row["model"] for row in layout["rows"] if row["model"])
-    details = {folder: record.get("details", {}) for folder in folders if (record := read_record(folder))}
-    models = {folder: read_job(folder).get("settings", {}) for folder in details}
-    told = {models[folder].get("model") for folder in details if details[folder].get("language_codes")}
-    older = [
-        folder
-        for folder, settings in models.items()
-        if settings.get("toolkit") == "huggingface"
-        and settings.get("model") in told
-        and "language_codes" not in details[folder]
-    ]
-    fix = "Delete these runs and those made from them"
-    return [
-        f"An earlier release trained some models without their language codes. {fix}: {_some(older)}."
-    ] * bool(older)
-
-
 def _unequal_budgets(layout: Layout) -> list[str]:
     tried = budgets(layout["factors"], [row["levels"] for row in layout["rows"]])
     listed = _some([f"{system}: {count}" for system, count in tried.items()])
@@ -224,8 +188,6 @@ def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[s
         + _ignored_seeds(layout)
         + _incidental_effects(layout)
         + _resumed(layout)
-        + _dropped_options(layout)
-        + _without_codes(layout)
         + _unequal_budgets(layout)
         + _of_stopping(layout)
         + _text_warnings(layout, warnings)

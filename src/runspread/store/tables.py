@@ -14,7 +14,9 @@ from ..stats.classes import summarise_by_class
 from ..version import __version__
 from .files import FORMAT, STUDIES, write_bytes, write_json
 from .layout import Layout, RowEntry, ends, run_id
+from .migrations import TABLES_FORMAT
 from .runs import checksum, finished, holding, read_scores, read_text
+from .study import escaped
 from .suspects import environments_found, suspect_results
 from .tuning import chosen
 
@@ -32,6 +34,11 @@ _TABLES = (
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    as_text = ([escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    _write_escaped(path, header, as_text)
+
+
+def _write_escaped(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     buffer = io.BytesIO()
     # No name and no time in the gzip header, so that equal tables are equal files.
     binary: Any = gzip.GzipFile("", "wb", 3, buffer, mtime=0) if path.suffix == ".gz" else buffer
@@ -51,7 +58,7 @@ def _write_frame(path: Path, frame: pd.DataFrame) -> None:
 
 
 class _Results:
-    """Reads each evaluation once. Its sentences pass straight to their file; the rest is kept."""
+    """Reads each evaluation once. Its sentences pass straight to their file, escaped; the rest is kept."""
 
     def __init__(self, layout: Layout, failed: set[str]) -> None:
         self.rows = [
@@ -86,7 +93,7 @@ class _Results:
                 self.sources[test_set] = stored["sources"]
             for metric, place in {m: p for row in rows for m, p in row["metrics"].items()}.items():
                 result = stored["results"][place]
-                named = len(items) == len(result["segments"])
+                label, named = escaped(metric), len(items) == len(result["segments"])
                 count = len(result["segments"]) or len(items) or len(self.sources.get(test_set, ())) or None
                 self.scores[folder, place] = result["score"], count, result["signature"]
                 for index, score in enumerate(result["segments"]):
@@ -96,8 +103,8 @@ class _Results:
                     skipped = result["signature"].startswith("analogy") and numbers[1] == "0"
                     yield [
                         eval_id,
-                        metric,
-                        items[index] if named else index + 1,
+                        label,
+                        escaped(items[index]) if named else index + 1,
                         None if skipped else score,
                         " ".join(numbers),
                     ]
@@ -108,7 +115,7 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
         output_id = run_id(row["output"].rpartition("/")[0])
         return [run_id(row["evaluation"]), row["model_id"], output_id, row["test_set"], *row["levels"]]
 
-    _write_table(
+    _write_escaped(
         folder / "segments.tsv.gz", ["eval_id", "metric", "segment", "score", "stats"], results.segments()
     )
     header = [
@@ -197,6 +204,7 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
         _write_tables(folder, layout, results)
         manifest = {
             "format": FORMAT,
+            "tables_format": TABLES_FORMAT,
             "name": layout["name"],
             "description": layout["description"],
             "runspread": __version__,

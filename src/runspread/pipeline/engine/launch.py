@@ -2,11 +2,12 @@
 
 import contextlib
 import hashlib
+import os
 import shlex
 import subprocess
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
@@ -14,10 +15,11 @@ from typing import Any, TypedDict
 from ...errors import InputError, warn
 from ...locations import SCRIPTS
 from ...metrics import nltk_data
-from ...store.runs import write_data, write_job
+from ...store.runs import is_held, read_job, write_data, write_job
 from ...version import __version__
 from ..plan.identity import StageRun
-from ..study.checked import Study
+from ..plan.planner import Plan
+from ..study.code import is_script
 from ..study.lines import Corpus, encoded
 
 _BATCHED = ("postprocess", "evaluate")
@@ -127,15 +129,34 @@ def _fetch(packages: tuple[str, ...]) -> dict[str, str]:
         return {}
 
 
-def write_jobs(runs: Sequence[StageRun], study: Study) -> None:
-    base = study.path.parent
+def _restart_if_edited(run: StageRun, code: Mapping[str, str]) -> None:
+    """A training that other code began must not go on from its checkpoint, as its attempts would have it."""
+    attempts = Path(run.folder, "attempts.json")
+    if attempts.exists() and not is_held(run.folder):
+        begun_with = read_job(run.folder).get("origin", {}).get("code", {})
+        if any(code.get(name) != digest for name, digest in begun_with.items() if is_script(Path(name))):
+            attempts.unlink()
+
+
+def write_jobs(runs: Sequence[StageRun], plan: Plan) -> None:
+    study, base = plan.study, plan.study.path.parent.absolute()
     origin = {"study": study.name, "runspread": __version__, "git": _git(base)}
     fetched = cache(_fetch)
     for run in runs:
         if run.environment:
-            job = run.job() | {"base": str(base.absolute()), "origin": origin, "launch": launch_of([run])}
+            job: dict[str, Any] = run.job() | {
+                "base": str(base),
+                "origin": origin,
+                "launch": launch_of([run]),
+            }
             job["fetched"] = fetched(run.fetches)
             job["file_states"] = {path: study.file_states[path] for path in run.files.values()}
+            if (code := plan.code.of(run)) or run.adapter == "command":
+                _restart_if_edited(run, code)
+                job["origin"] = origin | {"code": code}
+                job["named_files"] = names = list(plan.code.of_command(run))
+                scripts = (name for name in names if name in plan.code.states)
+                job["file_states"] |= {os.path.normpath(base / s): plan.code.states[s] for s in scripts}
             write_job(run.folder, job)
 
 

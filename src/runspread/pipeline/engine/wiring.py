@@ -7,7 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,10 @@ from snakemake_interface_common.exceptions import WorkflowError
 from ...errors import InputError, noting, warn
 from ...locations import BUNDLE, SCRIPTS, worker_module
 from ...store.files import RESULTS, STUDIES
+from ...store.names import check_name_is_free
 from ...store.runs import finished, read_job
 from ...store.study import StoredStudy, note_uses
-from ..plan.current import warn_of_spellings
+from ..plan.changes import Changes
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from ..waits import foretell
@@ -42,7 +43,7 @@ _ABOUT_ENVIRONMENTS = ("--report", "--conda", "--list-conda", "--containerize", 
 # Snakemake's advice on mixing channels, though the environments have one; and its note on each run that
 # shared another's job.
 _NOISE = ("strict channel priorities", "Missing metadata for file", "Assuming unrestricted")
-_CONFIG_KEYS = {"study", "runspread_run", "runspread_only", "runspread_note"}
+_CONFIG_KEYS = {"study", "keep_runs", "runspread_run", "runspread_from", "runspread_only", "runspread_note"}
 
 
 def _tell_controller(workflow: Any, **fields: str) -> bool:
@@ -162,7 +163,9 @@ class Pipeline(Rules):
                 f"--config has no key '{min(unknown)}'. Choose the study with '--config study=FILE', "
                 "and put its settings in that file."
             )
-        self.plan = plan = Plan(_study_path(config))
+        path = _study_path(config)
+        with chdir(config.get("runspread_from", ".")):  # `verify` redoes the stored plan in another folder
+            self.plan = plan = Plan(path)
         self.stamp, self.folder = plan.stamp, plan.folder
         _tell_controller(workflow, stamp=os.path.abspath(plan.stamp))
         self.tables_stamp = self.table(f".tables-{plan.stamp.rpartition('-')[2]}")
@@ -175,6 +178,8 @@ class Pipeline(Rules):
         self._launches: dict[str, Launch] = {}
         self._in_common = in_common(plan.runs.values())
         if only is None and workflow.is_main_process:
+            check_name_is_free(plan.folder, plan.study.path)
+            self._check_code()
             self._announce()
             self._check_size()
             self._renew_damaged_tables()
@@ -201,13 +206,30 @@ class Pipeline(Rules):
         if self._gpus:
             workflow.register_resource("local_gpu", len(self._gpus))
 
+    def _check_code(self) -> None:
+        edits, is_dry = self.plan.edits(), self.workflow.output_settings.dryrun
+        if self.workflow.config.get("keep_runs") and AGAIN not in os.environ:
+            if not is_dry:
+                edits.keep()
+            return
+        edits.check(adding_runs=any(run.adapter == "command" for run in self._missing))
+        if not is_dry:
+            edits.note_unrecorded()
+
+    def _cost_of_changes(self) -> str:
+        with suppress(InputError):  # damaged tables, which are written anew
+            if self._missing and (stored := StoredStudy(self.folder)).rows:
+                return Changes(self.plan, stored).cost()
+        return ""
+
     def _announce(self) -> None:
-        said = ["" if AGAIN in os.environ else self.plan.announcement(self._missing), last_look(self.plan)]
+        said = [last_look(self.plan)]
+        if AGAIN not in os.environ:
+            said[:0] = [self.plan.announcement(self._missing), self._cost_of_changes()]
         say = partial(print, *filter(None, said), sep="\n", file=sys.stderr)
         say()
         if self.workflow.output_settings.dryrun and self._missing:  # whose list of jobs scrolls it away
             atexit.register(say)
-        warn_of_spellings(self.plan.runs.values())
 
     def _check_size(self) -> None:
         jobs = len(set(map(id, self._batches.values())))
@@ -295,7 +317,7 @@ class Pipeline(Rules):
             if self._tables:
                 note_uses(self.plan.layout)
                 note_look(self.plan)
-            write_jobs(self._missing, self.plan.study)
+            write_jobs(self._missing, self.plan)
 
     def store_data(self, run_id: str, log: str) -> None:
         run = self.plan.runs[f"{RESULTS}/data/{run_id}"]
@@ -306,6 +328,7 @@ class Pipeline(Rules):
         from .aggregate import aggregate
 
         with _logged(log):
+            check_name_is_free(self.folder, self.plan.study.path)  # another may have begun at the same time
             if not aggregate(self.plan.layout, self.tables_stamp):
                 raise InputError("Some runs are missing. Run the same command again.")
 
@@ -346,6 +369,7 @@ class Pipeline(Rules):
         self._next_round(after_failure=True)
         if self._tables:
             try:
+                check_name_is_free(self.folder, self.plan.study.path)
                 if not self._analysis_failed:
                     aggregate(self.plan.layout)
                 Path(self.stamp).unlink(missing_ok=True)

@@ -1,53 +1,94 @@
-"""Whether what is stored is still what the study file asks for."""
+"""Whether a study's stored scores are still what its files ask for."""
 
 import contextlib
-from collections.abc import Iterable
+import os
+from pathlib import Path
 
 from ...errors import InputError, quietly, warn
-from ...store.runs import finished, read_job
+from ...store.names import other_owner, study_files
 from ...store.study import StoredStudy
-from .identity import StageRun
-from .planner import Plan
+from ..yaml_file import read_document
+from .changes import Changes
+from .edits import edited_files, listing
+from .planner import Plan, study_digest
 
 
-def warn_of_changes(study: StoredStudy) -> None:
-    """Plans the study again. Results that were moved away from their study file cannot be checked."""
-    file = study.root / study.layout["study_file"]
-    if not file.is_file():
-        return
+def _is_about_absent_files(error: BaseException | None) -> bool:
+    """As when results were packed or moved without their data or their code."""
+    while error and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _was_edited(study: StoredStudy, file: Path) -> bool:
+    if "study_digest" not in study.layout:
+        return study.is_older_than(file)
+    try:
+        return study_digest(read_document(file)) != study.layout["study_digest"]
+    except InputError:
+        return True
+
+
+def _without_plan(study: StoredStudy, file: Path, error: Exception) -> str | None:
+    """The fault of scores whose study cannot be planned. What is absent, or is refused only by a later
+    release than theirs, leaves them as they were."""
+    is_recent = "study_digest" in study.layout
+    if _is_about_absent_files(error):
+        is_changed = is_recent and _was_edited(study, file)
+    else:
+        is_changed = is_recent or _was_edited(study, file)
+    if is_changed:
+        return f"The study has changed since it ran, and cannot run as it is. {error}"
+    if fault := _edited_code(study, file.parent):
+        return fault
+    warn(f"{study.folder}: these scores could not be checked against their study. {error}")
+    return None
+
+
+def _edited_code(study: StoredStudy, base: Path) -> str | None:
+    edited = edited_files(study, base)
+    return f"Since the study ran, {listing(edited)} changed. Run it again." if edited else None
+
+
+def _fault(study: StoredStudy, file: Path) -> str | None:
+    short = Path(os.path.relpath(file, study.root))
+    file = file.absolute()
     try:
         with contextlib.chdir(study.root), quietly():
-            layout = Plan(study.layout["study_file"]).layout
+            plan = Plan(short if (study.root / short).is_file() else file)
+            changes = Changes(plan, study)
+            edited_code = None if changes.edits else plan.edits().fault()
     except (InputError, OSError) as error:
-        warn(f"{study.folder}: these scores may be out of date, as the study cannot be read now. {error}")
+        return _without_plan(study, file, error)
+    if changes.edits:
+        return f"Since {file.name} ran, {listing(changes.edits)} changed. Run it again."
+    if changes.found and not edited_code:
+        # The plan's runs are not the stored ones, so those are asked about their own code.
+        edited_code = _edited_code(study, file.parent)
+        what = listing(change.what for change in changes.found)
+        warn(f"{study.folder}: made by another release or installation, which differs in {what}.")
+    return edited_code
+
+
+def check_study(study: StoredStudy, given: Path | None = None) -> None:
+    """Refuses scores that are out of date. `given` is the study file that the user named, if any.
+
+    Results that were packed, or moved away from their study file, have nothing to be checked against.
+    """
+    if not study.layout["study_file"]:
         return
-    now, stored = (
-        {(row["evaluation"], row.get("dev", ""), *row["levels"], *row["metrics"]) for row in own["rows"]}
-        for own in (layout, study.layout)
-    )
-    if now != stored and layout["name"] == study.layout["name"]:
-        data = [name for name, folder in layout["data"].items() if study.layout["data"].get(name) != folder]
-        what = f"its data ({', '.join(data)})" if data else "its settings, outputs or tools"
-        warn(
-            f"{study.folder}: these scores are out of date. Since {file.name} ran, {what} changed. Run it "
-            "again."
+    files = [given] if given else study_files(study)
+    faults = [_fault(study, file) for file in files]
+    if not files:
+        faults = [_edited_code(study, (study.root / study.layout["study_file"]).parent)]
+    if None in faults:
+        return
+    if given and (owner := other_owner(study, given)):
+        raise InputError(
+            f"{given}: the results in {study.folder} are those of {owner}, which has the same name. Give "
+            f"{given} another 'name', and run it."
         )
-
-
-def warn_of_spellings(runs: Iterable[StageRun]) -> None:
-    """1 and 1.0 are one setting, so a run that was given the one is not made again for the other."""
-    first: dict[str, str] = {}
-    for run in runs:
-        if run.adapter == "command" and run.settings.get("options") and finished(run.folder):
-            now, then = (
-                run.allocation.get("spellings", {}),
-                read_job(run.folder).get("allocation", {}).get("spellings", {}),
-            )
-            for name in (name for name in now | then if now.get(name) != then.get(name)):
-                value = run.settings["options"][name]
-                warn(
-                    f"Finished runs were given {then.get(name, value)} for {{{name}}}, which the study "
-                    "spells "
-                    f"{now.get(name, value)}. If that matters to the command, delete "
-                    f"{first.setdefault(name, run.folder)} and its like."
-                )
+    raise InputError(
+        f"{study.folder}: these scores are out of date. {faults[0]}\nTo look at the old scores all the same, "
+        f"copy {study.path('scores.tsv')} to another folder, and give that table."
+    )

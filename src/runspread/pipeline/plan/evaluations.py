@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import InputError, suggest
@@ -91,10 +92,15 @@ class Evaluations:
         try:
             with contextlib.chdir(self._study.path.parent):  # a metric's files count from there
                 requests = {str(text): scorer.request(text) for text in metrics}
-                contents = {
+                contents: dict[str, Any] = {
                     r.spec: [r.revision, *map(content_digest, r.files), *filter(None, [r.package])]
                     for r in requests.values()
                 }
+                code = [
+                    file.absolute() for r in requests.values() for file in r.files if file.suffix == ".py"
+                ]
+                if code and (imported := self._study.code.of_command([], code)):
+                    contents["imports"] = {name: content_digest(Path(name)) for name in imported}
         except (InputError, OSError) as error:
             raise self._study.error(stage, cell, (key,), str(error)) from None
         return {text: request.spec for text, request in requests.items()}, contents
@@ -162,7 +168,7 @@ class Evaluations:
             if not settings.env:
                 reference = _environment(list(metrics.values()), INSTALLED if study.outputs else reference)
         canonical, contents = self._requests(scorer, list(full.values()), "evaluate", cell, "metrics")
-        specs = sorted(contents)
+        specs = sorted(set(canonical.values()))
         fields = {
             "adapter": name,
             "revision": scorer.revision,

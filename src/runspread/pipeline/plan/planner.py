@@ -1,5 +1,6 @@
 """Everything that a study needs: its runs, and the rows of the tables that they fill."""
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,7 +17,8 @@ from ..study.existing import KEY
 from ..study.factors import Cell, Factor
 from ..study.lines import Corpus
 from ..waits import timed
-from ..yaml_file import dotted
+from ..yaml_file import YamlFile, dotted
+from .edits import Edits, UnlistedCode
 from .evaluations import Evaluation
 from .identity import StageRun
 from .stages import Row, Stages
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from .stopping import Stopping
 
 # Raise it when the tables or the report change, so that finished studies are aggregated again.
-ANALYSIS_VERSION = 5
+ANALYSIS_VERSION = 6
 
 
 def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> list[Row]:
@@ -65,10 +67,16 @@ def _tuning(metric: str) -> TuningEntry:
     return {"metric": metric, "higher_is_better": direction(metric)[0]}
 
 
+def study_digest(document: YamlFile) -> str:
+    """Of the file's values in their order, which comments and layout do not change."""
+    return digest(json.dumps(document.value))
+
+
 class Plan:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.study = study = Study(path)
         self.folder = f"{STUDIES}/{study.name}"
+        self.code = UnlistedCode(study)
         self._stages = Stages(study)
         self.sources = {
             name[7:]: run for name, run in self._stages.data.whole.runs.items() if name.startswith("source:")
@@ -129,6 +137,9 @@ class Plan:
         """The runs still to make. What a finished run was made from is not needed again."""
         return _ancestry(self.targets, stop_at_done=True)
 
+    def edits(self) -> Edits:
+        return Edits(self.study, self.runs.values(), self.code)
+
     def text_of(self, run: StageRun) -> Corpus:
         return self._stages.data.text_of(run)
 
@@ -141,6 +152,7 @@ class Plan:
             "name": study.name,
             "description": study.file.description,
             "study_file": os.path.relpath(study.path),
+            "study_digest": study_digest(study.document),
             "credits": study.corpora.credits,
             "absent": list(self.absent),
             "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
@@ -194,8 +206,8 @@ class Plan:
 
     @cached_property
     def stamp(self) -> str:
-        """Changes with anything that the tables show, so that they are written again."""
-        shown = {key: value for key, value in self.layout.items() if key not in ("study_file", "parents")}
+        """Changes with anything that is stored with the tables, so that they are written again."""
+        shown = {key: value for key, value in self.layout.items() if key != "parents"}
         order = [list(row["metrics"]) for row in self.layout["rows"]]
         return f"{self.folder}/.plan-{digest([ANALYSIS_VERSION, shown, order])[:12]}"
 

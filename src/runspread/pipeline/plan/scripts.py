@@ -18,7 +18,7 @@ def check_text_stages(study: Study, cell: Cell, toolkit: Toolkit, stages: list[T
         cause, key = "each sentence would be one word", ("defaults", "bpe")
     else:
         return
-    study.refuse(
+    raise study.document.error(
         key,
         f"the {sides[0]} is in a script without spaces, so {cause}. Use 'tokeniser: none', and under 'bpe' a "
         "'method' such as sentencepiece-unigram with a 'vocabulary'.",
@@ -39,4 +39,4 @@ def check_metric(study: Study, cell: Cell, test_set: str, metric: Metric) -> Non
         if metric.was_given("tokeniser") or metric.was_given("asian"):
             warn(f"{study.document.place(key)}: {message}")
         else:
-            study.refuse(key, message)
+            raise study.document.error(key, message)

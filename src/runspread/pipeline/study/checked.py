@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from ...errors import InputError, suggest, warn
 from ...languages import fault
-from ...store.files import STUDIES
 from ...store.runs import file_state
 from ..adapters import STAGES
 from ..adapters.settings import Settings, Split
@@ -15,6 +14,7 @@ from ..environments import Environment, resolve_environment
 from ..validation import validate
 from ..yaml_file import Key, read_document, study_file
 from . import factors
+from .code import Code
 from .corpora import Corpora
 from .declared import content_digest
 from .existing import ExistingOutputs
@@ -46,7 +46,7 @@ class Study:
         self.cells = factors.cells(self.document, self.file, self.factors)
         self._positions = {s: [i for i, f in enumerate(self.factors) if f.stage == s] for s in STAGES}
         if (count := len(self.cells) * len(self.test_sets)) > factors.MAX_CELLS:
-            self.refuse(("factors",), factors.too_many(count))
+            raise self.document.error(("factors",), factors.too_many(count))
         self.varied = {
             (f.stage, *path) for f in self.factors for level in f.levels for path in level.settings
         }
@@ -54,6 +54,7 @@ class Study:
         self._settings: dict[tuple[str, Cell, type], Any] = {}
         self.file_states: dict[str, list[list[int]]] = {}  # of declared files, as they were when hashed
         self._digests: dict[Path, str] = {}
+        self.code = Code(self.path.parent)
         self._environments: dict[tuple[str, ...], Environment] = {}
         self.held_out = self.settings("split", self.cells[0], Split).test_share
         self.splitting = self._splitting()
@@ -89,12 +90,6 @@ class Study:
             )
         return [name for _, name in sorted(found)]
 
-    def refuse(self, key: Key, message: str) -> None:
-        """For what an earlier release took. A study that has results goes on with a warning, so they open."""
-        if not os.path.exists(f"{STUDIES}/{self.name}/scores.tsv"):
-            raise self.document.error(key, message)
-        warn(f"{self.document.place(key)}: {message}")
-
     def _check_languages(self) -> None:
         stated: dict[Key, LanguagePair | None] = {("language",): self.file.language}
         for number, entry in enumerate(self.file.data.test):
@@ -102,7 +97,7 @@ class Study:
             stated["data", "test", *[number] * listed, "language"] = entry.language
         for key, languages in stated.items():
             for message in filter(None, map(fault, dict.fromkeys(languages.pair if languages else ()))):
-                self.refuse(key, message)
+                raise self.document.error(key, message)
 
     def _levels_at(self, stage: str, cell: Cell) -> Cell:
         return tuple([cell[i] for i in self._positions[stage]])
@@ -196,14 +191,6 @@ class Study:
                     stage, cell, (name if name in settings.FILES else "files",), message
                 ) from None
             paths[name], digests[name] = str(path), self._digests[path]
-        for word in settings.possible_files():
-            path = (self.path.parent / word).absolute()
-            if os.path.isfile(path) and not any(path.is_relative_to(known) for known in paths.values()):
-                warn(
-                    f"{self.document.place(self.origin(stage, cell, ('command',)))}: names the "
-                    f"file {word}, which "
-                    "is not in 'files'. Add it there, or a change to it will go unnoticed."
-                )
         return paths, digests
 
     def environment(
@@ -214,5 +201,6 @@ class Study:
             try:
                 self._environments[memo] = resolve_environment(reference, self.path.parent, packages, device)
             except InputError as error:
-                raise self.error(stage, cell, ("env",), str(error)) from None
+                cause = None if os.path.exists(self.path.parent / reference) else FileNotFoundError(reference)
+                raise self.error(stage, cell, ("env",), str(error)) from cause
         return self._environments[memo]

@@ -19,7 +19,7 @@ class ExistingOutputs:
         try:
             matches = patterns.match(pattern, document.path.parent)
         except InputError as error:
-            raise document.error(KEY, str(error)) from None
+            raise document.error(KEY, str(error)) from FileNotFoundError(pattern)
         self.fields = [name for name in patterns.fields(pattern) if name != TEST_SET]
         if len(test_sets) > 1 and TEST_SET not in matches[0].levels:
             raise document.error(KEY, "does not say which test set a file is for. Put {test_set} in it.")

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...display import is_formula
-from ...errors import suggest, warn
+from ...errors import suggest
 from ...tables.visible import visible
 from ..yaml_file import Key, Plain, YamlFile, dotted
 from . import schema
@@ -84,12 +83,6 @@ def _check_labels(document: YamlFile, key: Key, levels: list[Level]) -> None:
         if not level.label.strip() or any(ord(character) < 32 for character in level.label):
             raise document.error(
                 (*key, "levels"), f"cannot have the label {level.label!r}. Use one line of text."
-            )
-        if is_formula(level.label):
-            warn(
-                f"{document.place((*key, 'levels'))}: a spreadsheet runs the label {level.label!r} in the "
-                "study's TSV "
-                "files as a formula. Rename it, or import those files as text."
             )
         if (plain := visible(level.label)) in seen:
             raise document.error(

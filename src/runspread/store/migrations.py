@@ -1,0 +1,98 @@
+"""What release 0.1 stored, as this release would have stored it.
+
+Everything here works in memory and writes nothing, so that a folder which is read-only opens too.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .files import read_json
+from .layout import Layout, run_id
+from .runs import read_job, read_record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLES_FORMAT = 2  # in which a cell that a spreadsheet would run has an apostrophe in front
+CHANGED_SETTINGS = frozenset(["batch_size", "env", "language", "languages", "metrics", "metric"])
+"""Those whose value in a run's key can differ from release 0.1's, for the same study file."""
+
+
+def tables_format(manifest: Mapping[str, Any]) -> int:
+    """Tables that were copied without their manifest are taken to be of this release."""
+    return manifest.get("tables_format", 1 if manifest else TABLES_FORMAT)
+
+
+def upgraded_table(name: str, frame: "pd.DataFrame") -> "pd.DataFrame":
+    """A table of format 1, which could have a zero for an analogy question that was skipped."""
+    if name == "segments.tsv.gz" and {"metric", "score", "stats"} <= set(frame):
+        frame.loc[frame["metric"].str.startswith("analogy") & (frame["stats"] == "0 0"), "score"] = ""
+    return frame
+
+
+def _results(layout: Layout, root: Path) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
+    """The id, the metric and the result of each evaluation that is still there."""
+    places = {(row["evaluation"], *entry) for row in layout["rows"] for entry in row["metrics"].items()}
+    for folder, metric, place in places:
+        if (path := root / folder / "scores.json").is_file():
+            yield run_id(folder), metric, read_json(path)["results"][place]
+
+
+def _is_number(text: str, number: float | None) -> bool:
+    try:
+        return not text if number is None else math.isclose(float(text), number, rel_tol=1e-12)
+    except ValueError:
+        return False
+
+
+def agrees_with_runs(name: str, frame: "pd.DataFrame", layout: Layout, root: Path, whole: bool) -> bool:
+    """Stands in for the checksum of a table that has none. `whole` says that no run was missing."""
+    names = [factor["name"] for factor in layout["factors"]]
+    if name == "factors.tsv":
+        stated = [[factor["name"], factor["kind"], factor["levels"][0]] for factor in layout["factors"]]
+        return frame.reindex(columns=["name", "class", "baseline"]).to_numpy().tolist() == stated
+    if name not in ("scores.tsv", "segments.tsv.gz"):
+        return True
+    if not {"eval_id", "metric", "score"} <= set(frame):
+        return False
+    if name == "scores.tsv":
+        written = list(
+            frame.reindex(columns=["eval_id", "metric", *names]).itertuples(index=False, name=None)
+        )
+        planned = [(run_id(r["evaluation"]), m, *r["levels"]) for r in layout["rows"] for m in r["metrics"]]
+        lacks_rows = whole and not layout.get("tuning") and len(written) != len(planned)
+        if lacks_rows or len(written) > len(planned) or not set(written) <= set(planned):
+            return False
+    scores = frame.groupby(["eval_id", "metric"])["score"].agg(list)
+    for eval_id, metric, result in _results(layout, root):
+        texts = scores.get((eval_id, metric), [])
+        numbers = result["segments"] if name != "scores.tsv" else [result["score"]] * len(texts)
+        if metric.startswith("analogy") and name != "scores.tsv":
+            numbers = [
+                score if stats[1] else None for score, stats in zip(numbers, result["stats"], strict=True)
+            ]
+        if (texts or whole) and (len(texts) != len(numbers) or not all(map(_is_number, texts, numbers))):
+            return False
+    return True
+
+
+def was_given(folder: str, spellings: Mapping[str, Any]) -> bool:
+    """Whether a stored job's command got its numbers with these spellings.
+
+    The first jobs kept none, and passed each number as Python prints it. For a fraction that is the same
+    number to any program (1e-05 for 1e-5), unless it lost a last zero, as the version 3.10 would.
+    """
+    job, record = read_job(folder), read_record(folder)
+    is_first = record and "passes_false_options" not in record and "code" not in (record.get("origin") or {})
+    if not is_first:
+        return job.get("allocation", {}).get("spellings", {}) == spellings
+
+    def is_same(spelled: Any, value: Any) -> bool:
+        if isinstance(value, list):
+            return all(map(is_same, spelled, value))
+        return spelled == value or (isinstance(value, float) and not re.fullmatch(r"[1-9]\d*\.\d+0", spelled))
+
+    return all(is_same(spelled, job["settings"]["options"][name]) for name, spelled in spellings.items())
