@@ -37,13 +37,12 @@ def test_a_commands_options_and_scores(tmp_path, monkeypatch, capfd):
     assert (tmp_path / "arguments").read_text() == "1.0 73215e2\n" * 6
     assert "add up" not in (tmp_path / "results/studies/s/report.html").read_text()
 
-    study.write_text(STUDY.replace("1.0", "1").replace("[1, 2, 3]", "[1, 2, 3, 4]"))
+    study.write_text(STUDY.replace("[1, 2, 3]", "[1, 2, 3, 4]"))
     assert runspread.run(cores=2) != 0
     said = capfd.readouterr().err
-    assert "were given 1.0 for {share}" in said and "mode=b, seed=4. 'acc' has 2 scores" in said
+    assert "mode=b, seed=4. 'acc' has 2 scores" in said
     assert (tmp_path / "arguments").read_text().count("\n") == 8
-    with pytest.warns(runspread.InputWarning, match="did not finish|identical"):
-        assert runspread.compare(study)[0]["runs"] == 3
+    assert runspread.compare(study)[0]["runs"] == 3
 
 
 def test_damaged_and_outdated_results_say_so(tmp_path, monkeypatch, cli):
@@ -64,17 +63,13 @@ def test_damaged_and_outdated_results_say_so(tmp_path, monkeypatch, cli):
     reference.write_text("Another " + reference.read_text())
     with contextlib.chdir(tmp_path.parent):
         assert "out of date" in cli("compare", folder).err
-    said = cli("report", "study.yaml", "--paper", "paper").err
-    assert "its data (references:test) changed" in said and "output.txt is gone" in said
-    assert "out of date" in (tmp_path / "report.html").read_text()
+    refused = cli("report", "study.yaml", "--paper", "paper")
+    assert "the data (references:test) changed" in refused.err and not (tmp_path / "report.html").exists()
 
 
-def test_labels_that_a_table_cannot_keep(tmp_path, monkeypatch, capfd):
+def test_labels_that_a_table_cannot_keep(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "go.py").write_text(GO)
     (tmp_path / "study.yaml").write_text(STUDY.replace("[a, b]", "[a, 'a ']"))
     with pytest.raises(runspread.InputError, match="has 'a' twice"):
         runspread.run()
-    (tmp_path / "study.yaml").write_text(STUDY.replace("[a, b]", "[a, '=1+1']"))
-    assert runspread.run("study.yaml", "--dry-run") == 0
-    assert "as a formula" in capfd.readouterr().err

@@ -46,7 +46,7 @@ class _Command(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _keep_spellings(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
-        """A number enters a run's key by its value, and reaches the command as it was typed."""
+        """A number reaches the command as it was typed."""
         made = validate(given)
         for name, typed in given.get("options", {}).items() if isinstance(given, dict) else ():
             if (spelled := _spelled(typed, made.options.get(name))) != made.options.get(name):
@@ -61,10 +61,6 @@ class _Command(Settings):
 
     def declared_files(self) -> dict[str, str]:
         return {str(number): path for number, path in enumerate(self.files)}
-
-    def possible_files(self) -> list[str]:
-        words = [*self.command, *(value for value in self.options.values() if isinstance(value, str))]
-        return [word.rpartition("=")[2] for word in words if not word.startswith("/")]
 
     def idle(self) -> set[str]:
         return {"files"}  # their contents enter the key, and their names do not

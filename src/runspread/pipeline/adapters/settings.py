@@ -84,10 +84,6 @@ class Settings(Section):
     def declared_files(self) -> dict[str, str]:
         return {name: getattr(self, name) for name in self.FILES if getattr(self, name)}
 
-    def possible_files(self) -> list[str]:
-        """Values that the user should declare if they turn out to name files."""
-        return []
-
     def unhashed(self) -> dict[str, Any]:
         """What else the worker is told, in the job's allocation."""
         return {}

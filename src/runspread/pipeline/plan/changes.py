@@ -122,8 +122,11 @@ class Changes:
     def _changed_contents(self, run: StageRun, old: Mapping[str, Any]) -> Iterator[Change]:
         base = self._plan.study.path.parent
         if run.files or run.stage not in ("evaluate", "select"):
-            changed = [key for key in run.contents if run.contents[key] != old.get(key)]
-            yield from (Change(os.path.relpath(run.files.get(key, base / key), base)) for key in changed)
+            for key in (key for key in run.contents if run.contents[key] != old.get(key)):
+                if key in run.files:
+                    yield Change(os.path.relpath(run.files[key], base))
+                else:
+                    yield Change(f"a correction to '{run.stage}' ({key})", is_edit=False)
             if old.keys() - run.contents.keys():
                 yield Change(f"'files' of '{run.stage}'")
             return

@@ -66,7 +66,10 @@ def _fault(study: StoredStudy, file: Path) -> str | None:
         # The plan's runs are not the stored ones, so those are asked about their own code.
         edited_code = _edited_code(study, file.parent)
         what = listing(change.what for change in changes.found)
-        warn(f"{study.folder}: made by another release or installation, which differs in {what}.")
+        warn(
+            f"{study.folder}: these scores are of another release or installation, which differs in {what}. "
+            "Run the study again to make them with this one."
+        )
     return edited_code
 
 

@@ -23,6 +23,7 @@ from .corrections import corrected
 from .data import DEV
 from .evaluations import Evaluation
 from .identity import File, StageRun
+from .spellings import as_spelled
 from .texts import Texts, files_of
 
 _SHORT_LINES = 1000  # beyond which decoding takes far longer than starting a toolkit
@@ -109,7 +110,7 @@ class Stages(Texts):
             **tool,
             **self._common("train", cell, settings, **told),
         )
-        return corrected(run)
+        return as_spelled(corrected(run))
 
     def _selection(self, cell: Cell, decoding: StageRun, settings: Decoding) -> StageRun:
         """Decodes the dev set with every checkpoint, and scores each. No test data takes part."""
@@ -177,7 +178,7 @@ class Stages(Texts):
         )
         if isinstance(settings, Decoding) and settings.checkpoint == "metric":
             run = replace(run, inputs={**run.inputs, **files_of(self._selection(cell, run, settings))})
-        return model, corrected(run), settings.product()
+        return model, as_spelled(corrected(run)), settings.product()
 
     def _existing(self, cell: Cell, test_set: str) -> tuple[str, StageRun] | None:
         """Files have no settings to know them by, so their fields do: two with the same bytes stay two."""
