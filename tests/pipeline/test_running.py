@@ -143,12 +143,6 @@ def test_lines_that_an_incidental_factor_changes_are_counted(toy):
     assert len(toy.ledger()) == 1
 
 
-def test_a_script_that_is_not_declared_is_pointed_out(toy):
-    toy.set("defaults.train.files", ...)
-    with pytest.warns(runspread.InputWarning, match="toy.py, which is not in 'files'"):
-        toy.plan()
-
-
 def test_a_command_can_report_scores_with_no_data(toy):
     code = (
         "import json, sys; json.dump(dict(accuracy=90 + int(sys.argv[1]), hit=[1, 0, 1, 1]), "

@@ -31,6 +31,7 @@ def run(
     Results go under the working directory. Snakemake's flags can be given as text, as keywords, or
     both: `run("study.yaml", "--dry-run", cores=2)`. `show_log=True` shows its log in place of the progress.
     `keep_runs=True` says that edits to unlisted code have changed no result, so the finished runs stay.
+    `overwrite=True` also replaces a report that was edited.
     An invalid study raises InputError.
     """
     words = snakemake_words(flags, keywords)

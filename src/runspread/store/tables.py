@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+import hashlib
 import io
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from pathlib import Path
@@ -12,49 +14,40 @@ import pandas as pd
 
 from ..stats.classes import summarise_by_class
 from ..version import __version__
-from .files import FORMAT, STUDIES, write_bytes, write_json
+from .files import FORMAT, STUDIES
 from .layout import Layout, RowEntry, ends, run_id
 from .migrations import TABLES_FORMAT
-from .runs import checksum, finished, holding, read_scores, read_text
+from .report import store_tables
+from .runs import finished, holding, read_scores, read_text
 from .study import escaped
 from .suspects import environments_found, suspect_results
 from .tuning import chosen
 
 COPY_SOURCE = "copy the source"
-_TABLES = (
-    "scores.tsv",
-    "factors.tsv",
-    "summary.tsv",
-    "runs.tsv",
-    "trials.tsv",
-    "baselines.tsv",
-    "segments.tsv.gz",
-    "sources.tsv.gz",
-)
 
 
-def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], zipped: bool = False) -> bytes:
     as_text = ([escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    _write_escaped(path, header, as_text)
+    return _escaped_table(header, as_text, zipped)
 
 
-def _write_escaped(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def _escaped_table(header: Sequence[str], rows: Iterable[Sequence[Any]], zipped: bool) -> bytes:
     buffer = io.BytesIO()
     # No name and no time in the gzip header, so that equal tables are equal files.
-    binary: Any = gzip.GzipFile("", "wb", 3, buffer, mtime=0) if path.suffix == ".gz" else buffer
+    binary: Any = gzip.GzipFile("", "wb", 3, buffer, mtime=0) if zipped else buffer
     stream = io.TextIOWrapper(binary, encoding="utf-8", newline="")
     writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
     writer.writerow(header)
     writer.writerows(rows)
     stream.detach()
-    if binary is not buffer:
+    if zipped:
         binary.close()
-    write_bytes(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
-def _write_frame(path: Path, frame: pd.DataFrame) -> None:
+def _frame_table(frame: pd.DataFrame) -> bytes:
     plain = frame.astype(object).where(frame.notna(), None)
-    _write_table(path, list(frame.columns), plain.itertuples(index=False))
+    return _table(list(frame.columns), plain.itertuples(index=False))
 
 
 class _Results:
@@ -110,13 +103,13 @@ class _Results:
                     ]
 
 
-def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
+def _tables(layout: Layout, results: _Results) -> dict[str, bytes]:
     def ids(row: RowEntry) -> list[str]:
         output_id = run_id(row["output"].rpartition("/")[0])
         return [run_id(row["evaluation"]), row["model_id"], output_id, row["test_set"], *row["levels"]]
 
-    _write_escaped(
-        folder / "segments.tsv.gz", ["eval_id", "metric", "segment", "score", "stats"], results.segments()
+    segments = _escaped_table(
+        ["eval_id", "metric", "segment", "score", "stats"], results.segments(), zipped=True
     )
     header = [
         "eval_id",
@@ -137,7 +130,7 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
         [[f["name"], f["kind"], f["stage"], f["levels"][0]] for f in layout["factors"]],
         columns=["name", "class", "stage", "baseline"],
     )
-    _write_frame(folder / "scores.tsv", scores)
+    tables = {"segments.tsv.gz": segments, "scores.tsv": _frame_table(scores)}
     if layout.get("tuning"):
         taken = set(map(id, results.chosen))
         trials = (
@@ -151,13 +144,10 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
             for row in results.rows
             for metric, place in row["metrics"].items()
         )
-        _write_table(folder / "trials.tsv", [*scores.columns, "dev_score", "chosen"], trials)
-    else:
-        (folder / "trials.tsv").unlink(missing_ok=True)
-    _write_frame(folder / "factors.tsv", factors)
-    _write_frame(folder / "summary.tsv", summarise_by_class(scores, factors))
-    _write_table(
-        folder / "runs.tsv",
+        tables["trials.tsv"] = _table([*scores.columns, "dev_score", "chosen"], trials)
+    tables["factors.tsv"] = _frame_table(factors)
+    tables["summary.tsv"] = _frame_table(summarise_by_class(scores, factors))
+    tables["runs.tsv"] = _table(
         [*header, "steps", "model_dir", "output_file", "eval_dir"],
         ([*ids(r), " ".join(r["steps"]), r["model"], r["output"], r["evaluation"]] for r in layout["rows"]),
     )
@@ -168,11 +158,12 @@ def _write_tables(folder: Path, layout: Layout, results: _Results) -> None:
             baselines.append(
                 [copy["test_set"], COPY_SOURCE, copy["metric"], result["score"], result["signature"]]
             )
-    _write_table(folder / "baselines.tsv", ["test_set", "system", "metric", "score", "signature"], baselines)
-    _write_sources(folder / "sources.tsv.gz", layout, results.sources)
+    tables["baselines.tsv"] = _table(["test_set", "system", "metric", "score", "signature"], baselines)
+    tables["sources.tsv.gz"] = _sources_table(layout, results.sources)
+    return tables
 
 
-def _write_sources(path: Path, layout: Layout, sources: dict[str, list[str]]) -> None:
+def _sources_table(layout: Layout, sources: dict[str, list[str]]) -> bytes:
     """With the columns `document` and `domain` if some test set has them."""
     labels = {
         (name, role): read_text(file)
@@ -187,7 +178,7 @@ def _write_sources(path: Path, layout: Layout, sources: dict[str, list[str]]) ->
         for name, lines in sources.items()
         for i, line in enumerate(lines)
     )
-    _write_table(path, ["test_set", "segment", "source", *roles], rows)
+    return _table(["test_set", "segment", "source", *roles], rows, zipped=True)
 
 
 def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "") -> None:
@@ -199,9 +190,8 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
         for old in [*folder.glob(".plan-*"), *folder.glob(".tables-*")]:
             if old.name.partition("-")[2] != stamp.rpartition("-")[2]:
                 old.unlink(missing_ok=True)
-        write_json(folder / "layout.json", layout, indent=None)
         results = _Results(layout, {run["folder"] for run in missing})
-        _write_tables(folder, layout, results)
+        tables = _tables(layout, results)
         manifest = {
             "format": FORMAT,
             "tables_format": TABLES_FORMAT,
@@ -212,9 +202,12 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
             "environments": environments_found(layout),
             "missing": missing,
             "scores": sum(len(row["metrics"]) for row in results.chosen),
-            "checksums": {name: checksum(str(folder / name)) for name in _TABLES if (folder / name).exists()},
+            "checksums": {name: hashlib.sha256(data).hexdigest() for name, data in tables.items()},
             "warnings": suspect_results(layout, results.warnings),
         }
-        write_json(folder / "manifest.json", manifest)
+        # The layout comes last. Until it is in place, the tables count as out of date.
+        records = {"manifest.json": json.dumps(manifest, indent=1), "layout.json": json.dumps(layout)}
+        texts = {name: f"{text}\n".encode("ascii") for name, text in records.items()}
+        store_tables(folder, {"trials.tsv": None, **tables, **texts})
         if stamp and not missing:
             Path(stamp).touch()

@@ -61,12 +61,12 @@ def aggregate(layout: Layout, stamp: str = "") -> bool:
     return not missing
 
 
-def write_report(folder: str | Path) -> None:
+def write_report(folder: str | Path, overwrite: bool = False) -> None:
     """If the analysis fails, the page says so, and nothing else of an analysis is left."""
     from ...reporting.study_report import study_files  # the analysis is slow to load
 
     files, failure = study_files(StoredStudy(folder))
-    store_report(Path(folder), files)
+    store_report(Path(folder), files, overwrite)
     if failure:
         raise InputError(
             f"The analysis stopped: {failure}\nThe scores are safe in {folder}/scores.tsv, and the same "

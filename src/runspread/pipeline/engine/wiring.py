@@ -19,6 +19,7 @@ from ...errors import InputError, noting, warn
 from ...locations import BUNDLE, SCRIPTS, worker_module
 from ...store.files import RESULTS, STUDIES
 from ...store.names import check_name_is_free
+from ...store.report import check_report, edited_report_files
 from ...store.runs import finished, read_job
 from ...store.study import StoredStudy, note_uses
 from ..plan.changes import Changes
@@ -43,7 +44,15 @@ _ABOUT_ENVIRONMENTS = ("--report", "--conda", "--list-conda", "--containerize", 
 # Snakemake's advice on mixing channels, though the environments have one; and its note on each run that
 # shared another's job.
 _NOISE = ("strict channel priorities", "Missing metadata for file", "Assuming unrestricted")
-_CONFIG_KEYS = {"study", "keep_runs", "runspread_run", "runspread_from", "runspread_only", "runspread_note"}
+_CONFIG_KEYS = {
+    "study",
+    "keep_runs",
+    "overwrite",
+    "runspread_run",
+    "runspread_from",
+    "runspread_only",
+    "runspread_note",
+}
 
 
 def _tell_controller(workflow: Any, **fields: str) -> bool:
@@ -176,6 +185,7 @@ class Pipeline(Rules):
         self._left_out = left_out(self._missing)
         self._batches = batches([run for run in self._missing if run.folder not in self._left_out])
         self._launches: dict[str, Launch] = {}
+        self._overwrite = str(config.get("overwrite", "")).lower() == "true"
         self._in_common = in_common(plan.runs.values())
         if only is None and workflow.is_main_process:
             check_name_is_free(plan.folder, plan.study.path)
@@ -183,6 +193,7 @@ class Pipeline(Rules):
             self._announce()
             self._check_size()
             self._renew_damaged_tables()
+            self._check_report()
         self._progress = None
         if config.get("runspread_run") == "progress" and not workflow.output_settings.dryrun:
             folders = [run.folder for run in self._missing]
@@ -194,12 +205,11 @@ class Pipeline(Rules):
         else:
             do_without_conda(workflow)
         self.targets = self._named(plan.targets)
-        tables = [self.stamp, *map(self.table, ("summary.tsv", "scores.tsv", "report.html", "answer.txt"))]
         self._in_round = only is None and plan.stopping is not None and not plan.stopping.ended
         self._interruption = Interruption()
         logging.getLogger("snakemake.logging").addFilter(self._interruption)
         # With runs left out, it is the tables that fail the command.
-        self.goal = tables if only is None and (self._left_out or not self._in_round) else self.targets
+        self.goal = [self.stamp] if only is None and (self._left_out or not self._in_round) else self.targets
         self._tables = only is None
         self._analysis_failed = False
         self._gpus = _gpu.visible() if self._gpu_environments() else []
@@ -242,10 +252,22 @@ class Pipeline(Rules):
         foretell(f"Putting {jobs:,} jobs in order", jobs * _SECONDS_A_JOB)
 
     def _renew_damaged_tables(self) -> None:
-        if os.path.exists(self.stamp) and (damaged := StoredStudy(self.folder).damaged()):
+        if not os.path.exists(self.stamp):
+            return
+        pages = [page for page in map(self.table, ("report.html", "answer.txt")) if not os.path.exists(page)]
+        if damaged := StoredStudy(self.folder).damaged() + pages:
             warn(f"{damaged[0]} is missing or has changed, so the study's tables are written again.")
             for stamp in () if self.workflow.output_settings.dryrun else (self.stamp, self.tables_stamp):
                 Path(stamp).unlink(missing_ok=True)
+
+    def _check_report(self) -> None:
+        """Before any job, and only if the report is going to be written."""
+        if self.workflow.output_settings.dryrun:
+            return
+        if self._overwrite and edited_report_files(self.folder):
+            Path(self.stamp).unlink(missing_ok=True)
+        elif not os.path.exists(self.stamp):
+            check_report(self.folder)
 
     def _needs_conda(self) -> bool:
         """A dry run, or new tables from finished runs, installs nothing. Reports show the environments."""
@@ -337,7 +359,7 @@ class Pipeline(Rules):
 
         self._analysis_failed = True
         with _logged(log):
-            write_report(self.folder)
+            write_report(self.folder, self._overwrite)
         Path(self.stamp).touch()
         self._analysis_failed = False
 
@@ -373,7 +395,7 @@ class Pipeline(Rules):
                 if not self._analysis_failed:
                     aggregate(self.plan.layout)
                 Path(self.stamp).unlink(missing_ok=True)
-                write_report(self.folder)  # also after it has failed, since Snakemake puts the old one back
+                write_report(self.folder, self._overwrite)
                 (print_answer if "runspread_run" in self.workflow.config else print_summary)(
                     StoredStudy(self.folder)
                 )
