@@ -6,6 +6,7 @@ import functools
 import hashlib
 import itertools
 import re
+import string
 import unicodedata
 from typing import Any
 
@@ -16,6 +17,21 @@ Pair = tuple[str, str]
 _PLACEHOLDER = re.compile(r"\{(source|source2|target|examples)\}")
 # What a chat template is told that today is. Llama 3's templates fall back on this day too.
 TODAY = datetime.datetime(2024, 7, 26, tzinfo=datetime.timezone.utc)
+# Hides Transformers' function of this name, which reads the clock. A template can be given data but no
+# function, so this one is written in the templates' own language.
+_STRFTIME_NOW = """{% macro strftime_now(format) %}
+    {%- set date = namespace(text=format) %}
+    {%- for directive, value in today_by_directive.items() %}
+        {%- set date.text = date.text.replace(directive, value) %}
+    {%- endfor %}
+    {{- date.text -}}
+{% endmacro %}
+"""
+_DIRECTIVES = ["%" + padding + letter for letter in string.ascii_letters for padding in ("", "-", "_")]
+_DATE = {
+    "today_by_directive": {directive: TODAY.strftime(directive) for directive in _DIRECTIVES},
+    "date_string": TODAY.strftime("%d %b %Y"),
+}
 
 
 def filled(template: str, source: str, **more: str) -> str:
@@ -87,10 +103,14 @@ def _as_chat(tokeniser: Any, said: "list[str]", arguments: "dict[str, Any]") -> 
     import jinja2
 
     messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(said)]
-    date = {"strftime_now": TODAY.strftime, "date_string": TODAY.strftime("%d %b %Y")}
+    template = _STRFTIME_NOW + tokeniser.get_chat_template()
     try:
         return tokeniser.apply_chat_template(
-            messages, add_generation_prompt=True, return_dict=False, **(date | arguments)
+            messages,
+            chat_template=template,
+            add_generation_prompt=True,
+            return_dict=False,
+            **(_DATE | arguments),
         )
     except jinja2.TemplateError as error:
         raise _protocol.JobError(

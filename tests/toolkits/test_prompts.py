@@ -2,11 +2,14 @@
 
 import importlib
 import subprocess
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from runspread.errors import InputError
 from runspread.pipeline.plan.planner import Plan
@@ -76,6 +79,28 @@ def test_no_part_of_the_reasoning_ever_looks_like_a_finished_line(worker, reason
     answer, block = worker("_reasoning").answer, f"<think>{reasoning}</think>"
     assert not any("\n" in answer(block[:length]) for length in range(len(block) + 1))
     assert answer(block + reply) == reply.lstrip()
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{{ strftime_now('%d %B %Y, %A %-d.%m. %H:%M') }}", "26 July 2024, Friday 26.07. 00:00"),
+        ("{% if strftime_now is defined %}{{ '<' + strftime_now('%F') + '>' }}{% endif %}", "<2024-07-26>"),
+        ("\n{{ date_string }}", "\n26 Jul 2024"),
+        ("  {% if true %}\n{{ messages[0].content }}{% endif %}", "Hi"),
+    ],
+)
+def test_a_chat_template_gets_a_fixed_date_and_is_otherwise_unchanged(worker, template, expected):
+    jinja = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)  # as in Transformers
+    jinja.globals["strftime_now"] = time.strftime
+
+    def apply(messages, chat_template, **arguments):
+        return jinja.from_string(chat_template).render(messages=messages, **arguments)
+
+    tokeniser = SimpleNamespace(
+        chat_template=template, get_chat_template=lambda: template, apply_chat_template=apply
+    )
+    assert worker("_prompts").tokens(tokeniser, ["Hi"], {"chat": True}) == expected
 
 
 def test_a_misspelt_template_argument_is_refused_and_another_models_is_not(worker):
