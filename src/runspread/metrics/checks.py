@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from ..errors import InputError
 from ..languages import unspaced
 from ..text import count
+from .base import Metric
 
 
 class _Leftover(NamedTuple):
@@ -134,6 +136,25 @@ def splits_characters(spec: str) -> bool:
         or re.match(r"chrf|bertscore|python|.*tokeniser=(zh|ja-mecab|char|letters|flores|spbleu)", spec)
         is not None
     )
+
+
+def refuse_clauses_as_words(metrics: Iterable[Metric], references: Sequence[Sequence[str]]) -> None:
+    """In a script without spaces, a metric over words needs a tokeniser for it, or the user's own choice."""
+    if not any(map(unspaced, references)):
+        return
+    for metric in metrics:
+        over_words = "tokeniser" in metric.settings or metric.name == "ter"
+        chosen = metric.was_given("tokeniser") or metric.was_given("asian")
+        if over_words and metric.needs_references and not chosen and not splits_characters(metric.spec):
+            fix = (
+                "asian=true,normalise=true"
+                if metric.name == "ter"
+                else "language=zh or ja, or tokeniser=char"
+            )
+            raise InputError(
+                f"The references are in a script without spaces, so '{metric.spec}' would count whole "
+                f"clauses as words. Give the metric {fix}."
+            )
 
 
 def _line_of(match: re.Match[str]) -> int:
