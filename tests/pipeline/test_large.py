@@ -16,7 +16,7 @@ from runspread.errors import quietly
 from runspread.pipeline import waits
 from runspread.pipeline.engine.launch import batches, store_text
 from runspread.pipeline.study import lines
-from runspread.pipeline.study.corpora import plain_sentence
+from runspread.pipeline.study.overlap import plain_sentence
 from runspread.text import read_lines
 
 PIECES = st.lists(

@@ -1,17 +1,19 @@
 """The data that a combination of levels has: the study's, or its split of the training data."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 from ...errors import InputError
 from ..adapters.settings import Split
 from ..study.checked import HELD_OUT, Study
-from ..study.corpora import plain_sentence
 from ..study.factors import Cell
 from ..study.lines import Corpus, digests, only, size_of
-from ..study.splits import Dealt, split
+from ..study.overlap import Overlap, find_overlap, overlap_note, plain_sentence
+from ..study.splits import Dealt, Parts, split
 from ..validation import Problem
 from .identity import File, StageRun
 
@@ -54,6 +56,9 @@ class DataRuns:
         self._texts: dict[str, Callable[[], Corpus]] = {}
         self._splits: dict[int, Data] = {}
         self._dealt: Dealt = {}
+        # Over all splits, by held-out part: its items, and those that are in its training part too.
+        self._held_out: Counter[str] = Counter()
+        self._shared: Counter[str] = Counter()
         corpora = study.corpora
         self._declared = {
             name: self._run(contents, corpora.sizes[name], partial(lambda name: corpora.read()[name], name))
@@ -98,6 +103,32 @@ class DataRuns:
             return self._study.error("split", cell, ("dev",), "makes dev data, which 'data' has. Keep one.")
         return None
 
+    def _without_overlap(self, parts: Parts) -> Parts:
+        """Groups that the study gives can part two lines with the same source. Its own groups never do."""
+        corpora = self._study.corpora.read()
+        if "groups" not in corpora or not (parts.dev or parts.test):
+            return parts
+        count, sources = size_of(corpora["train"]), corpora["train"]["source"]
+        train, dev, test = (compress(sources, _marked(part, count)) for part in parts)
+        apart, overlaps = find_overlap(train, {"the held-out dev data": dev, "the held-out test data": test})
+        for overlap in overlaps:
+            self._held_out[overlap.part] += overlap.items
+            self._shared[overlap.part] += overlap.shared
+        if not self._study.file.data.drop_overlap or all(apart):
+            return parts
+        if not any(apart):
+            raise self._study.document.error(
+                ("data", "drop_overlap"), "leaves a split no training pairs. Give equal sources one 'group'."
+            )
+        return parts._replace(train=list(compress(parts.train, apart)))
+
+    def overlap_notes(self) -> list[str]:
+        """What the report says of held-out items in the training data, once every split has been made."""
+        study = self._study
+        in_splits = [Overlap(part, self._shared[part], items) for part, items in self._held_out.items()]
+        of_splits = overlap_note(study.document, in_splits, study.file.data.drop_overlap)
+        return list(filter(None, [study.corpora.overlap_note, of_splits]))
+
     def of(self, cell: Cell) -> Data:
         settings = self._study.settings("split", cell, Split)
         if not settings.active():
@@ -112,6 +143,7 @@ class DataRuns:
                 parts = split(settings, groups, pool.get("target", []), self._dealt)
             except Problem as problem:
                 raise self._study.error("split", cell, problem.key, str(problem)) from None
+            parts = self._without_overlap(parts)
             train, dev, test = (only(pool, _marked(part, count)) for part in parts)
             corpora: dict[str, Corpus] = {"train": train} | ({"dev": dev} if parts.dev else {})
             if parts.test:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,19 +19,11 @@ from ..yaml_file import Key, YamlFile
 from . import schema
 from .declared import cache_entry, remember
 from .lines import Column, Corpus, between, digests, joined, lines_of, only, size_of
+from .overlap import Overlap, find_overlap, overlap_note
 
 CATALOGUE = "catalogue:"
-_CACHE_FORMAT = 3
+_CACHE_FORMAT = 4
 _BYTES_A_SECOND = 40e6
-_NO_WORD = bytes(byte for byte in range(128) if re.match(rb"\W", bytes([byte])))
-
-
-def plain_sentence(line: str) -> str:
-    """Two sources are the same sentence if they differ in case, spacing and punctuation alone."""
-    folded = line.casefold()
-    if folded.isascii() and "b-" not in folded:  # the same, ten times as fast
-        return folded.encode().translate(None, _NO_WORD).decode()
-    return re.sub(r"-[lr][rsc]b-|\W+", "", folded)
 
 
 def _unspaced(lines: Column) -> bool:
@@ -90,11 +82,12 @@ class Corpora:
         self._check_pairs()
         self.unspaced: list[tuple[str, str]] = []  # each corpus and role in a script without spaces
         self._read: dict[str, Corpus] | None = None
-        self._warnings: list[str] = []
+        self._overlaps: list[Overlap] = []
         self.sizes: dict[str, int] = {}  # each corpus's number of lines
         self.digests = self._digests()
-        for message in self._warnings:
-            warn(message)
+        self.overlap_note = overlap_note(document, self._overlaps, data.drop_overlap)
+        if self.overlap_note and data.drop_overlap is None:
+            warn(f"{document.place(('data', 'train'))}: {self.overlap_note}")
 
     def languages_of(self, test_set: str) -> Languages:
         part = self._tests.get(test_set)
@@ -229,25 +222,22 @@ class Corpora:
                 pairs["target"].append(target)
         return {role: joined(columns) for role, columns in pairs.items()}
 
-    def _without_overlap(self, train: dict[str, Column], held_out: Iterable[str]) -> dict[str, Column]:
-        unseen = {plain_sentence(line) for line in held_out} - {""}
-        keep = bytes(plain_sentence(line) not in unseen for line in train["source"]) if unseen else b""
-        if self._drop_overlap and not all(keep):
-            if not any(keep):
-                raise self._document.error(
-                    ("data", "drop_overlap"),
-                    "leaves no training pairs. Train on text apart from dev and test.",
-                )
-            return only(train, keep)
-        if not all(keep):
-            self._warnings.append(
-                f"{self._document.place(('data', 'train'))}: {keep.count(0)} of {len(keep)} "
-                "training pairs "
-                "have a source that is also in the dev or test data. 'drop_overlap: true' "
-                "under 'data' leaves "
-                "them out."
+    def _without_overlap(self, train: dict[str, Column], others: dict[str, Corpus]) -> dict[str, Column]:
+        held_out = {
+            "the dev data" if name == "dev" else f"the test set '{name.removeprefix('source:')}'": corpus[
+                "source"
+            ]
+            for name, corpus in others.items()
+            if "source" in corpus
+        }
+        apart, self._overlaps = find_overlap(train["source"], held_out)
+        if not self._drop_overlap or all(apart):
+            return train
+        if not any(apart):
+            raise self._document.error(
+                ("data", "drop_overlap"), "leaves no training pairs. Train on text apart from dev and test."
             )
-        return train
+        return only(train, apart)
 
     def read(self) -> dict[str, Corpus]:
         if self._read is None:
@@ -262,8 +252,7 @@ class Corpora:
                 if part.labels:
                     corpora[f"labels:{name}"] = self._labels(part)
             if self._train:
-                held_out = [line for corpus in corpora.values() for line in corpus.get("source", [])]
-                corpora["train"] = train = self._without_overlap(self._pairs(self._train), held_out)
+                corpora["train"] = train = self._without_overlap(self._pairs(self._train), corpora)
                 if groups := train.pop("group", None):
                     corpora["groups"] = {"group": groups}
             self._read = corpora
@@ -272,10 +261,11 @@ class Corpora:
     def _digests(self) -> dict[str, dict[str, str]]:
         parts = [*self._train, *self._dev, *self._tests.values()]
         paths = [text.path for part in parts for text in (part.source, *part.others, *part.labels)]
-        entry = cache_entry(paths, _CACHE_FORMAT, repr(parts), self.test_sets, self._drop_overlap)
+        entry = cache_entry(paths, _CACHE_FORMAT, repr(parts), self.test_sets, bool(self._drop_overlap))
         if entry:
             with contextlib.suppress(OSError, ValueError):
-                found, self.sizes, self._warnings, listed = json.loads(entry.read_text())
+                found, self.sizes, overlaps, listed = json.loads(entry.read_text())
+                self._overlaps = [Overlap(*overlap) for overlap in overlaps]
                 self.unspaced = [(name, role) for name, role in listed]
                 return found
         size = sum(path.stat().st_size for path in paths)
@@ -283,5 +273,5 @@ class Corpora:
         found = {name: digests(corpus) for name, corpus in self.read().items()}
         self.unspaced = [(n, role) for n, own in self.read().items() for role in own if _unspaced(own[role])]
         self.sizes = {name: size_of(corpus) for name, corpus in self.read().items()}
-        remember(entry, json.dumps([found, self.sizes, self._warnings, self.unspaced]))
+        remember(entry, json.dumps([found, self.sizes, self._overlaps, self.unspaced]))
         return found

@@ -134,8 +134,10 @@ class Data(Section):
     """Existing outputs, in place of training: a pattern whose fields are factors, such as
     'out/{system}.{seed}.txt'.
     """
-    drop_overlap: bool = False
-    """Leave out training pairs whose source is in the dev or test data."""
+    drop_overlap: bool | None = None
+    """Whether to leave out training pairs whose source is in the dev or test data. It must be stated if over
+    1% of the dev or test items are in the training data.
+    """
 
 
 def _levels(value: Any) -> Any:
