@@ -29,6 +29,12 @@ class JobError(Exception):
 
     cause = "error"
 
+    def __init__(self, message, by_itself=False):
+        # type: (str, bool) -> None
+        """`by_itself` says that the run went wrong, as a diverged one does, and not its machine or set-up."""
+        Exception.__init__(self, message)
+        self.by_itself = by_itself
+
 
 def read_json(path):
     # type: (str) -> Any
@@ -64,12 +70,12 @@ def write_json(path, value, indent=None):
     write_bytes(path, (json.dumps(value, indent=indent, sort_keys=True) + "\n").encode("ascii"))
 
 
-def tail(path, count):
-    # type: (str, int) -> str
+def tail(path, count, start=0):
+    # type: (str, int, int) -> str
     if not os.path.exists(path):
         return ""
     with io.open(path, "rb") as stream:
-        stream.seek(max(os.path.getsize(path) - 20000, 0))
+        stream.seek(max(os.path.getsize(path) - 20000, start))
         text = stream.read().decode("utf-8" if sys.version_info[0] > 2 else "ascii", "ignore")
     return "\n".join([line for line in text.splitlines() if line.strip()][-count:])
 

@@ -9,6 +9,7 @@ claim there has the folder.
 import contextlib
 import errno
 import fcntl
+import glob
 import os
 import random
 import socket
@@ -25,6 +26,7 @@ LOCK = ".lock"
 HELD = []  # type: List[int]  # locks that a child process should share, so that they outlive a killed worker
 _BEAT_SECONDS = 5
 _DEAD_SECONDS = 60  # of silence, after which another machine's claim is void
+_ORPHAN_SECONDS = 10  # that a process is given to end, once the job that started it is gone
 
 
 def try_lock(descriptor, how=fcntl.LOCK_EX):
@@ -78,6 +80,44 @@ def _remove(path):
         pass  # another process was first
 
 
+def _claimant(folder, name):
+    # type: (str, str) -> str
+    """Who has a live claim, in words. Empty if nobody has."""
+    for path, host in _claims(folder, name).items():
+        if host:
+            return "a process on %s (id %s)" % (host, os.path.basename(path).split("@")[2].partition(".")[0])
+    return ""
+
+
+def _programs_with(path):
+    # type: (str) -> Dict[str, str]
+    """The id and the name of each other process on this machine that has this file open."""
+    programs, wanted = {}, os.path.realpath(path)
+    for link in glob.glob("/proc/[0-9]*/fd/*"):
+        pid = link.split("/")[2]
+        try:
+            if os.readlink(link) == wanted and int(pid) != os.getpid():
+                with open("/proc/%s/comm" % pid) as stream:
+                    programs[pid] = stream.read().strip()
+        except (EnvironmentError, ValueError):
+            pass  # it has ended meanwhile
+    return programs
+
+
+def orphans(folder, name=LOCK):
+    # type: (str, str) -> str
+    """What to tell of processes on this machine that hold the lock though their job is gone, if any do."""
+    programs = {} if _claimant(folder, name) else _programs_with(os.path.join(folder, name))
+    if not programs:
+        return ""
+    pids = sorted(programs, key=int)
+    return "An earlier attempt left process %s on %s, which may still write here. %s" % (
+        ", ".join("%s (%s)" % (pid, programs[pid]) for pid in pids),
+        socket.gethostname(),
+        "End it with `kill %s`, and run the study again." % " ".join(pids),
+    )
+
+
 def _say_waiting(who, folder):
     # type: (str, str) -> None
     sys.stderr.write("Waiting for %s, which is working on %s.\n" % (who, folder))
@@ -91,14 +131,13 @@ def _claim(folder, name):
     while True:
         open(own, "wb").close()
         others = dict(item for item in _claims(folder, name).items() if item[0] != own)
-        hosts = [host for host in others.values() if host]
-        if not hosts:
+        if not any(others.values()):
             for dead in others:
                 _remove(dead)
             return own
         _remove(own)
         if not said:
-            _say_waiting("a process on " + hosts[0], folder)
+            _say_waiting(_claimant(folder, name) or "another process", folder)
             said = True
         time.sleep(random.SystemRandom().uniform(0.2, 2))  # so that two that met do not meet again
 
@@ -112,15 +151,37 @@ def _keep_alive(claim, released):
             pass
 
 
+def _locked(folder, name):
+    # type: (str, str) -> int
+    """Waits for a job that is at work, but not for what a job has left behind, whose work nobody would
+    record. The file is closed between tries, so that whoever has it open holds the lock."""
+    last_claimed, said = time.time(), False
+    while True:
+        descriptor = os.open(os.path.join(folder, name), os.O_RDWR | os.O_CREAT, 0o666)
+        if try_lock(descriptor):
+            return descriptor
+        os.close(descriptor)
+        who = _claimant(folder, name)
+        if who:
+            last_claimed = time.time()
+            if not said:
+                _say_waiting(who, folder)
+                said = True
+        elif time.time() - last_claimed > _ORPHAN_SECONDS:
+            elsewhere = (
+                "A process that an earlier attempt left on another machine, or under another account, holds "
+                "its lock. End that process, and run the study again."
+            )
+            raise OSError(errno.EBUSY, orphans(folder, name) or elsewhere, folder)
+        time.sleep(0.2)
+
+
 @contextlib.contextmanager
 def holding(folder, name=LOCK):
     # type: (str, str) -> Iterator[str]
     """Gives the claim's path. If that file is gone, another machine took this process for dead."""
-    descriptor = os.open(os.path.join(folder, name), os.O_RDWR | os.O_CREAT, 0o666)
+    descriptor = _locked(folder, name)
     try:
-        if not try_lock(descriptor):
-            _say_waiting("another process", folder)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
         HELD.append(descriptor)
         claim, released = _claim(folder, name), threading.Event()
         beat = threading.Thread(target=_keep_alive, args=(claim, released))
@@ -135,6 +196,20 @@ def holding(folder, name=LOCK):
     finally:
         HELD[:] = [held for held in HELD if held != descriptor]
         os.close(descriptor)
+
+
+def release_held():
+    # type: () -> None
+    """Frees the locks that a worker keeps to its end, such as a GPU's. A process that it leaves behind would
+    otherwise keep every later job waiting."""
+    for descriptor in HELD:
+        try_lock(descriptor, fcntl.LOCK_UN)
+
+
+def holder(folder):
+    # type: (str) -> str
+    """The job that is at work in a run's folder, in words. Empty if none is."""
+    return _claimant(folder, LOCK) if os.path.exists(os.path.join(folder, LOCK)) else ""
 
 
 def is_held(folder):

@@ -7,6 +7,7 @@ so that its presence means a finished run. This file also runs on Python 2.7.
 import contextlib
 import io
 import os
+import re
 import shutil
 import sys
 import time
@@ -29,6 +30,12 @@ if MYPY:
 
 PROTOCOL = 1
 RECORD_FORMAT = 1
+# How programs and their launchers tell of a machine that let them down, or of being stopped.
+_MACHINE_TROUBLE = re.compile(
+    r"out of memory|OutOfMemory|MemoryError|allocate memory|No space left|quota exceeded"
+    r"|Read-only file system|Input/output error|Stale file handle|KeyboardInterrupt"
+    r"|\bSIG(KILL|TERM|INT|HUP)\b|\bKilled\b|ConnectionError|ModuleNotFoundError|CUDA.capable device"
+)
 
 
 def read_lines(path):
@@ -165,6 +172,39 @@ def _perform(job, action, modules, attempts):
     }
 
 
+def _failed_by_itself(job, error, message, last_lines):
+    # type: (Job, BaseException, str, str) -> bool
+    """Whether the failure is the run's own outcome, such as a loss that became NaN. Any other is worth
+    another try."""
+    if _MACHINE_TROUBLE.search(message + "\n" + last_lines):
+        return False
+    if isinstance(error, JobError):
+        return error.by_itself
+    is_numeric = isinstance(error, (ArithmeticError, AssertionError, RuntimeError, ValueError))
+    return is_numeric and job["stage"] in ("train", "translate")
+
+
+def _note_failure(job, error, attempts, log_start):
+    # type: (Job, BaseException, _attempts.Attempts, int) -> str
+    """Gives the message. `log_start` is where this attempt's part of the log begins."""
+    explained = isinstance(error, JobError) or getattr(error, "errno", None) in _folder.DISK_FULL
+    cause = "memory" if isinstance(error, MemoryError) else getattr(error, "cause", "error")
+    message = "%s" % error if explained else "%s: %s" % (type(error).__name__, error)
+    if getattr(error, "errno", None) in _folder.DISK_FULL:
+        message += ". Free some space, and run the study again."
+    message = _secrets.masked(message)
+    try:
+        last_lines = _folder.tail(attempts.log, 30, log_start)
+        attempts.entries[-1]["by_itself"] = _failed_by_itself(job, error, message, last_lines)
+        attempts.fail(cause, message)
+        if not explained:
+            traceback.print_exc()
+        sys.stderr.write("error: %s\n" % message)
+    except EnvironmentError:
+        pass
+    return message
+
+
 def execute(job, action, modules=()):
     # type: (Job, Action, Sequence[str]) -> bool
     """Do one run, unless another process has, and say whether it is now finished.
@@ -182,6 +222,7 @@ def execute(job, action, modules=()):
         attempts = _attempts.Attempts(folder)
         attempts.begin(watch_slurm=bool(job["allocation"]))
         with _logging_to(log):
+            log_start = os.path.getsize(log)
             try:
                 record = _perform(job, action, modules, attempts)
                 if not os.path.exists(claim):
@@ -192,19 +233,18 @@ def execute(job, action, modules=()):
                 _folder.finish(folder, record)
                 return True
             except (Exception, SystemExit) as error:
-                explained = isinstance(error, JobError) or getattr(error, "errno", None) in _folder.DISK_FULL
-                cause = "memory" if isinstance(error, MemoryError) else getattr(error, "cause", "error")
-                message = "%s" % error if explained else "%s: %s" % (type(error).__name__, error)
-                message = _secrets.masked(message)
-                try:
-                    attempts.fail(cause, message)
-                    if not explained:
-                        traceback.print_exc()
-                    sys.stderr.write("error: %s\n" % message)
-                except EnvironmentError:
-                    pass
+                message = _note_failure(job, error, attempts, log_start)
     sys.stderr.write("%s\nThe run failed: %s\nIts log is %s\n" % (_folder.tail(log, 15), message, log))
     return False
+
+
+def _try_job(path, action, modules):
+    # type: (str, Action, Sequence[str]) -> bool
+    try:
+        return execute(read_json(path), action, modules)
+    except EnvironmentError as error:  # the run's folder cannot be locked or written, so it never began
+        sys.stderr.write("%s: %s\n" % (error.filename or os.path.dirname(path), error.strerror or error))
+        return os.path.exists(os.path.join(os.path.dirname(path), _folder.DONE))
 
 
 def main(actions, modules=()):
@@ -213,5 +253,6 @@ def main(actions, modules=()):
     if len(sys.argv) < 3 or sys.argv[1] not in actions:
         sys.exit("usage: %s %s job.json..." % (sys.argv[0], "|".join(sorted(actions))))
     action, paths = actions[sys.argv[1]], sys.argv[2:]
-    succeeded = [execute(read_json(path), action, modules) for path in paths]
+    succeeded = [_try_job(path, action, modules) for path in paths]
+    _lock.release_held()
     sys.exit(0 if all(succeeded) else 1)

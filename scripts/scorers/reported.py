@@ -1,37 +1,32 @@
 """Take the scores that a command wrote: a JSON object of numbers, or of lists with one for each item."""
 
 import math
+import os
 from typing import Any
 
 import _protocol
-
-
-def _is_score(value: Any) -> bool:
-    return isinstance(value, (int, float)) and math.isfinite(value)
+import _reported
 
 
 def score(job: "dict[str, Any]") -> None:
     path = job["inputs"]["output"]
-    form = 'Have the command write JSON such as {"accuracy": 91.5}.'
-    try:
-        reported = _protocol.read_json(path)
-    except ValueError as error:
-        raise _protocol.JobError("%s is not JSON (%s). %s" % (path, error, form))
-    if not isinstance(reported, dict):
-        raise _protocol.JobError("%s holds no names. %s" % (path, form))
+    reported = _reported.parse("\n".join(_protocol.read_lines(path)), path)
+    again = "To make the run again, delete %s." % os.path.dirname(path)
     results = []
     for name in job["settings"]["metrics"]:
         if name not in reported:
             raise _protocol.JobError(
-                "%s has no score '%s'. Set 'evaluate.metrics' to some of: %s."
-                % (path, name, ", ".join(reported))
+                "%s has no score '%s'. Set 'evaluate.metrics' to some of: %s. %s"
+                % (path, name, ", ".join(reported), again)
+            )
+        if not _reported.is_usable(reported[name]):
+            raise _protocol.JobError(
+                "%s: '%s' is not a finite number or a list of them. %s %s"
+                % (path, name, _reported.FORM, again),
+                by_itself=_reported.has_diverged(reported[name]),
             )
         items = reported[name] if isinstance(reported[name], list) else []
-        values = items or [reported[name]]
-        if not all(_is_score(value) for value in values):
-            raise _protocol.JobError(
-                "%s: '%s' is not a finite number or a list of them. %s" % (path, name, form)
-            )
+        values = _reported.values(reported[name])
         results.append(
             {
                 "score": math.fsum(values) / len(values),

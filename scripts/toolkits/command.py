@@ -13,6 +13,7 @@ import sys
 import _folder
 import _lock
 import _protocol
+import _reported
 
 MYPY = False
 if MYPY:
@@ -76,6 +77,8 @@ def _call(job, raw):
         )
         if status == -signal.SIGKILL or last.startswith("MemoryError"):
             failure.cause = "memory"
+        # A shell gives 126 and 127 for a program that it cannot start, and more for one that a signal ended.
+        failure.by_itself = 0 < status < 126 or status == 255
         raise failure
 
 
@@ -85,7 +88,8 @@ def _keep(job, raw):
     if not os.path.isfile(raw):
         placeholder = "{output}" if is_text else "{scores}"
         raise _protocol.JobError(
-            "The command ended without writing the file that it was given as %s." % placeholder
+            "The command ended without writing the file that it was given as %s." % placeholder,
+            by_itself=True,
         )
     with io.open(raw, "rb") as stream:
         data = stream.read()
@@ -98,6 +102,7 @@ def _keep(job, raw):
         lines = text.split("\n")
         _protocol.write_predictions(job, lines if lines[-1] else lines[:-1])
     else:
+        _reported.parse(text, "The file that the command wrote as {scores}")
         _protocol.write_bytes(job["outputs"]["output"], text.encode("utf-8"))
     os.remove(raw)
 

@@ -5,6 +5,7 @@ chosen one is imported, which keeps start-up short.
 """
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -55,6 +56,10 @@ _NEEDS = {
     },
 }
 COMMANDS = {name: purpose for commands in _NEEDS.values() for name, purpose in commands.items()}
+_FIXES: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), ". Free some space, and give the same command again."),
+    errno.EROFS: ". Work in a folder that you can write to.",
+}
 
 
 def _top_parser() -> argparse.ArgumentParser:
@@ -120,7 +125,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 141
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+            fix = _FIXES.get(error.errno, "")
+            print(f"error: {place}{error.strerror or error}{fix}", file=sys.stderr)
             return 2
         except KeyboardInterrupt:
             return 130

@@ -53,7 +53,7 @@ class _Loader(yaml.SafeLoader):
         super().__init__(text)
         self._path, self._depth, self._nodes = path, 0, 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self._depth += 1
         self._nodes += 1
         if self._depth > _MAX_DEPTH:

@@ -6,13 +6,24 @@ from pathlib import Path
 
 from .files import FORMAT, STUDIES, read_json, write_json
 from .layout import Rule
+from .runs import Attempts, finished
+
+
+def failed_by_itself(folder: str) -> bool:
+    """Whether a run's last attempt went wrong as a diverged one does. A kill, a time limit, or a lack of
+    memory or of disk space says nothing about the seed."""
+    last = (Attempts(folder).entries or [{}])[-1]
+    return last.get("cause") == "error" and last.get("by_itself", False) and not finished(folder)
 
 
 class History:
     def __init__(self, study: str) -> None:
         self.path = Path(STUDIES, study, "looks.json")
         stored = read_json(self.path, "Restore it, or delete it.") if self.path.is_file() else {}
-        self.failed: dict[str, str] = stored.get("failed", {})  # each run's folder, and its cause
+        # Each run's folder, and its cause. Once that folder is deleted, the run is tried again.
+        self.failed: dict[str, str] = {
+            folder: cause for folder, cause in stored.get("failed", {}).items() if failed_by_itself(folder)
+        }
         self._rules: list[dict] = stored.get("rules", [])
 
     def other_rules(self, rule: Rule, outputs: list[str]) -> list[Rule]:

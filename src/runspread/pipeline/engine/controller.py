@@ -16,6 +16,7 @@ import yaml
 
 from ...errors import InputError
 from ...locations import BUNDLE
+from .disk import check_writable
 
 SHOW_LOG = "--show-log"
 _SHOWS_LOG = (SHOW_LOG, "--verbose", "--printshellcmds", "-p", "--debug", "--debug-dag")
@@ -70,6 +71,8 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> O
     The Snakefile makes the plan. It notes the plan's stamp for this process, or the study's fault, which
     is then raised here.
     """
+    root = Path(_value_of(words, "--directory", "-d") or ".")
+    check_writable(root)
     with tempfile.TemporaryFile() as note:
         command = _command(study, words, only, note.fileno())
         with subprocess.Popen(
@@ -81,6 +84,8 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> O
             _wait(process)
         note.seek(0)
         noted = json.loads(note.readlines()[-1]) if note.peek() else {}  # a line for each round
+    if process.returncode:
+        check_writable(root)  # on a full disk, the jobs could not even say why they failed
     if "error" in noted:
         raise InputError(noted["error"])
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode

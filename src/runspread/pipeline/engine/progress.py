@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rich.console import Console, Group
@@ -17,10 +17,12 @@ from rich.table import Table
 from rich.text import Text
 
 from ...display import format_duration
+from ...locations import worker_module
 from ...store.layout import Layout, describe, levels_of, stage_of, stages_in_order
 from ...store.runs import finished, tail
-from .states import Durations, examine
+from .states import Durations, counted_runs, examine
 
+_lock = worker_module("_lock")
 INTERRUPTED = ("Terminating processes", "Will exit after")  # as Snakemake's log says it
 _PASSED_ON = ("Nothing to be done", *INTERRUPTED)
 _MOST_FAILURES = 10  # that are shown as they happen; the summary lists them all
@@ -35,7 +37,7 @@ class Progress:
         self._workflow, self._layout, self._job = workflow, layout, job
         self._console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._state = dict.fromkeys(missing, "waiting")
-        self._totals = Counter(map(stage_of, layout["parents"]))
+        self._totals = Counter(map(stage_of, layout["parents"].keys() - counted_runs(layout)))
         needed = set(map(stage_of, missing))
         self._stages = [stage for stage in stages_in_order(layout) if stage in needed and stage != "data"]
         self._durations = Durations(layout)
@@ -95,7 +97,8 @@ class Progress:
         if event == "workflow_started" and not self._workflow.output_settings.dryrun:
             self._begin()
         if self._active:
-            with self._changing:
+            # After an error here, as on a full disk, Snakemake would wait for ever for the job that it logs.
+            with self._changing, suppress(OSError, ValueError):
                 self._take(event, vars(record), record)
         return True
 
@@ -104,6 +107,8 @@ class Progress:
             folder = os.path.dirname(fields["log"][0]) if fields["log"] else ""
             self._jobs[fields["jobid"]] = folder
             self._set(folder, "running")
+            if folder in self._state and (holder := _lock.holder(folder)):
+                self._say(f"{self._name(folder)}: waiting for {holder}, which is making it.")
             if fields["rule_name"] in ("aggregate", "report"):
                 self._step = "Writing the tables and the report"
         elif event == "job_finished":

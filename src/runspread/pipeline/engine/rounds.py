@@ -13,12 +13,11 @@ from functools import cache
 
 from ...display import format_duration
 from ...errors import quietly
-from ...store.layout import stage_of
 from ...store.runs import finished
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from .progress import INTERRUPTED
-from .states import Durations, unfinished_runs
+from .states import Durations, Unfinished, counted_runs, unfinished_runs
 
 AGAIN = "RUNSPREAD_ROUND"  # set in every round but a command's first
 _FAILED = "RUNSPREAD_FAILED"  # the start of the key of each run that failed in an earlier round
@@ -31,32 +30,32 @@ def note_look(plan: Plan, failed: dict[str, str] | None = None) -> None:
 
 def last_look(plan: Plan) -> str:
     entry = plan.layout.get("stopping")
-    if not entry or not entry["looks"]:
+    if not entry:
         return ""
+    if not entry["looks"]:
+        said = f"{len(entry['skipped'])} failed so far, which the verdict counts. The look needs more seeds."
+        return said if entry["skipped"] else ""
     runs = max(look["runs"] for look in entry["looks"])
     decisions = "; ".join(
         f"{look['system']}: {look['decision']}" for look in entry["looks"] if look["runs"] == runs
     )
     models = [row["model"] for row in plan.layout["rows"] if row["model"] and not finished(row["model"])]
-    left = len(set(models)) + entry["most_models"] - entry["models"]
+    left = len(set(models) - counted_runs(plan.layout)) + entry["most_models"] - entry["models"]
     seconds = Durations(plan.layout).of_training(left)
     cost = f" At most {left} more models" + (
         f", and {format_duration(seconds)} of training." if seconds else "."
     )
-    return f"After {runs} runs a side, {decisions}.{cost * bool(left)}"
+    failed = f" and {len(entry['skipped'])} that failed" if entry["skipped"] else ""
+    return f"After {runs} runs a side{failed}, {decisions}.{cost if left else ''}"
 
 
-def _replaceable(plan: Plan) -> dict[str, str] | None:
-    """The runs that failed, if each can be put down to its seed: another seed of its system has finished."""
+def _to_count(plan: Plan, unfinished: Sequence[Unfinished]) -> dict[str, str]:
+    """The cause of each failure that can be put down to its seed: every system has finished another."""
     assert plan.stopping
-    failed = [run for run in unfinished_runs(plan.layout) if run.ready]
     sound = {plan.stopping.system_of(row) for row in plan.rows if finished(row.chain.evaluation.run.folder)}
-    lacking = {plan.stopping.system_of(row) for row in plan.rows} - sound
-    if lacking or not all(
-        run.state == "failed" and stage_of(run.folder) in ("train", "translate") for run in failed
-    ):
-        return None
-    return {run.folder: f"{run.cause} Log: {run.log}" for run in failed}
+    if any(plan.stopping.system_of(row) not in sound for row in plan.rows):
+        return {}
+    return {run.folder: f"{run.cause} Log: {run.log}" for run in unfinished if run.by_itself}
 
 
 class Interruption(logging.Filter):
@@ -71,10 +70,12 @@ class Interruption(logging.Filter):
 
 def go_on(plan: Plan, after_failure: bool) -> None:
     """Returns only if there is no next round."""
-    failed = _replaceable(plan) if after_failure else {}
-    if failed is None or (after_failure and not failed):
-        return
+    unfinished = unfinished_runs(plan.layout) if after_failure else []
+    unfinished = [run for run in unfinished if run.ready and not run.counted]
+    failed = _to_count(plan, unfinished)
     note_look(plan, failed)
+    if after_failure and not 0 < len(failed) == len(unfinished):  # the look waits for the others to be redone
+        return
     with quietly():
         following = Plan(plan.study.path)
     note_look(following)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import sys
 
 
@@ -12,8 +13,18 @@ def collect_rarely() -> None:
     atexit.register(gc.freeze)
 
 
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """Of a file that Snakemake itself cannot write, the error's last line says all."""
+    if getattr(record, "exception", "") in ("OSError", "PermissionError"):
+        cause = record.getMessage().strip().splitlines()[-1].partition(": ")[2]
+        record.msg, record.args = f"error: {cause}. Check the space and the permissions there.", ()
+    return True
+
+
 if __name__ == "__main__":
     collect_rarely()
+    logging.raiseExceptions = False  # or each line that a full disk keeps out of its log gets a traceback
+    logging.getLogger("snakemake.logging").addFilter(_without_traceback)
     from snakemake.cli import main
 
     sys.argv[0] = "snakemake"

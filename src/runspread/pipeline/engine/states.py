@@ -8,11 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ...locations import worker_module
 from ...store.layout import Layout, RowEntry, ends, shared_levels, stage_of
+from ...store.looks import failed_by_itself
 from ...store.runs import Attempts, finished, is_held, read_record, tail
 from .slurm_queue import SlurmJob, queued_jobs
 from .slurm_states import described
 
+_lock = worker_module("_lock")
 State = Literal["running", "failed", "missing"]
 _TIMED = 25  # finished runs of a kind that an estimate looks at
 
@@ -24,6 +27,8 @@ class Unfinished:
     cause: str = ""  # of a failure; for a running job, the last thing that it said
     started: float | None = None
     ready: bool = True  # False while it waits for a run that it is made from
+    by_itself: bool = False  # it failed as a diverged run does, and not through its machine or a kill
+    counted: bool = False  # `stopping` has taken that failure for its result, so it is not tried again
     rows: list[RowEntry] = field(default_factory=list)  # those that need it
     levels: dict[str, str] = field(default_factory=dict)
 
@@ -41,17 +46,25 @@ def examine(folder: str, queued: dict[str, SlurmJob]) -> Unfinished:
     if not os.path.isdir(folder):
         return Unfinished(folder, "missing")
     last = (Attempts(folder).entries or [{}])[-1]
-    if is_held(folder) or (folder in queued and queued[folder].state == "RUNNING"):
+    held = is_held(folder)
+    if held and folder not in queued and (orphans := _lock.orphans(folder)):
+        return Unfinished(folder, "failed", f"{last.get('message', '')} {orphans}".strip())
+    if held or (folder in queued and queued[folder].state == "RUNNING"):
         return Unfinished(folder, "running", tail(f"{folder}/log.txt", 1), last.get("started"))
     if folder in queued:
         return Unfinished(folder, "running", described(*queued[folder][:3]))
     if last:
-        return Unfinished(
-            folder, "failed", last.get("message", "The job was killed before it could say why.")
-        )
+        cause = last.get("message", "The job was killed before it could say why.")
+        return Unfinished(folder, "failed", cause, by_itself=failed_by_itself(folder))
     if said := tail(f"{folder}/launch.log", 1):  # the worker never got as far as its own log
         return Unfinished(folder, "missing" if said.startswith("Waiting") else "failed", said)
     return Unfinished(folder, "missing")
+
+
+def counted_runs(layout: Layout) -> set[str]:
+    """The runs that `stopping` has counted as failed, and those that cannot be made without them."""
+    stopping = layout.get("stopping")
+    return set(stopping.get("lost", ())) if stopping else set()
 
 
 def unfinished_runs(layout: Layout) -> list[Unfinished]:
@@ -76,7 +89,9 @@ def unfinished_runs(layout: Layout) -> list[Unfinished]:
     folders = [folder for folder, chain in needs.items() if chain]
     queued = queued_jobs(folders) or {}
     runs = [examine(folder, queued) for folder in folders]
+    counted = counted_runs(layout)
     for run in runs:
+        run.counted = run.folder in counted
         run.rows, run.ready = rows[run.folder], len(needs[run.folder]) == 1
         if run.ready or run.state != "missing":  # no other is ever named
             run.levels = shared_levels(layout, run.rows)

@@ -1,7 +1,8 @@
 """How many seeds each system of a study with `stopping` needs, as far as the finished runs tell.
 
 The looks are made anew from the stored scores whenever the study is planned, with the seeds in their declared
-order. So neither the order in which jobs end nor a kill can change a decision.
+order. So neither the order in which jobs end nor a kill can change a decision. A seed that failed by itself,
+as a diverged one does, gives a look no score, but stays among the study's rows to be counted.
 """
 
 from collections import defaultdict
@@ -90,12 +91,16 @@ class Stopping:
         if len(self._seeds) < 2:
             raise study.document.error(("stopping",), "has nothing to decide. Add a methodological factor.")
         self._budgeted = self._models(rows)
-        self.skipped = self._skip_failed()
+        self._fault = cache(self._find_fault)
+        lost_rows = [row for row in rows if self._fault(row.chain.evaluation.run)]
+        self.lost = {run.folder for row in lost_rows for run in self._lost_runs(row.chain.evaluation.run)}
+        self.failures = self._describe(lost_rows)
+        self._failed_seeds = self._set_failed_seeds_aside()
         self.looks: list[LookEntry] = []
         self._counts = dict.fromkeys(self._seeds, FIRST)
         self._open = set(self._seeds)
         self._replay()
-        taken = set(map(id, self._taken()))
+        taken = set(map(id, [*self._taken(), *self._failed_seeds]))
         self.rows = [row for row in rows if id(row) in taken]
 
     def system_of(self, row: Row) -> str:
@@ -111,19 +116,48 @@ class Stopping:
     def _models(rows: Sequence[Row]) -> set[str]:
         return {row.chain.model_id for row in rows}
 
-    def _skip_failed(self) -> list[str]:
-        said = []
-        for system, seeds in self._seeds.items():
+    def _find_fault(self, run: StageRun) -> StageRun | None:
+        """The run whose counted failure keeps this one from being made."""
+        if not self.history.failed or finished(run.folder):
+            return None
+        # Where what it was made from has been deleted, it is to be tried again.
+        if run.folder in self.history.failed and all(finished(parent.folder) for parent in run.parents):
+            return run
+        return next(filter(None, map(self._fault, run.parents)), None)
+
+    def _lost_runs(self, run: StageRun) -> list[StageRun]:
+        parents = [parent for parent in run.parents if self._fault(parent)]
+        return [run, *(lost for parent in parents for lost in self._lost_runs(parent))]
+
+    def _describe(self, lost_rows: list[Row]) -> list[str]:
+        factor, causes = self._study.factors[self._position].name, {}
+        for row in lost_rows:
+            run = self._fault(row.chain.evaluation.run)
+            assert run
+            seed = f"{factor} {self.seed_of(row)} of {self.system_of(row)}"
+            causes.setdefault(seed, self.history.failed[run.folder])
+        return [f"{seed}: {cause}" for seed, cause in causes.items()]
+
+    def _deciding(self, rows: list[Row]) -> list[Row]:
+        """The rows that give a look a score."""
+        return [
+            row
+            for row in rows
+            if row.test_set == self.rule["test_set"]
+            and self.rule["metric"] in row.chain.evaluation.metrics
+            and row.chain.evaluation.run.folder not in self.lost
+        ]
+
+    def _set_failed_seeds_aside(self) -> list[Row]:
+        """Takes them out of the order of the looks, and gives their rows."""
+        aside = []
+        for seeds in self._seeds.values():
             for seed, rows in list(seeds.items()):
-                if causes := [
-                    self.history.failed[run.folder]
-                    for row in rows
-                    for run in row.runs
-                    if run.folder in self.history.failed
-                ]:
-                    said.append(f"{self._study.factors[self._position].name} {seed} of {system}: {causes[0]}")
-                    del seeds[seed]
-        return said
+                if any(row.chain.evaluation.run.folder in self.lost for row in rows) and not self._deciding(
+                    rows
+                ):
+                    aside += seeds.pop(seed)
+        return aside
 
     def _taken(self) -> list[Row]:
         seeds = (list(own.values())[: self._counts[system]] for system, own in self._seeds.items())
@@ -131,7 +165,7 @@ class Stopping:
 
     def _scores(self, rows: list[Row]) -> Scores:
         metric, test_set, factors = self.rule["metric"], self.rule["test_set"], self._study.factors
-        rows = [row for row in rows if row.test_set == test_set and metric in row.chain.evaluation.metrics]
+        rows = self._deciding(rows)
         found = [
             self._read(row.chain.evaluation.run.folder)["results"][row.chain.evaluation.metrics[metric]]
             for row in rows
@@ -177,7 +211,7 @@ class Stopping:
         while self._open:
             rows = self._taken()
             if not all(
-                finished(run.folder)
+                finished(run.folder) or run.folder in self.lost
                 for run in [*(row.chain.evaluation.run for row in rows), *self._labels.values()]
             ):
                 return
@@ -212,14 +246,15 @@ class Stopping:
         ]
 
     def entry(self) -> StoppingEntry:
-        used = self._models(self._taken())
+        used = self._models([*self._taken(), *self._failed_seeds])
         to_come = [row for system in self._open for rows in self._seeds[system].values() for row in rows]
         return {
             "rule": self.rule,
             "earlier": self.history.other_rules(self.rule, self.first_outputs),
             "ended": self.ended,
             "looks": list(self.looks),
-            "skipped": self.skipped,
+            "skipped": self.failures,
+            "lost": sorted(self.lost),
             "models": len(used),
             "most_models": len(used | self._models(to_come)),
             "budget": len(self._budgeted),
