@@ -86,8 +86,7 @@ def was_given(folder: str, spellings: Mapping[str, Any]) -> bool:
     number to any program (1e-05 for 1e-5), unless it lost a last zero, as the version 3.10 would.
     """
     job, record = read_job(folder), read_record(folder)
-    is_first = record and "passes_false_options" not in record and "code" not in (record.get("origin") or {})
-    if not is_first:
+    if record is None or "passes_false_options" in record or "code" in (record.get("origin") or {}):
         return job.get("allocation", {}).get("spellings", {}) == spellings
 
     def is_same(spelled: Any, value: Any) -> bool:

@@ -18,6 +18,7 @@ _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _OWN_FOLDER = re.compile(r"\$\(dirname [^()]*(?:\([^()]*\)[^()]*)?\)|`dirname [^`]*`|\$\{0%/\*\}")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*))?[^{}]*\}|(\w+))")
+_LONGEST_VALUE = 4096
 _DOTTED = re.compile(r"\w+([.:]\w+)+")
 
 
@@ -43,7 +44,7 @@ def _words_of(line: str) -> list[str]:
 class _Shell:
     """What is known at one point of a command or a shell script."""
 
-    folders: list[Path]  # where a relative name may be, the likeliest first
+    folders: list[Path]  # where a relative name may be: the working directory, and the earlier ones
     arguments: Sequence[str]
     variables: dict[str, str] = field(default_factory=dict)
     scripts_only: bool = False  # in a program's text, where other words need not be meant as files
@@ -61,17 +62,14 @@ class _Shell:
 
     def paths(self, name: str) -> list[Path]:
         """What exists under this name. A star in front stands for the folder, and others for any script."""
+        if not name or "\0" in name:
+            return []
         name = os.path.expanduser(name.removeprefix("*/"))
-        for folder in self.folders:
-            if name and os.path.exists(folder / name):
-                return [plain(folder / name)]
-            if (
-                "*" in name
-                and name.lower().endswith(_SCRIPTS)
-                and (names := glob.glob(name, root_dir=folder))
-            ):
-                return [plain(folder / match) for match in sorted(names)]
-        return []
+        if "*" in name and name.lower().endswith(_SCRIPTS):
+            paths = [top / match for top in self.folders for match in sorted(glob.glob(name, root_dir=top))]
+        else:
+            paths = [folder / name for folder in self.folders if os.path.exists(folder / name)]
+        return list(dict.fromkeys(map(plain, paths)))
 
     def python_path(self) -> list[Path]:
         entries = self.variables.get("PYTHONPATH", "").split(os.pathsep)
@@ -102,9 +100,11 @@ class Code:
             word = shell.expand(written)
             name, equals, value = word.partition("=")
             if equals and name.isidentifier():
-                shell.variables[name] = value
+                is_known = not re.search("[$`]", value) and len(value) < _LONGEST_VALUE
+                shell.variables[name] = value if is_known else ""
             if previous in _CHANGES_FOLDER or name in _CHANGES_FOLDER:
-                shell.folders = [*filter(os.path.isdir, shell.paths(value or word)), *shell.folders]
+                entered = list(filter(os.path.isdir, shell.paths(value or word)))[:1]
+                shell.folders = list(dict.fromkeys([*entered, *shell.folders]))
             elif previous in ("-m", "-um", "--module"):
                 self._read_python("module", f"{word}.__main__", shell, files)
             elif paths := shell.paths("Makefile" if word == "make" else word) or shell.paths(value):
