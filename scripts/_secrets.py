@@ -17,12 +17,12 @@ _BLOCK_BYTES = 1 << 20
 _ALWAYS = (
     r"(password|passwd|passphrase|secret|apikey|apitoken|authtoken|accesstoken|credentials?|authorization"
     r"|\b(api|access|secret|private|licen[cs]e|subscription|account|app|auth|master|signing|encryption"
-    r"|openai|anthropic|wandb|comet|deepl|hf) ?keys?|\b(db|user|admin|smtp|ftp|proxy|mysql) (pass|pwd)"
-    r"|\bpw|\bcookie)"
+    r"|openai|anthropic|wandb|comet|deepl|hf) ?keys?|\b(db|user|admin|smtp|ftp|proxy|mysql) pass"
+    r"|\b(api|access|auth|bearer|refresh|session|hf|hub|github) token|\bpwd?|\bcookie)"
 )
 _SECRET = re.compile(_ALWAYS + "$")
-_MAYBE_SECRET = re.compile(_ALWAYS + r"\b|\b(keys?|pass|pwd|auth|pat|bearer|sig)$|\btoken (prod|dev|for)\b")
-_ABOUT_A_SECRET = re.compile(r"\b(file|path|dir|env|var|name|id|length|type|url)$|^(no|ask) |^pwd$")
+_MAYBE_SECRET = re.compile(_ALWAYS + r"\b|\b(keys?|pass|auth|pat|bearer|sig)$|\btoken (prod|dev|for)\b")
+_ABOUT_A_SECRET = re.compile(r"\b(file|path|dir|env|var|name|id|length|type|url)$|^(no|ask) ")
 _TOKEN_OF_TEXT = re.compile(
     r"\b(bos|eos|pad|unk|sep|cls|mask|start|end|stop|special|first|last|next|max|min|per|by|new|f1|sub|word"
     r"|lang|language|source|target|src|tgt|prefix|suffix|blank|padding|unknown|separator|delimiter"
@@ -36,7 +36,7 @@ _STAND_IN = re.compile(
 _VARIABLE = re.compile(r"\$\{\w+\}$|\$[A-Z_][A-Z0-9_]*$")
 _WORD = r"[A-Za-z]{1,15}\d{0,2}"
 _ORDINARY = re.compile(r"[_./~]*%s([ _./@,-]+(%s|\d{1,2}))*[_/]*$|[-+.\d]+([eE][-+]?\d+)?$" % (_WORD, _WORD))
-URL_PASSWORD = re.compile(r"://[^\s/:@'\"]*:(?!\d+/)([^\s'\"@]*(?:@[^\s'\"@/]*)*)@")
+URL_PASSWORD = re.compile(r"://[^\s/:@'\"]*:(?!\d+/)((?:(?!://)[^\s'\"@])*(?:@[^\s'\"@/]*)*)@")
 
 
 def is_stand_in(value):
@@ -59,9 +59,12 @@ def is_secret(name, value):
     if _ABOUT_A_SECRET.search(words) or is_stand_in(value):
         return False
     if _SECRET.search(words):
+        return not (words == "pwd" and value.startswith("/"))  # the shell's working folder
+    if words == "pass" and re.search(r"[A-Za-z]\d\d", value):
         return True
     if words.endswith("token"):
-        return len(value) >= 6 and not _TOKEN_OF_TEXT.search(words) and not re.match(r"\d*\.\d+$", value)
+        is_word_or_number = len(value) < 4 or re.match(r"([a-z]{4,5}|\d{4,5}|\d*\.\d+)$", value)
+        return not is_word_or_number and not _TOKEN_OF_TEXT.search(words)
     return bool(_MAYBE_SECRET.search(words)) and looks_random(value)
 
 

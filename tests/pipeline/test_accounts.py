@@ -1,6 +1,5 @@
 """What differs between people's accounts, networks and file systems."""
 
-import json
 import os
 import subprocess
 import sys
@@ -134,14 +133,3 @@ def test_a_users_channels_stay_out_of_bundled_environments(toy, empty_server, tm
     said = toy.run("--conda-prefix", tmp_path / "envs").stderr
     assert "Building the environment text-v1 (1 of 1)" in said and asked == []
     assert [record["versions"]["python"] for record in toy.records("postprocess").values()] == ["3.11.17"]
-
-
-def test_a_run_that_lost_a_false_option_is_pointed_out(done):
-    folder = next(done.folder.glob("results/train/*/seed1*"))
-    job, record = (json.loads((folder / name).read_text()) for name in ("job.json", "done.json"))
-    job["settings"] |= {"toolkit": "sockeye3", "options": {"tf32": False}}
-    (folder / "job.json").write_text(json.dumps(job))
-    assert "tf32" not in done.call("rebuild").stderr
-    del record["passes_false_options"]
-    (folder / "done.json").write_text(json.dumps(record))
-    assert "did not pass 'tf32: false'" in (said := done.call("rebuild").stderr) and folder.name in said

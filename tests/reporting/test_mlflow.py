@@ -50,6 +50,12 @@ def test_an_export_that_was_cut_off_or_relabelled_adds_no_run(store, copied, mon
     assert [run.info.status for run in runs_of(store, "again")] == ["RUNNING"]
     runspread.export(copied.folder, **options)
     copied.edit(copied.folder / "layout.json", lambda layout: layout["rows"][0].update(levels=["few", "1"]))
+    copied.edit(copied.folder / "layout.json", lambda layout: layout.update(study_file=""))
+    for run in runs_of(store, "again"):
+        store.set_tag(run.info.run_id, "mlflow.note.content", "mine")
+    with pytest.raises(runspread.InputError, match="what was added to them"):
+        runspread.export(copied.folder, **options)
+    options["overwrite"] = True
     assert runspread.export(copied.folder, **options) == {"experiment": "again", "written": 1, "already": 5}
     runs = runs_of(store, "again")
     assert [run.info.status for run in runs] == ["FINISHED"] * 6

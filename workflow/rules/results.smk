@@ -1,32 +1,16 @@
+# The stamps stand for the tables and the report, which are no declared outputs. Snakemake deletes those before
+# a job, or restores them after a failure from a copy that a full disk may have cut short.
+from runspread.pipeline.engine import snakemake_report
+
+snakemake_report.write_copies(pipeline.folder)
+
+
 rule aggregate:
     """Gather the scores into the study's tables."""
     input:
         pipeline.targets,
     output:
         update(pipeline.tables_stamp),
-        report(
-            update(pipeline.table("summary.tsv")),
-            caption="../report/summary.rst",
-            category="Tables",
-            labels={"table": "summary"},
-        ),
-        report(
-            update(pipeline.table("scores.tsv")),
-            caption="../report/scores.rst",
-            category="Tables",
-            labels={"table": "scores"},
-        ),
-        [
-            update(pipeline.table(name))
-            for name in (
-                "runs.tsv",
-                "factors.tsv",
-                "baselines.tsv",
-                "segments.tsv.gz",
-                "sources.tsv.gz",
-                "manifest.json",
-            )
-        ],
     log:
         pipeline.table("log.txt"),
     retries: 0
@@ -39,32 +23,13 @@ rule report:
     """Analyse the tables, and write the report and the answer."""
     input:
         pipeline.tables_stamp,
-        pipeline.table("scores.tsv"),
     output:
         update(pipeline.stamp),
-        update(pipeline.table("answer.txt")),
-        report(
-            update(pipeline.table("comparisons.csv")),
-            caption="../report/comparisons.rst",
-            category="Tables",
-            labels={"table": "comparisons"},
-        ),
-        report(
-            directory(pipeline.table("figures")),
-            patterns=["{figure,[a-z]+}-{scores}.svg"],
-            caption="../report/figure.rst",
-            category="Figures",
-            labels={"figure": "{figure}", "scores": "{scores}"},
-        ),
-        report(
-            update(pipeline.table("report.html")),
-            caption="../report/report.rst",
-            category="Tables",
-            labels={"table": "report"},
-        ),
+        snakemake_report.outputs(pipeline.folder),
     log:
         pipeline.table("report.log"),
     retries: 0
     localrule: True
     run:
         pipeline.report(log[0])
+        snakemake_report.write_copies(pipeline.folder)

@@ -23,7 +23,7 @@ def rebuild(directory: str | os.PathLike[str] = ".", *, overwrite: bool = False)
             f"{directory} has no {STUDIES}/NAME/layout.json. Name the folder that holds {RESULTS}/."
         )
     for folder in folders:
-        check_current(folder)
+        check_current(folder, tables=False)
         if not overwrite:
             check_report(folder)
     for folder in folders:
@@ -31,5 +31,5 @@ def rebuild(directory: str | os.PathLike[str] = ".", *, overwrite: bool = False)
         layout["name"] = folder.name
         with contextlib.chdir(directory):
             aggregate(layout)
-            write_report(Path(STUDIES, folder.name))
+            write_report(Path(STUDIES, folder.name), overwrite)
     return folders

@@ -15,7 +15,7 @@ from ..errors import warn
 from ..store.files import read_json
 from ..store.outputs import listing_of
 from ..store.redaction import Redactor
-from ..store.report import LISTING, report_bytes
+from ..store.report import LISTING, intact_report, report_bytes
 from .shared import SharedStudy
 from .study_report import study_files
 
@@ -112,8 +112,7 @@ def run_files(study: SharedStudy, run: str, texts: bool = False, logs: bool = Fa
 
 
 def folder_files(study: SharedStudy) -> dict[str, bytes]:
-    """The tables and the report by name. The report is made anew, since the stored one may be an older
-    release's, or edited. Files that people keep in the folder stay out."""
+    """The tables and the report by name. Files that people keep in the folder stay out."""
     folder = study.path("")
     names = ["looks.json", *study.manifest.get("checksums", [path.name for path in folder.glob("*.tsv*")])]
     files = {name: shared_file(folder / name, study.redactor) for name in names if study.has(name)}
@@ -123,7 +122,8 @@ def folder_files(study: SharedStudy) -> dict[str, bytes]:
     if "checksums" in manifest:
         manifest["checksums"] = _renewed(manifest["checksums"], folder, files)
     files["manifest.json"] = _json(manifest)
-    report = report_bytes(study_files(study.stored)[0])
+    # A stored report was redacted when it was written, but not an edited one or that of release 0.1.
+    report = intact_report(folder) or report_bytes(study_files(study.stored)[0])
     return files | report | {LISTING: listing_of(report)}
 
 

@@ -38,10 +38,10 @@ _PLACES = (
     re.compile(r"""(?i)\bcookie: *([^\n"']+)"""),
     re.compile(r"""(?i)[?&](?:x-\w+-)?signature=([^\s&"']+)"""),
     re.compile(r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]+)"),
-    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]+?)\s*(?:-----END|\Z)"),
+    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)"),
     re.compile(
         r"(?<![A-Za-z0-9])((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|dapi[0-9a-f]{32}"
-        r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+        r"|(?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
     ),
 )
 _PLACES_IF_RANDOM = (
@@ -181,7 +181,7 @@ class Redactor:
         mentions = [
             (start, end)
             for name, start, end in _named_values(_MENTIONED, text)
-            if _looks_random(text[start:end]) and _is_secret(name, text[start:end]) and name != "key"
+            if _looks_random(text[start:end]) and _is_secret(name, text[start:end])
         ]
         return self._without_seen(self._without_spans(text, mentions), words_too=True)
 

@@ -35,6 +35,15 @@ def edited_report_files(folder: str | Path) -> list[Path]:
     return [folder / name for name in names if not is_replaceable(folder / name, checksums.get(name, []))]
 
 
+def intact_report(folder: Path) -> dict[str, bytes]:
+    """The files of a finished study's report by name. Empty unless they are all there as they were listed."""
+    paths = {name: folder / name for name in read_checksums(folder / LISTING)}
+    is_whole = all(path.is_file() and path.stat().st_size for path in paths.values())
+    if not is_whole or not any(folder.glob(".plan-*")) or edited_report_files(folder):
+        return {}
+    return {name: path.read_bytes() for name, path in paths.items()}
+
+
 def check_report(folder: str | Path) -> None:
     """Refuses now what `store_report` would refuse at the end of the work."""
     refuse_to_replace(edited_report_files(folder))
