@@ -14,6 +14,7 @@ data:
     source: catalogue:senisioi/NeuralTextSimplification/data/dev.en
     target: catalogue:senisioi/NeuralTextSimplification/data/dev.sen
   test: nts
+  drop_overlap: false # the training data stays as published, even if it repeats test sentences
 
 defaults:
   entities: {tagger: spacy} # applies to the LSTMs alone; the tagger is ours

@@ -63,7 +63,7 @@ def _call(module: Any, values: "dict[str, Any]", settings: "dict[str, Any]") -> 
     try:
         module.main()
     except SockeyeError as error:
-        raise _protocol.JobError("Sockeye stopped: %s" % error)
+        raise _protocol.JobError("Sockeye stopped: %s" % error, by_itself="diverge" in str(error).lower())
     except SystemExit as stop:
         if stop.code:
             raise _protocol.JobError(

@@ -16,7 +16,9 @@ def check_vocabulary(size: int, settings: dict[str, Any]) -> None:
 
 
 def diverged() -> Exception:
-    return _protocol.JobError("Training diverged: some vectors are not finite. Lower 'learning_rate'.")
+    return _protocol.JobError(
+        "Training diverged: some vectors are not finite. Lower 'learning_rate'.", by_itself=True
+    )
 
 
 def write_vectors(job: dict[str, Any], words: Sequence[str], counts: Sequence[int], matrix: Any) -> None:
