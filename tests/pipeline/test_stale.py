@@ -89,6 +89,7 @@ def test_an_edited_import_stops_the_study_until_it_is_kept_or_redone(study):
     assert difference() == 30 and Path("calls.log").read_text() == ""
 
     study.replace("[train.py]", "[train.py, model.py]")
+    assert "cannot keep these runs" in study.run("--keep-runs", status=2).stderr
     said = study.run().stderr
     assert "Changed since the last run: model.py. So 4 models" in said
     assert int(float(study.table()[0]["score"])) == 40 and len(study.records("train")) == 8
@@ -105,7 +106,7 @@ def test_an_edited_import_stops_the_study_until_it_is_kept_or_redone(study):
         ("study.yaml", "[1, 2]", "[1, 2, 3]", "the factors"),
         ("study.yaml", 'a, "=1+1"', '"=1+1", a', "the factors"),
         ("study.yaml", "better=true", "better=false", "the metrics"),
-        ("study.yaml", "name: s", "name: s\nexclude: {seed: 1, v: a}", "which combinations"),
+        ("study.yaml", "name: s", "name: s\nexclude: {seed: 1, v: a}", "its combinations"),
         ("study.yaml", "name: s", "name: s\nlanguage: cn", "no language code"),
     ],
 )
@@ -125,6 +126,12 @@ def test_every_command_refuses_them(study, cli, command):
     edit("model.py", "20", "21")
     said = cli(command, "study.yaml")
     assert said.status == 2 and "out of date" in said.err and not said.out
+
+
+def test_having_results_excuses_no_mistake(study):
+    study.replace("name: s", "name: s\nlanguage: cn")
+    with pytest.raises(InputError, match="no language code"):
+        study.plan()
 
 
 def test_the_old_scores_can_be_copied_out(study):
@@ -246,6 +253,20 @@ def as_first_stored(copied=False):
             path.write_text(json.dumps(record))
     for path in () if copied else Path().rglob("*"):
         os.utime(path, (time.time() - 200,) * 2)
+
+
+def test_scores_of_another_default_open_until_the_study_file_is_edited(study, monkeypatch):
+    from runspread.pipeline.adapters.command import CommandTrain
+
+    hashed = CommandTrain.hashed
+    monkeypatch.setattr(CommandTrain, "hashed", lambda settings: hashed(settings) | {"batch_size": 32})
+    for _ in ("with the study file's digest", "without"):
+        with pytest.warns(runspread.InputWarning, match="another release.*batch_size"):
+            assert difference() == 30
+        as_first_stored()
+    study.replace("share: 1", "share: 2")
+    with pytest.raises(InputError, match="'options' of 'train' changed"):
+        runspread.compare("study.yaml")
 
 
 def test_runs_that_recorded_no_code_go_by_the_files_times(study):

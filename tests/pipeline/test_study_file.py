@@ -156,18 +156,6 @@ def test_levels_that_are_one_run_are_pointed_out(demo):
         demo.plan()
 
 
-def test_training_on_a_test_sentence_is_pointed_out_and_can_be_prevented(toy):
-    (toy.folder / "train.src").write_text(
-        "The test physician number 3 purchased a large house today.\nother\n"
-    )
-    (toy.folder / "train.tgt").write_text("a\nb\n")
-    with pytest.warns(InputWarning, match="1 of 2 training pairs"):
-        toy.plan()
-    toy.set("data.drop_overlap", True)
-    train = toy.plan().study.corpora.read()["train"]
-    assert (list(train["source"]), list(train["target"])) == (["other"], ["b"])
-
-
 def test_turkcorpus_trains_on_no_source_of_dev_or_test(root, shared):
     from runspread.pipeline.plan.planner import Plan
 

@@ -58,6 +58,7 @@ class StoppingEntry(TypedDict):
     ended: bool
     looks: list[LookEntry]
     skipped: list[str]  # each seed that failed, with its cause
+    lost: NotRequired[list[str]]  # the folders of the runs that failed, and of those that need them
     models: int  # that the looks so far, and the next, need
     most_models: int  # if no later look decides
     budget: int  # with no stopping
@@ -83,6 +84,7 @@ class Layout(TypedDict):
     study_digest: NotRequired[str]  # of that file's values. Release 0.1 kept none
     credits: dict[str, str]
     absent: list[str]
+    overlap: NotRequired[list[str]]  # sentences on the dev and test items that the training data has too
     languages: NotRequired[dict[str, list[str]]]  # the source and target of each test set
     split: NotRequired[SplitEntry | None]
     tuning: NotRequired[TuningEntry | None]

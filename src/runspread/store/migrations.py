@@ -79,14 +79,22 @@ def agrees_with_runs(name: str, frame: "pd.DataFrame", layout: Layout, root: Pat
     return True
 
 
+def ignored_spellings(folder: str) -> bool:
+    """Whether it is one of the first runs, whose command got each number as Python prints it."""
+    record = read_record(folder)
+    if record is None:
+        return False
+    return "passes_false_options" not in record and "code" not in (record.get("origin") or {})
+
+
 def was_given(folder: str, spellings: Mapping[str, Any]) -> bool:
     """Whether a stored job's command got its numbers with these spellings.
 
-    The first jobs kept none, and passed each number as Python prints it. For a fraction that is the same
-    number to any program (1e-05 for 1e-5), unless it lost a last zero, as the version 3.10 would.
+    A fraction as Python prints it (1e-05 for 1e-5) is the same number to any program, unless it has lost a
+    last zero, as the version 3.10 would.
     """
-    job, record = read_job(folder), read_record(folder)
-    if record is None or "passes_false_options" in record or "code" in (record.get("origin") or {}):
+    job = read_job(folder)
+    if not ignored_spellings(folder):
         return job.get("allocation", {}).get("spellings", {}) == spellings
 
     def is_same(spelled: Any, value: Any) -> bool:

@@ -144,12 +144,13 @@ def _of_stopping(layout: Layout) -> list[str]:
         "only for "
         "a rule that owes nothing to the scores, so report both rules, and call these results exploratory."
     )
-    failed = (
-        f"Failed, and replaced by the next: {_some(stopping['skipped'])} The verdicts are about runs that "
-        "finish. To "
-        "try one again, remove it from looks.json."
-    )
-    return [changed] * bool(changes) + [failed] * bool(stopping["skipped"])
+    messages = [changed] if changes else []
+    if failed := stopping["skipped"]:
+        messages.append(
+            f"The scores leave out what failed ({len(failed)} of the runs): {_some(failed)} "
+            "To try one again, delete its log's folder and run the study."
+        )
+    return messages
 
 
 def _deciding_factor(layout: Layout, rows: list[RowEntry], scored: Container[str]) -> str | None:
@@ -185,6 +186,7 @@ def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[s
     absent = [f"There is no output file for: {_some(layout['absent'])}."] if layout["absent"] else []
     return (
         absent
+        + layout.get("overlap", [])
         + _ignored_seeds(layout)
         + _incidental_effects(layout)
         + _resumed(layout)

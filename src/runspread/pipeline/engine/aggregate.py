@@ -54,7 +54,7 @@ def aggregate(layout: Layout, stamp: str = "") -> bool:
         {"stage": run.stage, "state": run.state, "levels": describe(run.levels), "cause": run.cause}
         | {"log": run.log, "folder": run.folder, "evaluations": len(run.rows)}
         for run in unfinished_runs(layout)
-        if run.ready
+        if run.ready and not run.counted
     ]
     missing += _short_lists(layout)
     write_tables(layout, missing, stamp)

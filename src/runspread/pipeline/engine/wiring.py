@@ -18,6 +18,7 @@ from snakemake_interface_common.exceptions import WorkflowError
 from ...errors import InputError, noting, warn
 from ...locations import BUNDLE, SCRIPTS, worker_module
 from ...store.files import RESULTS, STUDIES
+from ...store.layout import stage_of
 from ...store.names import check_name_is_free
 from ...store.report import check_report, edited_report_files
 from ...store.runs import finished, read_job
@@ -26,6 +27,7 @@ from ..plan.changes import Changes
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from ..waits import foretell
+from .bad_scores import reopen_bad_runs
 from .conda import do_without_conda, use_conda
 from .launch import Launch, batches, in_common, launch_of, store_text, write_jobs
 from .progress import Progress
@@ -86,12 +88,16 @@ def _plain_messages(workflow: Any = None) -> Iterator[None]:
 
 @contextmanager
 def _logged(log: str) -> Iterator[None]:
+    notes: list[str] = []
     with open(log, "w", encoding="utf-8") as stream:
         try:
-            yield
+            with noting(notes):
+                yield
         except (InputError, OSError) as error:
             print(f"error: {error}", file=stream)
             raise WorkflowError(str(error)) from None
+    for note in notes:
+        print(f"warning: {note}", file=sys.stderr)
 
 
 def _for_job(function: Any) -> ForJob:
@@ -181,6 +187,8 @@ class Pipeline(Rules):
         only = config.get("runspread_only")  # `verify` and `prepare` ask for some runs, and no tables
         if only is not None:
             plan.aim_at(plan.runs[folder] for folder in only)
+        elif workflow.is_main_process and AGAIN not in os.environ and not workflow.output_settings.dryrun:
+            reopen_bad_runs(plan)
         self._missing = plan.missing()
         self._left_out = left_out(self._missing)
         self._batches = batches([run for run in self._missing if run.folder not in self._left_out])
@@ -219,6 +227,11 @@ class Pipeline(Rules):
     def _check_code(self) -> None:
         edits, is_dry = self.plan.edits(), self.workflow.output_settings.dryrun
         if self.workflow.config.get("keep_runs") and AGAIN not in os.environ:
+            if (changes := self._changes()) and "train" in map(stage_of, changes.redone()):
+                raise InputError(
+                    f"{self.plan.study.path}: --keep-runs is for code that is not under 'files', and cannot "
+                    f"keep these runs. Undo the change, or leave the flag out. {changes.cost()}"
+                )
             if not is_dry:
                 edits.keep()
             return
@@ -226,16 +239,17 @@ class Pipeline(Rules):
         if not is_dry:
             edits.note_unrecorded()
 
-    def _cost_of_changes(self) -> str:
+    def _changes(self) -> Changes | None:
         with suppress(InputError):  # damaged tables, which are written anew
             if self._missing and (stored := StoredStudy(self.folder)).rows:
-                return Changes(self.plan, stored).cost()
-        return ""
+                return Changes(self.plan, stored)
+        return None
 
     def _announce(self) -> None:
         said = [last_look(self.plan)]
         if AGAIN not in os.environ:
-            said[:0] = [self.plan.announcement(self._missing), self._cost_of_changes()]
+            changes = self._changes()
+            said[:0] = [self.plan.announcement(self._missing), changes.cost() if changes else ""]
         say = partial(print, *filter(None, said), sep="\n", file=sys.stderr)
         say()
         if self.workflow.output_settings.dryrun and self._missing:  # whose list of jobs scrolls it away
@@ -306,7 +320,7 @@ class Pipeline(Rules):
             kinds = {}
             for row in self.plan.rows:
                 made = (row.chain.model, row.chain.output.run, row.chain.evaluation.run)
-                if self._is_done(made[-1]):
+                if self._is_done(made[-1]) and finished(made[-1].folder):
                     kinds[tuple(run and run.environment and run.environment.name for run in made)] = made[-1]
             done = list(kinds.values())
         jobs = {self._batches[run.folder][-1].done: None for run in runs if run.folder in self._batches}

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...display import format_duration
 from ...store.layout import Layout, RowEntry, stage_of
-from ...store.migrations import CHANGED_SETTINGS
+from ...store.migrations import CHANGED_SETTINGS, ignored_spellings
 from ...store.runs import finished, read_job, read_record
 from ...store.study import StoredStudy
 from ..environments import INSTALLED, bundled_names
@@ -55,9 +55,11 @@ class Changes:
         for name, folder in plan.layout["data"].items():
             if stored.layout["data"].get(name, folder if name == "groups" else None) != folder:
                 self.found[Change(f"the data ({name})")] = None
-        # How many seeds `stopping` takes follows from the runs.
-        if rows.keys() != stored_rows.keys() and not (plan.stopping and self.found) and not self.edits:
-            self.found[Change("which combinations there are")] = None
+        # With `stopping`, the same file asks for more seeds or fewer as the runs come in.
+        digest = plan.layout["study_digest"]
+        follows_runs = plan.stopping and stored.layout.get("study_digest", digest) == digest
+        if rows.keys() != stored_rows.keys() and not follows_runs and not self.edits:
+            self.found[Change("its combinations of levels")] = None
 
     @property
     def edits(self) -> list[str]:
@@ -73,7 +75,7 @@ class Changes:
             return
         job = read_job(str(self._stored.root / old_folder))
         if stage_of(old_folder) != run.stage:
-            self.found[Change("which stages there are")] = None
+            self.found[Change("its stages")] = None
         elif not job:  # its folder was deleted, so it is known by what it was made from alone
             parents = {stage_of(folder): folder for folder in self._stored.layout["parents"][old_folder]}
             self.found[Change(f"the settings or the inputs of '{run.stage}'")] = None
@@ -100,12 +102,14 @@ class Changes:
         old, stage = job["identity"], run.stage
         for name in sorted({*run.settings, *old["settings"]}):
             if run.settings.get(name) != old["settings"].get(name):
-                edited = self._was_edited(stage, name, name in old["settings"])
                 if name == "spellings":
-                    # The first jobs did not get their numbers as they were typed.
-                    yield Change("the spelling of an option", edited or "spellings" in run.allocation)
+                    is_correction = ignored_spellings(str(self._stored.root / job["folder"]))
+                    edited = not is_correction or self._stored.is_older_than(self._plan.study.path)
+                    yield Change("the spelling of an option", edited)
                 else:
-                    yield Change(f"'{name}' of '{stage}'", edited)
+                    yield Change(
+                        f"'{name}' of '{stage}'", self._was_edited(stage, name, name in old["settings"])
+                    )
         if run.inputs.keys() != old["inputs"].keys():
             yield Change(f"the inputs of '{stage}'")
         if (run.adapter, run.revision) != (old["adapter"], old["revision"]):
@@ -140,22 +144,22 @@ class Changes:
             elif old.get("imports", {}).get(name) != digest:
                 yield Change(name)
 
+    def redone(self) -> dict[str, float]:
+        """The folder of each run that is to take the place of a finished one, and the seconds that took."""
+        seconds = {}
+        for folder, old_folder in self._replaced:
+            is_due = stage_of(folder) != "data" and not finished(folder)
+            if is_due and (record := read_record(str(self._stored.root / old_folder))):
+                seconds[folder] = record.get("seconds", 0)
+        return seconds
+
     def cost(self) -> str:
-        """A sentence on the finished runs that these changes make again. Empty if there are none."""
-        models, others, seconds = 0, 0, 0.0
-        for folder, old_folder in dict(self._replaced.keys()).items():
-            if stage_of(folder) != "data" and not finished(folder):
-                record = read_record(str(self._stored.root / old_folder)) or {}
-                seconds += record.get("seconds", 0)
-                if record and stage_of(folder) == "train":
-                    models += 1
-                elif record:
-                    others += 1
-        if not models + others:
+        """What has changed, and which finished runs are made again for that. Empty if none is."""
+        if not (redone := self.redone()):
             return ""
-        again = f"{counted(models, 'model')} and " if models else "no model, and "
+        models = sum(stage_of(folder) == "train" for folder in redone)
         return (
-            f"Changed since the last run: {listing(change.what for change in self.found)}. So {again}"
-            f"{counted(others, 'other run')} will be made again, which took {format_duration(seconds)}. "
-            "The old runs stay until `runspread clean`."
+            f"Changed since the last run: {listing(change.what for change in self.found)}. So "
+            f"{counted(models, 'model')} and {counted(len(redone) - models, 'other run')} will be made "
+            f"again, which took {format_duration(sum(redone.values()))}. The old runs stay on disk."
         )

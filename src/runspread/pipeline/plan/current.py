@@ -45,8 +45,8 @@ def _without_plan(study: StoredStudy, file: Path, error: Exception) -> str | Non
     return None
 
 
-def _edited_code(study: StoredStudy, base: Path) -> str | None:
-    edited = edited_files(study, base)
+def _edited_code(study: StoredStudy, base: Path, listed: bool = True) -> str | None:
+    edited = edited_files(study, base, listed)
     return f"Since the study ran, {listing(edited)} changed. Run it again." if edited else None
 
 
@@ -64,7 +64,7 @@ def _fault(study: StoredStudy, file: Path) -> str | None:
         return f"Since {file.name} ran, {listing(changes.edits)} changed. Run it again."
     if changes.found and not edited_code:
         # The plan's runs are not the stored ones, so those are asked about their own code.
-        edited_code = _edited_code(study, file.parent)
+        edited_code = _edited_code(study, file.parent, listed=False)
         what = listing(change.what for change in changes.found)
         warn(
             f"{study.folder}: these scores are of another release or installation, which differs in {what}. "

@@ -168,15 +168,16 @@ class Edits:
                 note_code(made.run.folder, digests, made.record.certain)
 
 
-def edited_files(study: StoredStudy, base: Path) -> list[str]:
-    """By the stored runs alone: the files of their commands that are under `base`, with other contents."""
+def edited_files(study: StoredStudy, base: Path, listed: bool = False) -> list[str]:
+    """By the stored runs alone, the unlisted files of their commands that now have other contents under
+    `base`. With `listed`, also those that the study lists."""
     recorded: set[tuple[str, str]] = set()
     written: set[str] = set()
     for run in study.layout["parents"]:
         folder = str(study.root / run)
         if not run.startswith(("results/train/", "results/translate/")) or not (code := read_code(folder)):
             continue
-        job = read_job(folder)
+        job = read_job(folder) if listed else {}
         for key, path in job.get("files", {}).items():
             recorded.add((os.path.relpath(path, job["base"]), job["identity"]["contents"][key]))
         recorded |= set((code.digests or {}).items())

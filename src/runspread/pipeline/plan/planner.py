@@ -95,6 +95,7 @@ class Plan:
         if len({(row.test_set, row.chain.evaluation.run.key) for row in self.rows}) < len(self.rows):
             for position, factor in enumerate(study.factors):
                 self.rows = _collapse(self.rows, position, factor, study)
+        self._overlap = self._stages.data.overlap_notes()
         whole = self._stages.data.whole.runs
         self._labels = {name[7:]: run for name, run in whole.items() if name.startswith("labels:")}
         self.stopping: Stopping | None = None
@@ -106,6 +107,8 @@ class Plan:
         scored = [*(row.chain.evaluation for row in self.rows), *(row.chain.dev for row in self.rows)]
         items = filter(None, (row.chain.items for row in self.rows))
         self.aim_at([*(own.run for own in [*scored, *self.copies.values()] if own), *items])
+        if self.stopping:  # a failure that it has counted keeps its rows, but is not tried again
+            self.targets = [run for run in self.targets if run.folder not in self.stopping.lost]
 
     def _add_row(self, test_set: str, cell: Cell) -> None:
         study = self.study
@@ -155,6 +158,7 @@ class Plan:
             "study_digest": study_digest(study.document),
             "credits": study.corpora.credits,
             "absent": list(self.absent),
+            "overlap": self._overlap,
             "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
             "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
             "tuning": _tuning(tuning) if tuning else None,
@@ -213,6 +217,7 @@ class Plan:
 
     def announcement(self, missing: Iterable[StageRun]) -> str:
         to_make = {run.key for run in missing}
+        lost = self.stopping.lost if self.stopping else set()
         kinds = {
             "models": [row.chain.model for row in self.rows if row.chain.model],
             "outputs": [row.chain.output.run for row in self.rows],
@@ -223,8 +228,10 @@ class Plan:
             runs = {run.key: run for run in listed}
             exist = sum(key not in to_make and finished(run.folder) for key, run in runs.items())
             make = len(runs.keys() & to_make)
-            gone = len(runs) - exist - make
-            note = f", {gone} deleted and no longer needed" if gone else ""
+            failed = sum(run.folder in lost for run in runs.values())
+            gone = len(runs) - exist - make - failed
+            note = f", {failed} failed" if failed else ""
+            note += f", {gone} deleted and no longer needed" if gone else ""
             noun = kind if len(runs) != 1 else kind[:-1]
             lines.append(f"  {len(runs)} {noun}: {exist} already exist, {make} to make{note}")
         if (entry := self.layout["stopping"]) and not entry["ended"]:
