@@ -126,7 +126,7 @@ def test_references_with_tabs_on_some_lines_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("line", "metric", "said"),
     [
-        ("ថ្ងៃនេះអាកាសធាតុល្អ", "bleu", "without spaces"),
+        ("ថ្ងៃនេះអាកាសធាតុល្អ", "bleu:tokeniser=13a", "without spaces"),
         ("小猫在睡觉。", "ter:asian=true", "normalise=true"),
         ("he said olé " + "to them " * 20, "rouge1", "drops every letter"),
     ],

@@ -11,7 +11,7 @@ from ..errors import InputError, warn
 from ..inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
 from ..metrics.batch import score_all
-from ..metrics.checks import Checker
+from ..metrics.checks import Checker, refuse_clauses_as_words
 from ..metrics.sacre_signatures import written
 from ..text import count
 
@@ -116,6 +116,7 @@ def score(
         raise InputError("Metric 'column' reads scores where the others read text. Run it by itself.")
     texts = read_evaluation_set(source, references, test_set, named)
     chosen = {spec: one.in_language(texts.language) for spec, one in chosen.items()}
+    refuse_clauses_as_words(chosen.values(), texts.references)
     if copy_source and (texts.sources is None or reads_text == {False}):
         raise InputError("--copy-source needs --source or --test-set, and a metric that reads text.")
 

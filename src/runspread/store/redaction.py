@@ -56,6 +56,7 @@ _PATH_START = r"(?:(?<![\w./~-])|(?<=://)|(?<=:///)|(?<=-[A-Z]))"
 _PATH_END = r"(?![\w-]|\.\w)"
 _ANY_HOME = re.compile(rf"{_PATH_START}(?:/[\w.-]+){{0,3}}?/(?:home\d*|Users)/[\w@-]+(?:\.[\w@-]+)*")
 _MOST_LEVELS = 200
+_MESSAGES = ("cause", "failed", "message", "skipped", "warnings")  # the fields that can quote a log
 _NO_SETTINGS = ("checksums", "code", "contents", "pins", "versions")  # whose keys are files and packages
 
 
@@ -224,7 +225,7 @@ class Redactor:
             return scheme[0] + self.value(secret[scheme.end() :], name) if scheme else self._hide(secret)
         if isinstance(value, int) or re.fullmatch(rf"{RESULTS}/[\w./-]+", value):
             return value
-        return self.message(value) if name in ("cause", "message", "warnings") else self.text(value)
+        return self.message(value) if name in _MESSAGES else self.text(value)
 
     def _is_named_secret(self, name: str, value: str) -> bool:
         if name in self._secret_options:
@@ -234,6 +235,8 @@ class Redactor:
     def _mapping(self, mapping: dict[Any, Any], name: str) -> dict[Any, Any]:
         if isinstance(mapping.get("levels"), list):
             self._note_levels(mapping, name)
+        if name == "failed":  # each run's cause
+            return {key: self.value(item, name) for key, item in mapping.items()}
         if name in _NO_SETTINGS:
             return {self.value(key): self.value(item) for key, item in mapping.items()}
         prefix = "options." if name == "options" else ""
