@@ -9,12 +9,14 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 
 import runspread
 from runspread import InputError
+from runspread.pipeline.adapters.command import CommandTrain
 from runspread.pipeline.engine.launch import write_jobs
 from runspread.pipeline.plan.planner import Plan
-from runspread.store.study import StoredStudy
+from runspread.store.study import StoredStudy, name_in
 
 STUDY = """
 name: s
@@ -136,6 +138,7 @@ def test_having_results_excuses_no_mistake(study):
 
 def test_the_old_scores_can_be_copied_out(study):
     edit("model.py", "20", "21")
+    assert difference(shutil.copytree(FOLDER, "before the edit")) == 30
     shutil.copy(FOLDER / "scores.tsv", "old.tsv")
     assert round(runspread.compare("old.tsv", system="v", run="seed", baseline="a")[0]["difference"]) == 30
 
@@ -240,6 +243,15 @@ def test_a_yaml_file_that_is_too_deep_is_no_study(tmp_path, cli):
     assert cli("compare", tmp_path / "deep.yaml").status == 2
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["{a: name, name: s}", "data: {name: t, x: [name, u]}\nname: 's' # it", "description: &n s\nname: *n"],
+)
+def test_the_name_of_a_study_file(tmp_path, text):
+    (tmp_path / "s.yaml").write_text(text)
+    assert name_in(tmp_path / "s.yaml") == yaml.safe_load(text)["name"]
+
+
 def as_first_stored(copied=False):
     """Takes out of the records what release 0.1 did not keep, and gives the files their times back."""
     for path in [*Path("results").glob("*/*/*/*.json"), FOLDER / "layout.json"]:
@@ -256,8 +268,6 @@ def as_first_stored(copied=False):
 
 
 def test_scores_of_another_default_open_until_the_study_file_is_edited(study, monkeypatch):
-    from runspread.pipeline.adapters.command import CommandTrain
-
     hashed = CommandTrain.hashed
     monkeypatch.setattr(CommandTrain, "hashed", lambda settings: hashed(settings) | {"batch_size": 32})
     for _ in ("with the study file's digest", "without"):

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from typing import Any
 
+from ..errors import warn
 from ..pipeline.engine.states import Durations, unfinished_runs
 from ..pipeline.plan.planner import Plan
 from ..store.layout import RowEntry, run_id, shared_levels, stage_of, stages_in_order
@@ -14,7 +15,8 @@ def status(study: str | os.PathLike[str] = "study.yaml") -> dict[str, Any]:
     each run that is running or has failed. `seconds_left` is None until a model has finished.
     """
     plan = Plan(study)
-    plan.edits().check(adding_runs=False)  # such runs are neither done nor to be made
+    if fault := plan.edits().fault():
+        warn(f"{plan.study.path}: {fault}")
     layout = plan.layout
     unfinished = {run.folder: run for run in unfinished_runs(layout)}
     counts: dict[str, Counter[str]] = {stage: Counter() for stage in stages_in_order(layout)}

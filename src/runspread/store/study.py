@@ -4,8 +4,10 @@ import json
 import os
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 _ANEW = "Run the study again to write it anew."
 _ANALYSED = ("scores.tsv", "factors.tsv", "segments.tsv.gz", "sources.tsv.gz", "trials.tsv", "baselines.tsv")
 _NEVER_TEXT = ["score", "stats", "eval_id"]
-_MOST_STUDY_BYTES = 4 * 2**20
+_MOST_STUDY_BYTES, _MOST_EVENTS, _DEEPEST = 4 * 2**20, 100_000, 50  # in the search for a study file's name
 _COPYING_SECONDS = 5  # within which the files of one copy get their times
 
 
@@ -209,15 +211,35 @@ def noted_uses(folder: Path | None = None) -> Iterator[tuple[str, list[str]]]:
         yield uses["study_file"], uses["runs"]
 
 
-def name_in(study_file: Path) -> str:
+def _top_level_name(text: str) -> str | None:
+    """Reads no further than it must, so that a huge or endlessly nested file costs little."""
     import yaml
 
-    try:
-        with quietly():
-            name = yaml.load("\n".join(read_lines(study_file, _MOST_STUDY_BYTES)), yaml.BaseLoader)["name"]
-    except (yaml.YAMLError, KeyError, TypeError, RecursionError):
-        name = None
-    if not isinstance(name, str):
+    depth, top = 0, []
+    anchors: dict[str | None, str] = {}
+    with suppress(yaml.YAMLError):
+        for event in islice(yaml.parse(text, yaml.BaseLoader), _MOST_EVENTS):
+            if isinstance(event, yaml.ScalarEvent):
+                anchors[event.anchor] = event.value
+            if depth == 1 and isinstance(event, yaml.NodeEvent):  # keys and values take turns
+                top.append(
+                    None if isinstance(event, yaml.CollectionStartEvent) else anchors.get(event.anchor)
+                )
+                if len(top) % 2 == 0 and top[-2] == "name":
+                    return top[-1]
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            if depth > _DEEPEST:
+                break
+    return None
+
+
+def name_in(study_file: Path) -> str:
+    with quietly():
+        name = _top_level_name("\n".join(read_lines(study_file, _MOST_STUDY_BYTES)))
+    if not name:
         raise InputError(
             f"{study_file}: not a study file with a 'name'. Give a study's file or results folder."
         )

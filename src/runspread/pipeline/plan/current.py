@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from ...errors import InputError, quietly, warn
+from ...store.files import STUDIES
 from ...store.names import other_owner, study_files
 from ...store.study import StoredStudy
 from ..yaml_file import read_document
@@ -76,9 +77,10 @@ def _fault(study: StoredStudy, file: Path) -> str | None:
 def check_study(study: StoredStudy, given: Path | None = None) -> None:
     """Refuses scores that are out of date. `given` is the study file that the user named, if any.
 
-    Results that were packed, or moved away from their study file, have nothing to be checked against.
+    Results that were packed, or copied out of their place under results/, have nothing to be checked against.
     """
-    if not study.layout["study_file"]:
+    place = study.root / STUDIES / study.layout["name"]
+    if not study.layout["study_file"] or not (given or place.resolve() == study.path("").resolve()):
         return
     files = [given] if given else study_files(study)
     faults = [_fault(study, file) for file in files]

@@ -82,6 +82,7 @@ class Plan:
             name[7:]: run for name, run in self._stages.data.whole.runs.items() if name.startswith("source:")
         }
         self.rows: list[Row] = []
+        self.targets: list[StageRun] = []
         # Copying the source, scored by the first scorer that has each metric.
         self.copies: dict[tuple[str, str], Evaluation] = {}
         self.absent: dict[str, None] = {}  # combinations that a pattern of existing outputs has no file for
