@@ -116,7 +116,7 @@ def test_pack_replaces_its_own_archive_and_no_other(done):
 def test_pack_refuses_scores_that_are_out_of_date(done):
     done.set("factors.seed.levels", [1, 2, 4])
     with pytest.raises(runspread.InputError, match="out of date"):
-        runspread.pack()
+        runspread.pack(".")
 
 
 def test_clean_deletes_only_what_a_run_wrote(done):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..pipeline.plan.current import check_study
 from ..pipeline.plan.planner import quiet_plan
 from ..reporting.shared import SharedStudy
 from ..reporting.shared_files import folder_files, run_files, shared_yaml
@@ -15,7 +16,6 @@ from ..store.layout import stage_of
 from ..store.outputs import Outputs, sealed_archive
 from ..store.study import StoredStudy
 from ..text import read_text
-from .current import check_current
 
 
 def _members(study_file: Path, study: SharedStudy, logs: bool) -> Iterator[tuple[str, bytes]]:
@@ -51,13 +51,15 @@ def pack(
     target = Path(output or f"{name}.tar.gz")
     if not target.name.endswith((".tar.gz", ".tgz")) or not target.parent.is_dir():
         raise InputError(f"Cannot write {target}. Name a .tar.gz file in a folder that exists.")
-    check_current(study)
+    stored = StoredStudy(folder)
+    check_study(stored, plan.study.path)
+    stored.check_whole()
     packed, written = io.BytesIO(), (folder / "manifest.json").stat().st_mtime
     with (
         gzip.GzipFile("", "wb", 6, packed, mtime=0) as stream,
         tarfile.open(mode="w", fileobj=stream) as archive,
     ):
-        for path, data in _members(plan.study.path, SharedStudy(StoredStudy(folder)), logs):
+        for path, data in _members(plan.study.path, SharedStudy(stored), logs):
             member = tarfile.TarInfo(f"{name}/{path}")  # which names no owner
             member.size, member.mtime = len(data), int(written)
             archive.addfile(member, io.BytesIO(data))
