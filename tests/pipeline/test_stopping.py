@@ -21,6 +21,8 @@ with open("ledger", "a") as stream:
     stream.write(f"start {gain:g}/{seed}\\n")
 if os.path.exists(f"fail-{gain:g}-{seed}"):
     sys.exit("the loss became NaN")
+if os.path.exists(f"do-{gain:g}-{seed}"):
+    exec(open(f"do-{gain:g}-{seed}").read())
 while os.path.exists(f"hold-{seed}"):
     time.sleep(0.05)
 with open(scores, "w") as stream:
@@ -110,14 +112,64 @@ def test_a_kill_between_two_looks_changes_nothing(stops, how):
     assert len([run for run in stops.ledger() if not run.endswith("/4")]) == 9
 
 
-def test_a_failed_seed_is_replaced_by_the_next_for_good(stops):
+def seeds_in_layout(project, gain):
+    rows = json.loads(project.stored("layout.json").read_text())["rows"]
+    return [row["levels"][1] for row in rows if row["levels"][0] == gain]
+
+
+def test_a_diverged_seed_stays_among_the_rows_until_it_is_deleted(stops):
     stops.set("factors.gain.levels", [0, 9])
     stops.tell("fail-9-2")
-    assert "replaced by the next: seed 2 of 9: The command" in stops.run().stderr
+    (stops.folder / "do-9-4").write_text("""open(scores, "w").write('{"skill": NaN}'); sys.exit()""")
+    said = stops.run().stderr
+    assert "3 runs a side and 2 that failed" in said and "seed 2 of 9: The command" in said
     stops.tell("fail-9-2", on=False)
+    assert "6 already exist, 0 to make, 2 failed" in stops.run().stderr
+    assert [row["seed"] for row in stops.table() if row["gain"] == "9"] == ["1", "3", "5"]
+    assert seeds_in_layout(stops, "9") == ["1", "2", "3", "4", "5"]
+    assert len(stops.ledger()) == 8 and decisions(stops) == EXPECTED[:1]
+    for run in stops.json("status")["runs"]:
+        shutil.rmtree(os.path.dirname(run["log"]))
+    assert [run.prefix for run in stops.plan().missing() if run.stage == "train"] == ["seed2"]
+
+
+def test_a_failure_of_the_last_seed_is_counted_too(stops):
+    stops.set("factors.gain.levels", [0, 9])
+    stops.set("factors.seed.levels", [1, 2, 3])
+    stops.tell("fail-9-3")
     stops.run()
-    assert [row["seed"] for row in stops.table() if row["gain"] == "9"] == ["1", "3", "4"]
-    assert len(stops.ledger()) == 7 and decisions(stops) == EXPECTED[:1]
+    assert seeds_in_layout(stops, "9") == ["1", "2", "3"] and decisions(stops) == [("9", "undecided", 2)]
+
+
+def test_a_seed_that_its_machine_let_down_is_redone_and_never_replaced(stops):
+    mishaps = {
+        "do-0-2": "os.kill(os.getpid(), 9)",
+        "do-0-3": "os.kill(os.getpid(), 15)",
+        "do-9-2": "sys.exit(137)",  # as from a shell whose child was killed
+        "do-9-3": "raise RuntimeError('CUDA out of memory')",
+        "do-0.8-2": "raise OSError(28, 'No space left on device')",
+        "do-0.8-3": "open(scores, 'w').write('{'); sys.exit()",
+    }
+    for name, code in mishaps.items():
+        (stops.folder / name).write_text(code)
+    stops.run(status=1)
+    assert len(stops.ledger()) == 9 and not json.loads(stops.stored("looks.json").read_text())["failed"]
+    for name in mishaps:
+        stops.tell(name, on=False)
+    stops.run()
+    assert decisions(stops) == EXPECTED and len(stops.ledger()) == 11 + len(mishaps)
+
+
+def test_a_seed_that_an_earlier_release_skipped_is_tried_again(stops):
+    """Release 0.1 did not tell a killed seed from a diverged one."""
+    (run,) = [row.chain.model for row in stops.plan().rows if row.levels == ("9", "2")]
+    os.makedirs(run.folder)
+    os.makedirs("results/studies/stops")
+    with open(f"{run.folder}/attempts.json", "w") as stream:
+        json.dump([{"started": 1, "ended": 2, "cause": "error", "message": "killed by signal 15"}], stream)
+    with open("results/studies/stops/looks.json", "w") as stream:
+        json.dump({"format": 1, "rules": [], "failed": {run.folder: "killed by signal 15"}}, stream)
+    assert run.folder in [missing.folder for missing in stops.plan().missing()]
 
 
 def test_a_system_that_always_fails_does_not_use_up_its_budget(stops):
