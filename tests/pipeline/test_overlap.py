@@ -79,7 +79,7 @@ def test_data_that_was_read_before_is_judged_the_same(study, monkeypatch):
     monkeypatch.setattr(corpora, "cache_entry", lambda *_: study.folder / "cached")
     study.set("data.drop_overlap", False)
     first = notes(study)
-    monkeypatch.setattr(corpora, "find_overlap", None)
+    write(study, "test", range(500, 700))  # so only the cache can tell of an overlap
     assert notes(study) == first != ""
     study.set("data.drop_overlap", ...)
     with pytest.raises(InputError, match="40 of the 200"):

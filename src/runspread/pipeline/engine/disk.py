@@ -16,9 +16,8 @@ def check_writable(root: Path) -> None:
     for wanted in (root / RESULTS, root / ".snakemake"):
         folder = next(path for path in (wanted.absolute(), *wanted.absolute().parents) if path.is_dir())
         try:
-            with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
-                for _ in range(2):  # a write that partly fits is no error, but the next one is
-                    probe.write(os.urandom(_LEAST_BYTES // 2 + 1))
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                probe.write(os.urandom(_LEAST_BYTES))
         except OSError as error:
             is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
             fix = (

@@ -223,13 +223,9 @@ class Corpora:
         return {role: joined(columns) for role, columns in pairs.items()}
 
     def _without_overlap(self, train: dict[str, Column], others: dict[str, Corpus]) -> dict[str, Column]:
-        held_out = {
-            "the dev data" if name == "dev" else f"the test set '{name.removeprefix('source:')}'": corpus[
-                "source"
-            ]
-            for name, corpus in others.items()
-            if "source" in corpus
-        }
+        held_out = {f"the test set '{name}'": others[f"source:{name}"]["source"] for name in self._tests}
+        if "dev" in others:
+            held_out = {"the dev data": others["dev"]["source"]} | held_out
         apart, self._overlaps = find_overlap(train["source"], held_out)
         if not self._drop_overlap or all(apart):
             return train
