@@ -176,7 +176,7 @@ def _failed_by_itself(job, error, message, last_lines):
     # type: (Job, BaseException, str, str) -> bool
     """Whether the failure is the run's own outcome, such as a loss that became NaN. Any other is worth
     another try."""
-    if _MACHINE_TROUBLE.search(message + "\n" + last_lines):
+    if _MACHINE_TROUBLE.search(message) or _MACHINE_TROUBLE.search(last_lines):
         return False
     if isinstance(error, JobError):
         return error.by_itself
