@@ -30,7 +30,7 @@ class JobError(Exception):
     cause = "error"
 
     def __init__(self, message, by_itself=False):
-        # type: (str, bool) -> None
+        # type: (object, bool) -> None
         """`by_itself` says that the run went wrong, as a diverged one does, and not its machine or set-up."""
         Exception.__init__(self, message)
         self.by_itself = by_itself

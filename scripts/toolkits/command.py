@@ -60,6 +60,8 @@ def _call(job, raw):
     environment = dict(os.environ, RUNSPREAD_RESUME="1" if job["resume"] else "0")
     # `python` then means something even where runspread's own environment was never activated.
     environment["PATH"] = os.environ.get("PATH", "") + os.pathsep + os.path.dirname(sys.executable)
+    log = os.path.join(job["folder"], "log.txt")
+    log_start = os.path.getsize(log)  # what earlier attempts said is not this one's
     shared = {"pass_fds": _lock.HELD} if sys.version_info[0] > 2 else {}  # type: Dict[str, Any]
     try:
         with io.open(os.devnull, "rb") as nothing:
@@ -70,7 +72,7 @@ def _call(job, raw):
             "environment that has it with 'env'." % (words[0], error.strerror)
         )
     if status:
-        last = _folder.tail(os.path.join(job["folder"], "log.txt"), 1)
+        last = _folder.tail(log, 1, log_start)
         how = "was killed by signal %d" % -status if status < 0 else "exited with status %d" % status
         failure = _protocol.JobError(
             "The command '%s' %s.%s" % (" ".join(words[:2]), how, last and " It last said: " + last)

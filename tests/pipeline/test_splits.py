@@ -17,7 +17,7 @@ from scipy import stats
 from sklearn.metrics import matthews_corrcoef
 
 import runspread
-from runspread import InputError, InputWarning
+from runspread import InputError
 from runspread.pipeline.adapters.settings import Split
 from runspread.pipeline.study.splits import split
 
@@ -216,7 +216,7 @@ def test_more_trials_and_more_ranges_keep_the_earlier_draws(labelled):
         ("defaults.split.dev", ..., "needs dev data"),
         ("defaults.split.folds", 60, "fold"),
         ("defaults.split.subsample", 500, "asks for 500 of the"),
-        ("data.test", {"source": "items.csv#text", "references": "items.csv#label"}, "cannot stand beside"),
+        ("data.test", {"source": "items.csv#author", "references": "items.csv#label"}, "cannot stand beside"),
         ("data.train.target", "items.csv#lable", "Did you mean 'label'"),
         ("data.train.target", "items.csv#text", "needs a class"),
         ("factors.k.ranges", {"k": {"log": [5, 1]}}, r"\[LOW, HIGH\]"),
@@ -241,8 +241,8 @@ def test_a_class_that_a_fold_lacks_and_a_label_that_training_lacks(labelled):
     labelled.set("defaults.split", {"dev": 0.25})
     labelled.set("factors.part", ...)
     labelled.set("data.test", {"source": "items.csv#text", "references": "items.csv#label"})
-    unknown = pytest.raises(InputError, match="item 151 of test has the label 'maybe'")
-    with pytest.warns(InputWarning, match="also in the dev or test"), unknown:
+    labelled.set("data.drop_overlap", False)
+    with pytest.raises(InputError, match="item 151 of test has the label 'maybe'"):
         labelled.plan()
 
 

@@ -130,7 +130,8 @@ class Stopping:
         return [run, *(lost for parent in parents for lost in self._lost_runs(parent))]
 
     def _describe(self, lost_rows: list[Row]) -> list[str]:
-        factor, causes = self._study.factors[self._position].name, {}
+        factor = self._study.factors[self._position].name
+        causes: dict[str, str] = {}
         for row in lost_rows:
             run = self._fault(row.chain.evaluation.run)
             assert run
