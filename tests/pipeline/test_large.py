@@ -87,6 +87,7 @@ def test_short_decodings_of_one_model_share_a_job(demo):
     assert decodings_in_each_job(demo) == [1] * 48
     demo.set("defaults.translate.checkpoint", ...)
     demo.set("data.test", {"source": "data/train.complex", "references": "data/train.simple"})
+    demo.set("data.drop_overlap", False)
     with quietly():
         assert decodings_in_each_job(demo) == [1] * 24
 
