@@ -93,7 +93,12 @@ def lstm(study):
     train |= {"learning_rate": 0.5, "decay": 0.5, "decay_after": 2, "options": {"freeze_word_vecs_enc": True}}
     files = {"source": "complex.txt", "target": "simple.txt"}
     made = study(
-        data={"train": files, "dev": files, "test": {"source": "test.txt", "references": "test.txt"}},
+        data={
+            "train": files,
+            "dev": files,
+            "drop_overlap": False,
+            "test": {"source": "test.txt", "references": "test.txt"},
+        },
         defaults={
             "entities": {"tagger": "spacy"},
             "embed": {"pretrained": "vectors.txt", "size": 8, "normalise": False},

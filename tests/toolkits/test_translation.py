@@ -83,6 +83,7 @@ def test_a_multilingual_model_gets_its_codes(study, t5, family, codes, environme
         data={
             "train": pairs,
             "dev": pairs | {"lines": "1-4"},
+            "drop_overlap": False,
             "test": [SHORT, SHORT | {"name": "other", "language": {"source": "ar", "target": "zh"}}],
         },
         defaults={"train": train, "translate": {"beam": 1}, "evaluate": INSTALLED},
