@@ -105,14 +105,14 @@ def refusal(environment, gpu):
 
 def usable(environment, gpus):
     # type: (str, List[Gpu]) -> List[Gpu]
-    able = [gpu for gpu in gpus if not refusal(environment, gpu)]
-    if not able:
+    if not gpus:
         raise _folder.JobError(
-            refusal(environment, gpus[0])
-            if gpus
-            else "'device: cuda' is set, but this machine has no GPU that nvidia-smi shows. Set "
+            "'device: cuda' is set, but this machine has no GPU that nvidia-smi shows. Set "
             "'device: cpu', or run on a GPU node, as with '--profile slurm'."
         )
+    able = [gpu for gpu in gpus if not refusal(environment, gpu)]
+    if not able:
+        raise _folder.JobError(str(refusal(environment, gpus[0])))
     return able
 
 

@@ -78,6 +78,12 @@ def test_a_signature_whose_code_moses_lacked_repeats_its_score_with_a_warning():
     assert row["score"] == pytest.approx(BLEU(tokenize="none").corpus_score(guess, [french]).score)
 
 
+@pytest.mark.parametrize("metric", ["bleu", "ter", "rougeL", "bleu:language=de"])
+def test_a_metric_that_would_count_clauses_as_words_is_refused(metric):
+    with pytest.raises(InputError, match="script without spaces"):
+        score(CHINESE_GUESS, CHINESE, metric)
+
+
 @pytest.mark.parametrize("language", ["zh", "zho", "zh-Hant", "cmn", "ZH_cn"])
 def test_the_language_picks_the_tokeniser(language):
     theirs = BLEU(trg_lang="zh").corpus_score(CHINESE_GUESS, [CHINESE]).score
