@@ -56,7 +56,7 @@ def record(job, checkpoints):
     ]
     if not usable:
         raise _protocol.JobError(
-            "Training left no usable checkpoint. It may have diverged: lower 'learning_rate'."
+            "Training left no usable checkpoint. It may have diverged: lower 'learning_rate'.", by_itself=True
         )
     _protocol.write_json(os.path.join(job["outputs"]["model"], _LIST), usable)
     return usable
