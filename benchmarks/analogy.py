@@ -17,7 +17,7 @@ import time
 from importlib.metadata import distribution, version
 from typing import Any, NamedTuple
 
-from runspread.display import format_table
+from runspread.system.display import format_table
 
 SETTINGS = [f"{limit}:{case}" for limit in (10_000, 20_000, 50_000) for case in ("upper", "none")]
 GENSIM = """

@@ -165,6 +165,12 @@ def with_prompts(
     return scored(random, crossed(system=2, prompt=prompts, run=seeds, item=200), gain, effects)
 
 
+def staggered(random: Generator, gain: float) -> pd.DataFrame:
+    """Five noisy seeds, of which each prompt has two: the first prompt 0 and 1, the next 1 and 2."""
+    table = with_prompts(random, gain, seeds=5, run_sd=2)
+    return table[(table["run"] - table["prompt"]).isin([0, 1])]
+
+
 def in_tasks(
     random: Generator, gain: float, tasks: int = 8, these: bool = False, documents: bool = False
 ) -> pd.DataFrame:

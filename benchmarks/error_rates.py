@@ -29,7 +29,7 @@ import pandas as pd
 import sequential
 
 import runspread
-from runspread.display import format_table
+from runspread.system.display import format_table
 
 ITEMS, RUNS, ALPHA = 359, 5, 0.05
 MOST_FALSE_ALARMS, LEAST_POWER = 0.065, 0.58
@@ -94,6 +94,8 @@ SCENARIOS: dict[str, Scenario] = {
 
 
 def rejects(table: pd.DataFrame, **options: Any) -> bool:
+    if "variant" in table:
+        options["factor"] = "variant"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", runspread.InputWarning)
         (result,) = runspread.compare(table, baseline="0", **options)
@@ -180,6 +182,8 @@ DESIGNS = {
     "4 prompts, paired unasked": Design(designs.with_prompts, {}, 4, {"run": ["prompt", "run"]}, 81),
     "3 prompts that matter": Design(designs.with_prompts, {"prompts": 3, "prompt_sd": 2}, 8, _PROMPTS, 67),
     "4 prompts that matter, 2 seeds": Design(designs.with_prompts, {"seeds": 2, "prompt_sd": 2}, 6, _PROMPTS),
+    "5 prompts x 2 seeds": Design(designs.with_prompts, {"prompts": 5, "seeds": 2}, 4, _PROMPTS, 70),
+    "4 prompts, staggered seeds": Design(designs.staggered, {}, 6, _PROMPTS),
     "8 prompts, 2 noisy seeds": Design(
         designs.with_prompts, {"prompts": 8, "seeds": 2, "run_sd": 3}, 15, _PROMPTS
     ),

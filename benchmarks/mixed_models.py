@@ -26,7 +26,7 @@ import numpy as np
 import pandas as pd
 
 import runspread
-from runspread.display import format_table
+from runspread.system.display import format_table
 
 CROSSED = "score ~ 1 + (1|item) + (1|run)"
 SLOPES = (

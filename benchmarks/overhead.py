@@ -19,9 +19,10 @@ from pathlib import Path
 import yaml
 
 import runspread
-from runspread.display import format_table
 from runspread.pipeline.engine.launch import batches
 from runspread.pipeline.plan.planner import Plan
+from runspread.system.display import format_table
+from runspread.system.locations import BUNDLE
 
 BARE = """
 rule all:
@@ -96,7 +97,7 @@ def timed(folder: Path, *words: str) -> tuple[float, int]:
 def plan_many(root: Path, models: int, repeats: int) -> None:
     study = write_study(root / "ours", models)
     (root / "Snakefile").write_text(BARE.format(models=models))
-    snakefile = str(runspread.locations.BUNDLE / "Snakefile")
+    snakefile = str(BUNDLE / "Snakefile")
     commands = {
         "bare Snakefile": (root, "snakemake"),
         "runspread run": (study.parent, "runspread", "run"),

@@ -13,8 +13,9 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.stats import spearmanr
 
-from runspread import InputError, catalogue, metrics, named_sets
-from runspread.text import read_lines
+from runspread import InputError, metrics
+from runspread.text import catalogue, named_sets
+from runspread.text.lines import read_lines
 
 FOLDER = "eliorsulem/simplification-acl2018"
 SENTENCES = 70

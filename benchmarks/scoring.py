@@ -21,9 +21,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from runspread import catalogue, named_sets
-from runspread.display import format_table
-from runspread.text import read_lines
+from runspread.system.display import format_table
+from runspread.text import catalogue, named_sets
+from runspread.text.lines import read_lines
 
 PARTS = ("metrics", "outputs", "file", "growth", "cores")
 SYSTEMS = ("ACCESS", "BTRLTS", "DMASS-DCSS", "Dress-Ls", "EditNTS", "NTS-SARI", "PBMT-R", "SBMT-SARI", "UNMT")

@@ -44,7 +44,7 @@ def _no_downloads(write_nltk_data, tmp_path_factory):
     """Every process finds NLTK's data, and this one's downloads go to a closed port of this machine."""
     import nltk
 
-    from runspread import catalogue
+    from runspread.text import catalogue
 
     catalogue._HOST = "http://127.0.0.1:9"
     if not SHARED.is_dir():

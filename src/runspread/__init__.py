@@ -8,30 +8,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, InputWarning
-from .version import __version__ as __version__
+from .system.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .commands.analogy import analogy
     from .commands.clean import clean
     from .commands.collect import collect
-    from .commands.compare import compare
     from .commands.explain import explain
     from .commands.export import export
     from .commands.fit import fit
     from .commands.init import init
-    from .commands.leaderboard import leaderboard
     from .commands.pack import pack
     from .commands.popovic2023 import popovic2023
-    from .commands.power import power
     from .commands.prepare import prepare
     from .commands.provenance import provenance
     from .commands.rank import rank
     from .commands.rebuild import rebuild
-    from .commands.report import report
     from .commands.run import run
     from .commands.score import score
     from .commands.status import status
     from .commands.summarise import summarise
+    from .commands.verdicts import compare, leaderboard, power, report
     from .commands.verify import verify
 
 __all__ = [
@@ -65,7 +62,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that scoring one file pays for neither pandas nor Snakemake.
     if name in __all__:
-        return getattr(import_module(f"{__name__}.commands.{name}"), name)
+        module = "verdicts" if name in ("compare", "leaderboard", "power", "report") else name
+        return getattr(import_module(f"{__name__}.commands.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,12 +1,38 @@
 """What a user is told about bad or suspect input."""
 
+import shlex
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the place and the fix."""
+
+
+class Offer(NamedTuple):
+    """One thing that the input may mean, and the flags that say so."""
+
+    meaning: str
+    flags: Sequence[str]
+
+
+def flags(flag: str, values: Sequence[str]) -> list[str]:
+    return [word for value in values for word in (flag, value)]
+
+
+class AmbiguityError(InputError):
+    """A refusal that a flag can settle. Its message ends with the flags to add, and the command line
+    gives the whole command instead."""
+
+    def __init__(self, cause: str, offers: Sequence[Offer] = ()) -> None:
+        self.cause, self.offers = cause, offers
+        super().__init__(" ".join([cause, *(f"{o.meaning}: {shlex.join(o.flags)}." for o in offers)]))
+
+    def for_command(self, command: Sequence[str]) -> str:
+        offers = (f"{offer.meaning}:\n  {shlex.join([*command, *offer.flags])}" for offer in self.offers)
+        return "\n".join([self.cause, *offers])
 
 
 class InputWarning(UserWarning):

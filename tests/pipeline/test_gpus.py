@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from runspread.locations import worker_module
 from runspread.pipeline.environments import bundled_names
+from runspread.system.locations import worker_module
 
 TOOL = """#!{python} -S
 import sys

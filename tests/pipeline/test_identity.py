@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runspread.locations import worker_module
 from runspread.pipeline.adapters.settings import Extra, Train
 from runspread.pipeline.environments import bundled_names, resolve_environment
 from runspread.pipeline.study.declared import content_digest, without_comments
+from runspread.system.locations import worker_module
 
 HARMLESS = [
     ("# fully crossed", "# another comment"),

@@ -17,7 +17,7 @@ from runspread.pipeline import waits
 from runspread.pipeline.engine.launch import batches, store_text
 from runspread.pipeline.study import lines
 from runspread.pipeline.study.overlap import plain_sentence
-from runspread.text import read_lines
+from runspread.text.lines import read_lines
 
 PIECES = st.lists(
     st.sampled_from(["a", "é", "語", "\n", "\r\n", "\r", "\ufeff", "\u2028", " ", "\0", "%PDF-"])

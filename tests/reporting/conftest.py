@@ -122,7 +122,7 @@ def sentences():
 
 @pytest.fixture(scope="session")
 def plain(write, sentences):
-    return write(sentences, with_paper=True)
+    return write(sentences, run="seed", with_paper=True)
 
 
 @pytest.fixture(scope="session")
@@ -153,7 +153,7 @@ def awkward(write, awkward_names):
         for seed in (1, 2, 3)
         for level in awkward_names[:2]
     ]
-    return write(rows, with_paper=True)
+    return write(rows, factor="<b>set_up", with_paper=True)
 
 
 @pytest.fixture(scope="session")
@@ -182,4 +182,6 @@ def twelve(write, twelve_scores):
 
 @pytest.fixture(scope="session")
 def table3(write, root):
-    return write(root / "resources/popovic2023/table3.csv")
+    return write(
+        root / "resources/popovic2023/table3.csv", factor=["postprocessing", "generated_by", "scored_by"]
+    )

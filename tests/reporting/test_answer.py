@@ -12,18 +12,18 @@ from statsmodels.stats.power import TTestIndPower
 
 import runspread
 from runspread.analysis.core import analyse
-from runspread.analysis.design import find_design
-from runspread.analysis.request import Request
-from runspread.analysis.standings import add_standings
+from runspread.design.request import Request
+from runspread.design.resolver import resolve
+from runspread.design.selection import load
 from runspread.reporting.drawing.chart import Chart, Mark, Row
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
 
-def lead(rows):
+def leaders_ps(rows):
     table = [{"system": f"s{n}", "run": run, "score": x} for (n, run), x in np.ndenumerate(np.array(rows))]
-    request = Request()
-    return analyse(find_design(request.scores(table), request), add_standings).blocks[0].lead
+    (block,) = analyse(resolve(load(table, Request()), Request()), all_pairs=True).blocks
+    return {pair.baseline: pair.p for pair in block.rivals_of(block.standings[0].system)}
 
 
 def answer(write, rows, metric="bleu"):
@@ -38,16 +38,15 @@ def answer(write, rows, metric="bleu"):
 def test_the_leaders_p_is_welchs_corrected_over_all_pairs():
     rows = [[1, 2, 3], [9, 10, 12], [4, 6, 5]]
     ps = [stats.ttest_ind(rows[1], rows[n], equal_var=False).pvalue for n in (2, 0)]
-    found = lead(rows)
-    assert found.system == "s1"
-    assert [rival.p for rival in found.rivals] == pytest.approx(multipletests([*ps, 1], method="holm")[1][:2])
+    corrected = multipletests([*ps, 1], method="holm")[1]
+    assert leaders_ps(rows) == pytest.approx({"s2": corrected[0], "s0": corrected[1]})
 
 
 @pytest.mark.filterwarnings("ignore:Runs? .* fell far below")
 def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
     random = np.random.default_rng(0)
-    leads = [lead(random.normal(size=(8, 5))) for _ in range(200)]
-    assert np.mean([any(rival.p < 0.05 for rival in found.rivals) for found in leads]) <= 0.06
+    smallest = [min(leaders_ps(random.normal(50, 1, (8, 5))).values()) for _ in range(200)]
+    assert np.mean(np.less(smallest, 0.05)) <= 0.06
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_a_tables_numbers_are_those_of_summarise_and_compare(plain, sentences):
 
     shown = {row[0]: " ".join(row[1:]) for row in plain.tables["comparisons"][0]}
     compared = latex_rows((plain.paper / "comparisons.tex").read_text())
-    found = runspread.compare(sentences, baseline="base")
+    found = runspread.compare(sentences, run="seed", baseline="base")
     assert [result["p"] < 0.05 for result in found] == [False, True]
     for result in found:
         name, exact = result["system"], [result["difference"], *result["ci"], result["p"]]
@@ -77,14 +77,17 @@ def test_shares_plans_and_dependences_are_those_of_rank_power_and_compare(plain,
         assert row[0] == entry["factor"]
         assert_rounded(numbers(" ".join(row[2:4])), [entry["sd"], 100 * entry["share"]])
     # Three systems make three pairs.
-    plans = {plan["system"]: plan for plan in runspread.power(sentences, baseline="tuned", alpha=0.05 / 3)}
+    plans = {
+        plan["system"]: plan
+        for plan in runspread.power(sentences, run="seed", baseline="tuned", alpha=0.05 / 3)
+    }
     shown = [row for row in plain.tables["plans"][0] if row[0] == "tuned"]
     assert_rounded([row[4] for row in shown], [plans[row[1]]["detectable"] for row in shown])
     assert len(shown) == 2
     verdicts = [
         [result["system"], "base", result["depends_on"][0]["verdict"]]
         for name in ("words", "prompt")
-        for result in runspread.compare(sentences, baseline="base", depends_on=name)
+        for result in runspread.compare(sentences, run="seed", baseline="base", depends_on=name)
     ]
     assert plain.tables["dependences"][0][1:] == verdicts
 
@@ -111,7 +114,10 @@ def test_the_page_compare_and_comparisons_csv_give_one_p_for_each_question(
         assert result["verdict"] in page.text and result["depends_on"][0]["verdict"] in page.text
 
     options = {"baseline": "base", "depends_on": ["words", "prompt"]}
-    found, page = runspread.compare(sentences, **options), write(sentences, with_paper=True, **options)
+    found, page = (
+        runspread.compare(sentences, run="seed", **options),
+        write(sentences, with_paper=True, **options),
+    )
     assert pd.read_csv(page.paper / "comparisons.csv")["p"].tolist() == approx(
         [r["p"] for r in found], rel=5e-3
     )
@@ -169,7 +175,9 @@ def test_a_setting_of_one_system_is_set_against_the_other_systems_runs(write):
         for weight, gain in (("0.1", 2), ("5", -1))
         for seed in (0, 1, 2)
     ]
-    page = write(pd.DataFrame(rows, columns=["system", "weight", "seed", "score"]), baseline="plain")
+    page = write(
+        pd.DataFrame(rows, columns=["system", "weight", "seed", "score"]), baseline="plain", factor="weight"
+    )
     assert [row[1:3] + row[4:] for row in page.tables["conditions"][0][1:]] == [
         ["weight=0.1", "+2.00", "holds"],
         ["weight=5", "-1.00", "reversed"],

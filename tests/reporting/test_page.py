@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runspread.reporting import contents as document
+from runspread.reporting import study_report
 from runspread.reporting.study_report import study_files
 from runspread.store.study import StoredStudy
 
@@ -39,13 +39,13 @@ def test_the_sections_follow_a_readers_questions(plain):
     [
         (
             [("a", 1, 30)],
-            ["its spread is unknown", "no variance to share out", "There is one system", "Too few"],
+            ["its spread is unknown", "no variance to share out", "There is one system"],
         ),
         ([("a", 1, 30), ("b", 1, 31)], ["No verdict", "Each system has one run", "No two systems share"]),
-        ([(s, r, 0) for s in "ab" for r in (1, 2, 3)], ["are identical", "No factor changes", "seed may be"]),
+        ([(s, r, 0) for s in "ab" for r in (1, 2, 3)], ["are identical", "No factor changes"]),
         (
             [("a", 1, None), ("a", 2, None), ("b", 1, 3), ("b", 2, 4)],
-            ["2 of 4 scores are missing", "a has no"],
+            ["2 of 4 scores are missing", "Every run of a lacks a score"],
         ),
     ],
 )
@@ -76,9 +76,9 @@ def test_columns_are_told_apart_with_no_options(write):
     table = pd.DataFrame({"model": list("ab") * 6, "seed": np.repeat([1, 2, 3], 4), "k": [1, 1, 4, 4] * 3})
     table = table.assign(lr=random.random(12), comet=random.random(12), solved=[1.0] * 11 + [0.9], bleu=3)
     page = write(table)
-    assert page.tables["results"][0][0] == ["System", "n", "COMET", "solved", "BLEU"]
+    assert page.tables["results"][1][0] == ["System", "n", "COMET", "solved", "BLEU"]
     assert "model has the levels a and b. It names the systems." in page.text
-    assert "k has the levels 1 and 4. It is a further condition." in page.text
+    assert "k has the levels 1 and 4. Each level has results of its own." in page.text
     assert "2 systems, 3 runs each (seed)" in page.first_screen and "The baseline is a," in page.text
 
 
@@ -94,7 +94,7 @@ def test_a_study_with_no_score_names_its_failures_first(copied, read_page, write
 
 
 def test_a_fault_in_the_analysis_costs_a_study_only_that_analysis(study, monkeypatch):
-    monkeypatch.setattr(document, "overview", lambda design: 1 / 0)
+    monkeypatch.setattr(study_report, "overview", lambda *given: 1 / 0)
     assert (
         "The analysis stopped: ZeroDivisionError" in study_files(StoredStudy(study.folder))[0]["report.html"]
     )

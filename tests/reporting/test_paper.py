@@ -45,7 +45,7 @@ def test_awkward_levels_stay_text_in_latex(awkward):
 def test_a_studys_paper_compiles_with_every_reference(study, write):
     paper = write(study.folder, with_paper=True).paper
     entries = [cite for cite in vars(methods).values() if isinstance(cite, methods.Cite)]
-    entries += [*methods._METRICS.values(), *(tool[3] for tool in methods._TOOLS), *methods._TESTS["runs"]]
+    entries += [*methods._METRICS.values(), *(tool[3] for tool in methods._TOOLS)]
     (paper / "references.bib").write_text(methods.bibtex(entries))
     (paper / "methods.tex").write_text((paper / "methods.tex").read_text() + r"\nocite{*}")
     text = compiled(paper)

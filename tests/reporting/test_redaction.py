@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import runspread
-from runspread.locations import worker_module
 from runspread.reporting.shared_files import shared_yaml
 from runspread.store.redaction import Redactor
+from runspread.system.locations import worker_module
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
 ALPHANUMERIC = string.ascii_letters + string.digits

@@ -7,11 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from runspread import named_sets, text
+from runspread.text import lines as text
+from runspread.text import named_sets
 
 
 def _clear_punkt():
-    from runspread.metrics import nltk_data, tokenisers
+    from runspread.metrics.tokens import nltk_data, tokenisers
 
     nltk_data.sentence_splitter.cache_clear()
     tokenisers._library_splitter.cache_clear()

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from runspread import InputError, catalogue, named_sets
-from runspread.metrics import nltk_data
+from runspread import InputError
+from runspread.metrics.tokens import nltk_data
+from runspread.text import catalogue, named_sets
 
 KEY, CONTENT = "owner/repository/data/a+b.txt", b"one\ntwo\n"
 

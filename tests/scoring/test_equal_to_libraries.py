@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from runspread import metrics
-from runspread.metrics import alignment, readability, treebank
 from runspread.metrics.base import Corpus
-from runspread.metrics.tokenisers import split_13a
+from runspread.metrics.simplification import alignment, readability
+from runspread.metrics.tokens import treebank
+from runspread.metrics.tokens.tokenisers import split_13a
 
 pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
 
@@ -182,7 +183,7 @@ def test_the_treebank_rules_are_those_of_the_installed_nltk(text):
 
 @given(awkward)
 def test_the_chrf_word_splitter(text):
-    from runspread.metrics.tokenisers import Tokeniser
+    from runspread.metrics.tokens.tokenisers import Tokeniser
 
     assert Tokeniser("chrf")(text) == sacrebleu.CHRF()._remove_punctuation(text)
 

@@ -9,7 +9,7 @@ import pytest
 
 from runspread import InputError, metrics
 from runspread.pipeline.adapters import SCORERS
-from runspread.text import read_lines
+from runspread.text.lines import read_lines
 
 # Runs a worker's action alone, without the pipeline's records around it.
 DRIVER = """

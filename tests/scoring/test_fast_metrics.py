@@ -7,8 +7,9 @@ import sacrebleu
 from sacrebleu.metrics import lib_ter
 
 from runspread import InputError, metrics
-from runspread.metrics import base, shifts
-from runspread.text import read_lines
+from runspread.metrics import base
+from runspread.metrics.overlap import shifts
+from runspread.text.lines import read_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
 

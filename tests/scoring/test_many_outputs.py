@@ -13,8 +13,8 @@ import warnings
 import pytest
 
 import runspread
-from runspread import display
 from runspread.metrics import base, batch, processes
+from runspread.system import display
 
 HURRY = {"_TRIAL": 0, "_WORKER_SECONDS": 1e-9, "_HELD": 2000}
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runspread import InputError, InputWarning, metrics
-from runspread.metrics.tokenisers import TOKENISERS, environment_of
+from runspread.metrics.tokens.tokenisers import TOKENISERS, environment_of
 
 SOURCES = ["The physician purchased a large house (in Rome).", "It rained. We remained indoors.", "Go!"]
 OUTPUTS = ["The doctor bought a large house ( in Rome ) .", "It rained and we stayed in.", ""]

@@ -7,7 +7,7 @@ import pytest
 
 import runspread
 from runspread import metrics
-from runspread.text import read_lines
+from runspread.text.lines import read_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runspread import InputError, InputWarning, text
+from runspread import InputError, InputWarning
+from runspread.text import lines as text
 
 LINES = ["Zoë said “hi”.", "", "one\u2028line\x85still\x0cand\x0bstill", " 最后 "]
 

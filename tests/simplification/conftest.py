@@ -2,9 +2,9 @@
 
 import pytest
 
-from runspread import catalogue, named_sets
-from runspread.metrics import nltk_data
-from runspread.text import read_lines
+from runspread.metrics.tokens import nltk_data
+from runspread.text import catalogue, named_sets
+from runspread.text.lines import read_lines
 
 
 @pytest.fixture(autouse=True)

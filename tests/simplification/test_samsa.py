@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runspread import InputError, InputWarning, metrics
-from runspread.metrics import dependency_scenes, samsa, ucca
-from runspread.metrics.scenes import pieces
+from runspread.metrics.simplification import dependency_scenes, samsa, ucca
+from runspread.metrics.simplification.scenes import pieces
 
 pytestmark = pytest.mark.usefixtures("punkt")
 

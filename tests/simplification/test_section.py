@@ -10,13 +10,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from runspread import catalogue
 from runspread.analysis.simplification import published, systems
 from runspread.analysis.simplification.marking import mark
 from runspread.analysis.simplification.measures import FEATURES, Measurer
 from runspread.reporting.simplification import Output, section
 from runspread.reporting.simplification.charts import Bins
-from runspread.text import read_lines
+from runspread.text import catalogue
+from runspread.text.lines import read_lines
 
 SOURCES = [
     "The physician purchased a house.",

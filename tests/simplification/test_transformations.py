@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 from runspread import InputError, metrics
-from runspread.metrics import embedding_alignment
-from runspread.metrics.alignment import match_sequences
-from runspread.metrics.embedding_alignment import Subwords, mutual_neighbours
-from runspread.metrics.transformations import label
+from runspread.metrics.neural import embedding_alignment
+from runspread.metrics.neural.embedding_alignment import Subwords, mutual_neighbours
+from runspread.metrics.simplification.alignment import match_sequences
+from runspread.metrics.simplification.transformations import label
 
 POSTER = {
     "delete-f1": [34.18, 49.46, 28.42, 40.31, 38.03],

@@ -13,8 +13,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import runspread
-from runspread.stats.comparison import holm
-from runspread.tables.properties import measure
+from runspread.design.properties import measure
+from runspread.stats.correction import holm
 
 pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
 
@@ -86,10 +86,9 @@ def test_the_default_agrees_with_lmertest(expected):
         theirs = fixed.loc[
             "u_full1", "REML", f"system{ours['system']}"
         ]  # fitted to all three systems at once
-        assert (ours["test"], ours["missing"] > 0) == ("mixed-model", True)
-        assert ours["difference"] == approx(theirs["estimate"], abs=0.04)
-        # Three runs against seven get a wider interval than the mixed model's.
-        assert ours["p"] > theirs["p"] if ours["runs"] == 3 else ours["p"] == approx(theirs["p"], abs=0.04)
+        assert (ours["test"], ours["missing"] > 0) == ("runs-and-items", True)
+        assert ours["difference"] == approx(theirs["estimate"], abs=theirs["se"] / 4)
+        assert np.ptp(ours["ci"]) / 2 >= 0.95 * stats.t.ppf(0.975, theirs["df"]) * theirs["se"]
 
 
 def test_the_item_only_test_equals_lme4s_and_warns(expected):
@@ -143,8 +142,8 @@ def test_runs_can_all_differ_while_the_systems_do_not(long_table):
 def test_variants_of_a_model_are_not_replicates():
     a, b = np.array([1.0, 2, 4]), np.array([3.0, 4, 7])
     table = pd.concat(runs_table(a=a + shift, b=b + shift).assign(variant=shift) for shift in (0, 1))
-    with pytest.warns(runspread.InputWarning, match="differ in: variant"):
-        result = one(table)
+    assert [result["runs"] for result in runspread.compare(table, baseline="a")] == [3, 3]
+    result = one(table, factor="variant")
     assert (result["runs"], result["averaged_over"]) == (3, ["variant"])
     assert result["p"] == approx(stats.ttest_ind(b, a, equal_var=False).pvalue)
 

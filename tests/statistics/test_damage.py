@@ -89,12 +89,12 @@ def test_guesses_are_shown(tmp_path, cli):
     ]
     (tmp_path / "t.txt").write_text("\n".join(['"model" "seed" "dev_WER"', *rows]))
     printed = cli("compare", tmp_path / "t.txt", "--baseline", "a").out
-    assert "b is worse than a by 2.20" in printed and "Lower is assumed to be better for dev_WER" in printed
-    assert "score = dev_WER; system = model; run = seed" in printed
+    assert "b is worse than a by 2.20" in printed
+    assert printed.startswith("2 systems × 3 seeds; score: dev_WER, lower is better;")
 
 
-def test_summarise_warns_of_repeated_rows_and_where_drops_unset_ones():
+def test_summarise_counts_a_repeated_row_once_and_where_drops_unset_ones():
     table = {"warmup": [None, None, 500, 500, 500], "seed": [1, 2, 1, 2, 2], "score": [1.0, 2, 5, 8, 8]}
-    with pytest.warns(runspread.InputWarning, match="may be duplicates"):
+    with pytest.warns(runspread.InputWarning, match="count once"):
         (group,) = runspread.summarise(table, where={"warmup": 500})["groups"]
-    assert group["mean"] == approx(7)
+    assert group["mean"] == approx(6.5)

@@ -66,10 +66,10 @@ def test_seeds_that_agree_on_every_answer_get_a_verdict(long_table):
     assert always["p"] < 0.001 and 0.7 < always["ci"][0] < always["ci"][1] == 1
 
 
-def test_two_runs_get_banerjees_margin():
+def test_two_runs_against_more_get_at_least_their_own_interval():
     a, b = np.array([1.0, 2, 4, 3, 2.5]), np.array([30.0, 31])
     table = {"system": [*"aaaaabb"], "run": range(7), "score": [*a, *b]}
-    margin = np.hypot(*(stats.t.ppf(0.975, len(own) - 1) * stats.sem(own) for own in (a, b)))
+    margin = stats.t.ppf(0.975, 1) * stats.sem(b)
     result = one(table)
     assert result["ci"] == approx([28 - margin, 28 + margin])
     assert one(table, alpha=result["p"])["ci"][0] == approx(0, abs=1e-6)
@@ -101,7 +101,9 @@ def test_repeated_folds_get_the_corrected_test():
 
 
 def test_shared_prompts_get_the_quasi_f_of_an_analysis_of_variance():
-    table = crossed(prompt=5, run=4, item=6)
+    table, random = crossed(prompt=5, run=4, item=6), np.random.default_rng(0)
+    for two in (["prompt", "run"], ["prompt", "item"], ["run", "item"]):  # so that no component is below zero
+        table["score"] += random.normal(0, 0.7, len(table))[table.groupby(["system", *two]).ngroup()]
     rows = np.subtract(*means(table, "prompt", "run", "item")).reset_index()
     squares = anova_lm(smf.ols("score ~ (C(prompt) + C(run) + C(item))**2", rows).fit())
     signs = [1, 1, 1, -1, -1, -1, 1]
@@ -146,10 +148,12 @@ def test_one_score_for_each_task_and_run():
     )
 
 
-@pytest.mark.parametrize(("column", "flag"), [("task", "--over task"), ("Prompt", "--shared Prompt")])
-def test_a_column_that_is_not_used_is_named_with_its_flag(column, flag):
-    with pytest.warns(runspread.InputWarning, match=flag):
-        one(crossed(run=3, item=4, **{column: 3}))
+def test_tasks_stay_apart_and_prompts_are_sampled_unasked():
+    table = crossed(run=3, item=4, task=3)
+    assert runspread.compare(table, baseline="a") == runspread.compare(table, baseline="a", by="task")
+    table = table.rename(columns={"task": "Prompt"})
+    assert one(table)["p"] == one(table, shared="Prompt")["p"]
+    assert one(table, run="run")["averaged_over"] == ["Prompt"]
 
 
 def test_collapsed_runs_are_pointed_out_and_counted():
@@ -220,7 +224,7 @@ def test_a_sentence_agrees_with_its_interval(shifts, lower):
         ({"fold": 3}, "(item + run) % 3 == fold", {}, "column 'repeat'"),
         ({"fold": 3}, "(item + (system == 'b')) % 3 == fold", {}, "same splits"),
         ({"task": 3}, "system == 'a' or task > 0", {"over": "task"}, "b has no scores for task 0"),
-        ({"task": 3}, "task == run", {"over": "task"}, "over a third"),
+        ({"task": 3}, "task == run", {"over": "task"}, "no item in common with its others"),
         ({"prompt": 1}, None, {"shared": "prompt"}, "one level"),
         ({"prompt": 4}, "(prompt < 2) == (system == 'a')", {"shared": "prompt"}, "fewer than two"),
     ],

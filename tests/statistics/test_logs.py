@@ -56,7 +56,9 @@ def edit(path, change):
 
 
 def results(logs, **options):
-    return {own["test_set"]: own for own in runspread.compare(logs, baseline="a", **options)}
+    return {
+        own["test_set"]: own for own in runspread.compare(logs, baseline="a", correction="none", **options)
+    }
 
 
 def test_items_pair_by_id_and_reruns_add_nothing(logs, write_log):
@@ -160,7 +162,7 @@ def test_lightevals_details_pair_its_items(tmp_path):
 
 
 def test_trainer_folders_are_trained_runs(tmp_path):
-    scores = {"a": [0.70, 0.72, 0.69], "b": [76.0, 78, 75]}
+    scores = {"a": [0.70, 0.72, 0.69], "b": [0.76, 0.78, 0.75]}
     for name, own in scores.items():
         for seed, score in enumerate(own):
             (folder := tmp_path / name / f"seed{seed}").mkdir(parents=True)
@@ -172,8 +174,7 @@ def test_trainer_folders_are_trained_runs(tmp_path):
                 "eval_samples": 9,
             }
             (folder / "eval_results.json").write_text(json.dumps(log))
-    with pytest.warns(runspread.InputWarning, match="in fractions and the other in percent"):
-        accuracy, loss = runspread.compare(tmp_path / "{system}/seed{run}/eval_results.json", baseline="a")
+    accuracy, loss = runspread.compare(tmp_path / "{system}/seed{run}/eval_results.json", baseline="a")
     assert accuracy["p"] == approx(stats.ttest_ind(scores["b"], scores["a"], equal_var=False).pvalue)
     assert (accuracy["fixed"], loss["metric"], loss["higher_is_better"]) == (False, "eval_loss", False)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from runspread.text import read_lines
+from runspread.text.lines import read_lines
 
 HERE = Path(__file__).resolve().parent
 DEMO = HERE.parents[1] / "resources" / "demo"

@@ -18,7 +18,7 @@ from sacremoses import MosesTokenizer
 
 import runspread
 from runspread import InputError, InputWarning, metrics
-from runspread.text import read_lines
+from runspread.text.lines import read_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::runspread.InputWarning")
 

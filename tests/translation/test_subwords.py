@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runspread.steps import apply_steps
-from runspread.text import read_lines
+from runspread.text.lines import read_lines
+from runspread.text.steps import apply_steps
 
 METHODS = {
     "join-bpe": [{"merges": 300}],

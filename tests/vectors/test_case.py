@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import runspread
-from runspread.metrics.case import _SOFT_DOTTED, mapping, read_locale
+from runspread.metrics.tokens.case import _SOFT_DOTTED, mapping, read_locale
 
 
 @pytest.fixture(scope="module")

@@ -1,195 +1,111 @@
-"""The one way from a design to its results: the loop over metrics and test sets, and the comparisons."""
+"""The one way from a design to its results: a block for each metric and test set, and the pairs in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from ..errors import InputError, warn
-from ..stats.comparison import compare_pair, holm, warn_of_odd_runs
-from ..stats.dependence import by_property, by_setting
-from ..stats.pairs import Options, Pair
-from ..stats.results import Comparison, Dependence, Tested
-from ..stats.verdicts import dependence_verdict, verdict
-from ..tables.panels import Panel, panels
-from .design import Design
+import numpy as np
+
+from ..design.design import Design
+from ..design.panels import Panel, panels
+from ..stats.odd_runs import far_below, repeated_runs
+from ..stats.pairs import Question
+from ..stats.samples import Sample
+from .baseline import add_comparisons, decide_to_stop
+from .families import correct
+from .notes import Note, Noted, missing_scores
 from .results import Analysis, Block
-from .scope import obstacle, scope
-
-
-def _warn_of_two_scales(block: Block) -> None:
-    """Where no run lies between, and the small scores times 100 would be among the large."""
-    runs = sorted((float(score), name) for name, sample in block.samples.items() for score in sample.scores)
-    small, large = [run for run in runs if 0 < run[0] <= 1], [run for run in runs if run[0] > 1]
-    if small and large and 20 * small[-1][0] < large[0][0] <= 100 and 300 * small[-1][0] > large[0][0]:
-        warn(
-            f"{block.title}: {small[-1][1]} scores {small[-1][0]:.3g} and {large[0][1]} {large[0][0]:.3g}. "
-            "If one is "
-            "in fractions and the other in percent, the difference is false: put them on one scale."
-        )
+from .standings import add_pairs, add_standings
 
 
 def _decides(design: Design, panel: Panel) -> bool:
-    """Whether runs are added for this metric and test set. The others of a study are only looked at with
-    it."""
-    rule = design.everything.stopping and design.everything.stopping["rule"]
-    return not rule or (panel.text("metric"), panel.text("test_set")) == (rule["metric"], rule["test_set"])
+    stopping = design.everything.stopping
+    return not stopping or (panel.metric_name, panel.test_set) == (
+        stopping["rule"]["metric"],
+        stopping["rule"]["test_set"],
+    )
 
 
-def _margin_and_budget(design: Design, panel: Panel) -> tuple[float | None, int | None]:
-    margin, budget, roles = design.request.margin, design.request.max_runs, design.roles
-    if stopping := design.everything.stopping:
-        if budget not in (None, len(stopping["rule"]["seeds"])):
-            raise InputError(f"{panel.table.name}: the study has a budget of its own. Leave out --max-runs.")
+def _question(design: Design, panel: Panel) -> Question:
+    request, stopping = design.request, design.everything.stopping
+    margin, budget = request.margin, request.max_runs
+    if stopping:
         budget = len(stopping["rule"]["seeds"])
         margin = margin or (stopping["rule"]["margin"] if _decides(design, panel) else None)
-    elif budget and (roles.shared or len(roles.run) > 1):
-        raise InputError(
-            f"{panel.table.name}: --max-runs needs runs that are independent seeds, and these are made of "
-            f"{' and '.join(roles.run)}. Fix their number beforehand."
-        )
-    return margin, budget
+    return Question(
+        new_items=request.claim != "test-set",
+        item_only=request.test == "item-only",
+        paired=request.paired,
+        sign=panel.direction.sign,
+        alpha=request.alpha,
+        margin=margin,
+        max_runs=budget,
+    )
 
 
 def _block(design: Design, panel: Panel) -> Block:
-    request, known = design.request, panel.metric()
-    higher, stated = (False, True) if request.lower_is_better else panel.direction()
-    # Beside folds, another shared factor is paired together with the seeds.
-    paired = request.paired or bool(design.roles.folds and request.shared)
-    options = Options(
-        request.claim != "test-set",
-        request.test == "item-only",
-        paired,
-        higher,
-        request.alpha,
-        *_margin_and_budget(design, panel),
-    )
-    if request.collapsed is not None:
-        panel = replace(panel, collapse=(request.collapsed, options.sign))
-    panel.check_tasks()
-    averaged_over = panel.averaged_over(request.depends_on)
-    block = Block(panel, known, options, panel.samples(), averaged_over, not stated)
-    _warn_of_two_scales(block)
-    baseline = block.samples.get(design.baseline or "")
-    if baseline is None and design.baseline is not None:
-        warn(
-            f"{panel.table.name}: {design.baseline} has no scores for {block.title}, so nothing is "
-            "compared there."
-        )
-    if baseline and options.item_only and baseline.items is None:
-        raise InputError(
-            f"{panel.table.name}: the item-only test needs sentence scores. Name them with --item."
-        )
-    for name, sample in block.samples.items():
-        warn_of_odd_runs(sample, options)
-        if len(sample.models) == 1 < len(sample.runs) and not (sample.fixed or sample.folds):
-            warn(f"All runs of {name} come from one trained model, so the verdict is about that model.")
-        if baseline and sample is not baseline:
-            try:
-                block.pairs[name] = Pair(sample, baseline, options)
-            except InputError as error:
-                block.faults.append(error)
+    block = Block(panel, _question(design, panel), panel.samples, _decides(design, panel))
+    block.absent = [name for name in design.systems if name not in block.samples and name != "(none)"]
     return block
 
 
-def analyse(design: Design, *parts: Callable[[Analysis], None]) -> Analysis:
-    """Each of `parts` adds its results to every block."""
-    blocks = (
-        _block(design, panel)
-        for panel in panels(design.compared, design.roles, design.request.dev, design.request.depends_on)
-    )
-    analysis = Analysis(design, [block for block in blocks if block.samples])
-    for add in parts:
-        add(analysis)
+def _take_single_runs_as_fixed(block: Block) -> None:
+    """A ranking of one output each is a ranking of those models. Not so where the input shows trainings."""
+    single = [sample for sample in block.samples.values() if sample.unreplicated]
+    lost_runs = any(s.losses.failed or s.losses.copies or s.losses.collapsed for s in single)
+    are_trainings = block.design.everything.made_here or block.design.step
+    if (
+        single
+        and not (lost_runs or are_trainings)
+        and all(s.fixed or s.unreplicated for s in block.samples.values())
+    ):
+        block.samples = {name: replace(sample, fixed=True) for name, sample in block.samples.items()}
+        block.taken_as_fixed = True
+
+
+def _odd_runs(sample: Sample, sign: int) -> Iterator[Note]:
+    if repeated := repeated_runs(sample):
+        yield Note(Noted.SAME_SCORES, tuple(sample.runs[run] for run in repeated), about=sample.name)
+    if low := far_below(sample, sign):
+        scores = sign * sample.scores
+        between = sign * (scores[low].max() + np.delete(scores, low).min()) / 2
+        names = tuple(sample.runs[run] for run in low)
+        yield Note(Noted.FAR_BELOW, names, (*sample.scores[low].tolist(), between), sample.name)
+
+
+def _notes(design: Design, blocks: list[Block]) -> Iterator[Note]:
+    if design.request.test == "item-only":
+        yield Note(Noted.ITEM_ONLY)
+    if design.compared.is_table:
+        yield from missing_scores(design.compared.table, design.columns.score)
+    absences = [name for block in blocks for name in block.absent]
+    if absences:
+        names = tuple(dict.fromkeys(absences))
+        yield Note(Noted.NOT_COMPARED, names, (sum(bool(block.absent) for block in blocks), len(blocks)))
+    if any(block.taken_as_fixed for block in blocks):
+        yield Note(Noted.TAKEN_AS_FIXED)
+    for block in blocks:
+        if block.panel.cells.mismatched:
+            yield Note(Noted.NO_ITEM_SCORES, about=block.metric)
+        for sample in block.samples.values():
+            yield from _odd_runs(sample, block.question.sign)
+
+
+def analyse(design: Design, *, against_baseline: bool = False, all_pairs: bool = False) -> Analysis:
+    """Each system's samples, and the pairs that are asked for, with their p corrected."""
+    blocks = [_block(design, panel) for panel in panels(design)]
+    if all_pairs and not design.has_baseline:
+        for block in blocks:
+            _take_single_runs_as_fixed(block)
+    analysis = Analysis(design, [block for block in blocks if block.samples], list(_notes(design, blocks)))
+    analysis.empty_blocks.extend(block for block in blocks if not block.samples)
+    for block in analysis.blocks:
+        if against_baseline:
+            add_comparisons(block)
+        if all_pairs:
+            add_pairs(block)
+    correct(analysis)
+    for block in analysis.blocks:
+        decide_to_stop(block)
+        if all_pairs:
+            add_standings(block)
     return analysis
-
-
-def _adjusted(ps: list[float | None], correction: str) -> list[float | None]:
-    """The one place that corrects p values."""
-    return holm(ps) if correction == "holm" else ps
-
-
-def correct(family: Sequence[Tested], correction: str) -> None:
-    ps = [result.p for result in family]
-    for result, adjusted in zip(family, _adjusted(ps, correction), strict=True):
-        result.p_unadjusted, result.p, result.correction = result.p, adjusted, correction
-        result.comparisons = len(ps) - ps.count(None)
-
-
-def _dependence(panel: Panel, pair: Pair, name: str) -> Dependence:
-    if panel.is_setting(name):
-        samples = panel.samples(panel.table.column(name))
-        return by_setting(pair, name, samples[pair.system.name], samples[pair.baseline.name])
-    if pair.system.items is None:
-        raise InputError(
-            f"{panel.table.name}: '{name}' is no column, and a property of the input needs sentence scores. "
-            f"{panel.table.choices(name)}"
-        )
-    return by_property(pair, name, panel.item_property(name))
-
-
-def _compare(block: Block, pair: Pair, design: Design) -> None:
-    result = compare_pair(pair)
-    result.run_factors, result.averaged_over = design.roles.run, block.averaged_over
-    result.missing = max(result.missing, block.panel.missing(result.system, result.baseline))
-    block.comparisons.append(result)
-    for name in design.request.depends_on:
-        try:
-            result.depends_on.append(_dependence(block.panel, pair, name))
-        except InputError as error:
-            block.faults.append(error)
-            block.why_empty["depends"] = str(error)
-    block.dependences += result.depends_on
-
-
-def _decide(family: list[Comparison], correction: str, alpha: float) -> None:
-    correct(family, correction)
-    not_worse = _adjusted([result.p_non_inferior for result in family], correction)
-    alike = _adjusted([result.p_equivalent for result in family], correction)
-    for result, *ps in zip(family, not_worse, alike, strict=True):
-        result.p_non_inferior, result.p_equivalent = ps
-        result.non_inferior, result.equivalent = (None if p is None else p < alpha for p in ps)
-        if result.p is not None:
-            result.better = result.p < alpha and (result.difference > 0) == result.higher_is_better
-
-
-def _decide_to_stop(result: Comparison, pair: Pair, ended: bool) -> None:
-    """`ended` is for a study that has run out of seeds."""
-    look, options = pair.look, pair.options
-    if look is None:
-        return
-    if result.p is not None and result.p < options.alpha:
-        result.decision = "different"
-    elif result.equivalent:
-        result.decision = "equivalent"
-    else:
-        result.too_few_items = pair.found.se > 0 and look.hopeless(
-            pair.found, options.margin or 0, options.alpha
-        )
-        result.decision = (
-            "undecided" if ended or result.too_few_items or look.runs == look.budget else "continue"
-        )
-
-
-def add_comparisons(analysis: Analysis) -> None:
-    """The comparisons of a family are corrected together, and so are the dependences asked for."""
-    request, stopping = analysis.design.request, analysis.design.everything.stopping
-    for family in analysis.families():
-        for block in family:
-            for pair in block.pairs.values():
-                try:
-                    _compare(block, pair, analysis.design)
-                except InputError as error:
-                    block.faults.append(error)
-        _decide(
-            [result for block in family for result in block.comparisons], request.correction, request.alpha
-        )
-        correct([result for block in family for result in block.dependences], request.correction)
-        for block in family:
-            for result in block.comparisons:
-                pair = block.pairs[result.system]
-                result.scope = scope(analysis.design, block, pair.sides, pair.new_items)
-                result.unit = block.unit
-                if _decides(analysis.design, block.panel):
-                    _decide_to_stop(result, pair, bool(stopping and stopping["ended"]))
-                result.verdict = verdict(result, pair, block.descriptive, obstacle(pair))
-            for dependence in block.dependences:
-                dependence.verdict = dependence_verdict(dependence, request.alpha)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..design.cells import item_columns
+from ..stats.arrays import means
 from ..stats.levels import first_rows
-from ..tables.grid import item_columns, means
-from ..tables.load import split
-from ..tables.roles import system_label
+from ..tables.rows import codes_of, positions_by_code, split, system_label
 from .results import Block
 from .texts import SetTexts
 
@@ -42,23 +42,22 @@ class Evidence:
             panel.cells,
             panel.cells.items,
         )
-        self._segments = panel.source.segments
-        self._texts = texts if self._segments and not panel.roles.over else None
+        self._segments = panel.scores.segments
+        self._texts = texts if self._segments and not panel.design.over else None
         self._lines = cache(self._texts.lines) if self._texts else lambda row: None
-        self._own = {
-            system_label(levels): np.flatnonzero(np.isin(self._cells.rows, rows))
-            for levels, rows in split(panel.table, panel.roles.system)
-        }
+        names = (system_label(levels) for levels, _ in split(panel.table, panel.design.system))
+        cells = positions_by_code(codes_of(panel.table, panel.design.system)[self._cells.rows])
+        self._own = dict(zip(names, cells, strict=False))
         self._means = {
-            name: means(self._items[own], self._cells.values[own], self._cells.width)
+            name: means(self._items[own], self._cells.values[own], self._cells.item_set.count)
             for name, own in self._own.items()
         }
 
     @cached_property
     def _weights(self) -> np.ndarray:
         """Tasks count equally, whatever their size."""
-        tasks = self._cells.layout.tasks
-        return np.ones(self._cells.width) if tasks is None else 1 / np.bincount(tasks)[tasks]
+        tasks = self._cells.item_set.tasks
+        return np.ones(self._cells.item_set.count) if tasks is None else 1 / np.bincount(tasks)[tasks]
 
     @cached_property
     def _first_cells(self) -> np.ndarray:
@@ -66,9 +65,9 @@ class Evidence:
 
     def leads(self, ahead: str, behind: str) -> tuple[list[int], int]:
         """The items on which the first system gains most, and on how many it gains at all."""
-        gains = self._block.options.sign * (self._means[ahead] - self._means[behind]) * self._weights
+        gains = self._block.question.sign * (self._means[ahead] - self._means[behind]) * self._weights
         if self._cells.corpora:  # a sentence's share in a corpus score differs even where the outputs agree
-            own = self._block.options.sign * (self._raw_means[ahead] - self._raw_means[behind])
+            own = self._block.question.sign * (self._raw_means[ahead] - self._raw_means[behind])
             gains = np.where(own > 1e-9, gains - np.nanmin(gains, initial=0) + 1, 0)
         won = np.flatnonzero(gains > 1e-12)
         return won[np.argsort(-gains[won], kind="stable")[:SHOWN]].tolist(), len(won)
@@ -84,7 +83,7 @@ class Evidence:
     @cached_property
     def _raw_means(self) -> dict[str, np.ndarray]:
         return {
-            name: means(self._items[own], self._raw[own], self._cells.width)
+            name: means(self._items[own], self._raw[own], self._cells.item_set.count)
             for name, own in self._own.items()
         }
 
@@ -93,21 +92,21 @@ class Evidence:
         row = int(self._cells.rows[cell])
         return row, cell - int(np.searchsorted(self._cells.rows, row))
 
-    def _column(self, row: int, *names: str) -> str | None:
-        if (column := self._table.find(*names)) is None:
+    def _column(self, row: int, column: str | None) -> str | None:
+        if column is None:
             return None
         codes, levels = self._table.levels(column)
         return levels[codes[row]]
 
     def item(self, item: int) -> Item:
-        roles, (row, line) = self._block.panel.roles, self._place(int(self._first_cells[item]))
-        parts = [f"{column} {self._column(row, column)}" for column in item_columns(self._table, roles)]
+        design, (row, line) = self._block.design, self._place(int(self._first_cells[item]))
+        parts = [f"{column} {self._column(row, column)}" for column in item_columns(self._table, design)]
         if self._segments and (own := self._segments(self._table.frame.index[row])):
             name = None if own.ids is None else own.ids[line]
             name = int(name) if isinstance(name, float) and name.is_integer() else name
             parts.append(f"line {line + 1}" if name is None else f"item {name}")
         if not (texts := self._texts):
-            return Item(", ".join(parts), self._column(row, "source", "text") or "", "")
+            return Item(", ".join(parts), self._column(row, design.columns.source) or "", "")
         source, reference = (
             own[line] if own else "" for own in (texts.sources, (texts.references or [[]])[0])
         )
@@ -119,7 +118,7 @@ class Evidence:
         scores = self._raw[cells]
         row, line = self._place(int(cells[np.abs(scores - scores.mean()).argmin()]))
         if not self._segments:
-            return Answer(float(scores.mean()), self._column(row, "output"))
+            return Answer(float(scores.mean()), self._column(row, self._block.design.columns.output))
         lines = self._lines(self._table.frame.index[row])
         return Answer(float(scores.mean()), lines[line] if lines and line < len(lines) else None)
 
@@ -127,7 +126,7 @@ class Evidence:
 def evidence(block: Block, texts: SetTexts | None) -> Evidence | None:
     """None where the scores are of whole runs or whole tasks."""
     panel = block.panel
-    if panel.cells.items is None or not (panel.roles.item or panel.cells.corpora or _has_lines(block)):
+    if panel.cells.items is None or not (panel.design.item or panel.cells.corpora or _has_lines(block)):
         return None
     return Evidence(block, texts)
 

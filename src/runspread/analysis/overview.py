@@ -1,63 +1,78 @@
 """All that a report shows. Each part is a function that adds to the blocks of the one analysis."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import InputError, quietly, warn
-from ..stats.levels import combine
-from ..tables.load import answered, never_pooled, split, varies_within
-from ..tables.panels import panels
-from ..tables.roles import system_label
-from .core import add_comparisons, analyse
-from .design import Design, find_design, with_roles
+from ..design.axes import SETTING, Axis
+from ..design.conditions import with_conditions
+from ..design.design import Design
+from ..design.panels import panels
+from ..design.plain import Factors
+from ..design.request import Request
+from ..design.resolver import resolve
+from ..errors import InputError, quietly
+from ..store.study import StoredStudy
+from ..tables.rows import codes_of, split, varies_within
+from ..tables.scores import Scores
+from .core import analyse
+from .evidence import Evidence, evidence
+from .notes import Note, Noted
 from .planning import add_needs, add_summaries
 from .results import Analysis, Block
-from .standings import add_standings
 from .survival import TEST_SET, Cell, survivals
-from .variance import shares, warn_of_confounding
+from .texts import SetTexts, add_landmarks, texts_of
+from .translation import Breakdown, breakdowns
+from .tuning import Search, search
+from .variance import confounding, shares
 
 FEW_RUNS = 3
 
 
+@dataclass(frozen=True)
+class Overview:
+    analysis: Analysis
+    texts: dict[str, SetTexts]
+    """By test set."""
+    evidence: dict[Block, Evidence]
+    translations: list[Breakdown]
+    search: Search | None
+
+
 def _further_questions(analysis: Analysis) -> Iterator[Design]:
     """What nobody asked, each as the design of a `compare --depends-on` of its own."""
-    design, roles = analysis.design, analysis.design.roles
+    design = analysis.design
     request, scores = design.request, design.everything
     if not request.depends_on:
-        has_items = any(s.items is not None for block in analysis.blocks for s in block.samples.values())
-        has_text = scores.table.find("source", "text") or any(
-            scores.sentences(b.test_set or "") for b in analysis.blocks
-        )
-        if names := design.properties or ["length"] * bool(has_items and has_text):
-            yield replace(design, request=replace(request, depends_on=names))
-    taken = [
-        *(roles.system[:1] if design.is_study else [*roles.system, *roles.run]),
-        *map(scores.table.find, request.depends_on),
-    ]
-    for setting in design.conditions:
-        if setting not in taken and len(design.levels(setting)) > 1:
-            asked = replace(request, depends_on=[setting])
-            if design.is_study:  # its first methodological factor then names the system
-                system = roles.system[:1]
-                asked = replace(
-                    asked,
-                    system=system,
-                    run=roles.run,
-                    baseline=design.baseline_levels.get(system[0]) or None,
-                )
-            yield find_design(scores, asked) if design.is_study else replace(design, request=asked)
+        has_items = any(block.panel.cells.items is not None for block in analysis.blocks)
+        has_text = design.columns.source or any(scores.sentences(b.test_set or "") for b in analysis.blocks)
+        if design.properties or (has_items and has_text):
+            yield replace(design, request=replace(request, depends_on=design.properties or ["length"]))
+    taken = design.system[:1] if design.is_study else [*design.system, *design.seeds]
+    for setting in [*design.conditions, *design.conditions_apart]:
+        if setting in (*taken, *scores.table.found(request.depends_on)) or len(design.levels(setting)) < 2:
+            continue
+        asked = replace(request, depends_on=[setting])
+        if design.is_study:  # its first methodological factor then names the system
+            baseline = design.baseline_levels.get(design.system[0]) or None
+            yield resolve(scores, replace(asked, system=design.system[:1], run=design.run, baseline=baseline))
+        elif setting in design.conditions_apart:
+            by = [column for column in design.by if column != setting]
+            axes = (*design.axes, Axis(SETTING, (setting,), sampled=False))
+            yield replace(design, request=asked, by=by, axes=axes)
+        else:
+            yield replace(design, request=asked)
 
 
 def _add_further_dependences(analysis: Analysis) -> None:
-    if not any(block.comparisons for block in analysis.blocks):
+    if not analysis.comparisons:
         return
     try:
         for design in _further_questions(analysis):
-            for other in analyse(design, add_comparisons).blocks:
-                if block := analysis.block_at(other.panel.levels):
-                    block.dependences += [found for found in other.dependences if found.levels]
+            for other in analyse(design, against_baseline=True).blocks:
+                for block in analysis.blocks_within(other.panel.levels):
+                    block.dependences += [found for found in other.dependences if found.trend.levels]
                     block.why_empty |= other.why_empty
     except InputError as error:
         for block in analysis.blocks:
@@ -65,48 +80,48 @@ def _add_further_dependences(analysis: Analysis) -> None:
 
 
 def _add_ranking(analysis: Analysis) -> None:
-    design, roles = analysis.design, analysis.design.roles
-    table = answered(design.everything.table)
-    table = table.take(~np.isnan(table.numbers(roles.score)))
-    factors = design.factors
-    if roles.folds:  # a fold's number means nothing in another repetition, and a run may just name the fold
-        spare = [c for c in roles.run if not varies_within(table, c, [*roles.system, *roles.folds])]
-        factors = [name for name in factors if name == roles.folds[0] or name not in spare]
-        table = table.assign({roles.folds[0]: combine([table.levels(name).codes for name in roles.folds])})
-    pooled = [*roles.by, *roles.system, *filter(None, [roles.over])]
-    for levels, rows in split(table, [*never_pooled(table, pooled), *roles.by]):
-        if block := analysis.block_at(levels):
-            try:
-                block.ranking = shares(
-                    table.take(rows),
-                    roles.score,
-                    factors,
-                    roles.item,
-                    design.classes,
-                    design.is_study,
-                    roles.over,
-                )
-            except InputError as error:
-                block.why_empty["variance"] = str(error)
+    """A condition that has blocks of its own, unasked, is ranked with the other factors."""
+    design, names = analysis.design, analysis.design.factors
+    table = design.everything.table
+    table = table.take(~np.isnan(table.numbers(design.columns.score)))
+    if design.folds:  # a fold's number means nothing in another repetition, and a run may just name the fold
+        spare = [c for c in design.run if not varies_within(table, c, [*design.system, *design.folds])]
+        names = [name for name in names if name == design.folds[0] or name not in spare]
+        table = table.assign({design.folds[0]: codes_of(table, design.folds)})
+    for levels, rows in split(
+        table, [column for column in design.apart if column not in design.conditions_apart]
+    ):
+        blocks = analysis.blocks_within(levels)
+        factors = Factors(
+            table.take(rows), design.columns, names, design.classes, design.is_study, design.item, design.over
+        )
+        try:
+            ranking, why_empty = shares(factors) if blocks else [], {}
+        except InputError as error:
+            ranking, why_empty = [], {"variance": str(error)}
+        for block in blocks:
+            block.ranking = ranking
+            block.why_empty |= why_empty
+    analysis.notes.extend(confounding(entry for block in analysis.blocks for entry in block.ranking))
 
 
 def _add_cells(analysis: Analysis) -> None:
     """One sample for each combination of all factors but the seeds."""
     design, conditions = analysis.design, analysis.design.conditions
-    shared = design.roles.shared if design.seeds == design.roles.run else 0
-    scores, roles = (
-        design.everything,
-        replace(design.roles, system=conditions, run=design.seeds, shared=shared),
-    )
+    if conditions == design.system and not design.held:
+        for block in analysis.blocks:
+            block.cells = [Cell(design.levels_of(name), sample) for name, sample in block.samples.items()]
+        return
     if design.is_study and conditions:
-        scores, roles = with_roles(
-            scores, replace(design.request, system=conditions, run=roles.run, depends_on=[])
-        )
-    for panel in panels(scores, roles, None):
-        if block := analysis.block_at(panel.levels):
-            samples = replace(panel, collapse=block.panel.collapse).samples()
-            labelled = ((levels, system_label(levels)) for levels, _ in split(panel.table, conditions))
-            block.cells = [Cell(levels, samples[label]) for levels, label in labelled if label in samples]
+        request = replace(design.request, system=conditions, run=design.run, depends_on=[], baseline=None)
+        by_condition = resolve(design.everything, request)
+    else:
+        axes = tuple(axis for axis in design.axes if not set(axis.columns) & set(conditions))
+        by_condition = replace(design, axes=axes)
+    columns = list(dict.fromkeys([*conditions, *by_condition.system]))
+    for panel in panels(by_condition):
+        for block in analysis.blocks_within(panel.levels):
+            block.cells = [Cell(*cell) for cell in panel.samples_by(columns)]
 
 
 def _add_survivals(analysis: Analysis) -> None:
@@ -116,36 +131,55 @@ def _add_survivals(analysis: Analysis) -> None:
     for block in analysis.blocks:
         by_metric.setdefault(block.metric, []).append(block)
     for blocks in by_metric.values():
-        against = (
-            design.baseline_levels if design.has_baseline else design.levels_of(blocks[0].standings[0].system)
-        )
+        against = design.levels_of(design.baseline if design.has_baseline else blocks[0].standings[0].system)
         cells = [
             Cell({TEST_SET: block.test_set or "", **block.levels, **cell.levels}, cell.sample)
             for block in blocks
             for cell in block.cells
         ]
         baselines = {name: against.get(name) or None for name in design.contrasted}
-        found = survivals(cells, baselines, blocks[0].options)
+        found = survivals(cells, baselines, blocks[0].question)
         for block in blocks:
             block.survivals = found
 
 
-def overview(design: Design) -> Analysis:
-    analysis = analyse(design, add_summaries, add_comparisons, add_standings)
-    with quietly():
-        for add in (add_needs, _add_ranking, _add_cells, _add_survivals, _add_further_dependences):
-            add(analysis)
-    for block in analysis.blocks:
-        for fault in block.faults:
-            warn(str(fault))
+def _few_runs(analysis: Analysis) -> Iterator[Note]:
+    samples = (sample for block in analysis.blocks for sample in block.samples.values())
     few = {
-        name: s.n
-        for block in analysis.blocks
-        for name, s in block.systems.items()
-        if s.n < FEW_RUNS and not block.samples[name].fixed
+        sample.name: len(sample.runs)
+        for sample in samples
+        if len(sample.runs) < FEW_RUNS and not sample.fixed
     }
     if few:
-        listed = "; ".join(f"{name} ({n})" for name, n in list(few.items())[:6]) + "; ..." * (len(few) > 6)
-        warn(f"Too few runs to judge the spread: {listed}. Run {FEW_RUNS} seeds at the least, and better 5.")
-    warn_of_confounding(entry for block in analysis.blocks for entry in block.ranking)
-    return analysis
+        yield Note(Noted.FEW_RUNS, tuple(few), tuple(few.values()))
+
+
+def overview(scores: Scores, request: Request, study: StoredStudy) -> Overview:
+    design = with_conditions(resolve(scores, request))
+    analysis = analyse(design, against_baseline=True, all_pairs=True)
+    analysis.notes.extend(_few_runs(analysis))
+    texts = texts_of(scores, study, request.test_set, analysis.notes)
+    of_text = [block for block in analysis.blocks if not (block.known and block.known.of_labels)]
+    with quietly():  # each part reads the same input again
+        for add in (
+            add_summaries,
+            add_needs,
+            _add_ranking,
+            _add_cells,
+            _add_survivals,
+            _add_further_dependences,
+        ):
+            add(analysis)
+        add_landmarks(of_text, texts, study)
+        items = {
+            block: evidence(block, texts.get(block.test_set or ""))
+            for block in analysis.blocks
+            if block.pairs
+        }
+        return Overview(
+            analysis,
+            texts,
+            {block: found for block, found in items.items() if found},
+            breakdowns(of_text, texts),
+            search(design, analysis.blocks, study),
+        )

@@ -1,176 +1,170 @@
 """Each system's spread, and what it says about the runs to come."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from ..design.request import Request
 from ..stats import planning
-from ..stats.pairs import Options, Pair, samples_items
+from ..stats.items import ItemSet
+from ..stats.pairs import Pair, Question, samples_items
 from ..stats.samples import Sample
 from ..stats.standing import mean_and_interval
+from ..stats.terms import ITEMS
 from ..stats.variation import describe, without_nan
-from ..stats.verdicts import decimals
-from .design import Design
-from .request import Request
-from .results import Analysis, Block, Need, RunsNeeded, Summary
+from .comparison import Comparison
+from .families import block_families
+from .results import Analysis, Block, Need, Plan, Summary
 
-TWIN = "an equally variable system"
+
+class _Goal(NamedTuple):
+    difference: float
+    power: float
+    alpha: float
 
 
 def add_summaries(analysis: Analysis) -> None:
     for block in analysis.blocks:
-        sign = 1 if block.options.higher_is_better else -1
-        for name, sample in block.samples.items():
+        for name in block.samples:
+            sample = block.ranked.get(name) or block.samples[name]
             dev = None if sample.dev is None or np.isnan(sample.dev).any() else sample.dev
             spread = without_nan(describe(sample.scores))
-            over_items = sample.fixed and samples_items(sample, block.options)
+            over_items = sample.fixed and samples_items(sample, block.question.new_items)
+            chosen_by = block.question.sign * (sample.scores if dev is None else dev)
             block.systems[name] = Summary(
                 **{key: spread[key] for key in ("n", "mean", "sd", "cv_star", "min", "max")},
-                ci=without_nan(mean_and_interval(sample, over_items, block.options.alpha)[1]),
-                expected_best=planning.expected_best(
-                    sample.scores, sign * (sample.scores if dev is None else dev)
-                ),
+                ci=without_nan(mean_and_interval(sample, over_items, block.question.alpha)[1]),
+                expected_best=planning.expected_best(sample.scores, chosen_by),
                 best_chosen_on="test" if dev is None else "dev",
             )
 
 
-def _sizes(plan: RunsNeeded, pair: Pair, target: float, request: Request, shared: str) -> list[str]:
-    """Fills in how much more of each thing would do by itself, and says it."""
-    pilot, goal, ways = pair.found, (target, request.power, request.alpha), []
-    if any(pilot.per_run):
-        plan.runs_needed = planning.needed(partial(planning.with_runs, pilot), planning.MAX_RUNS, *goal)
-        whose = " and ".join(s.name for s in pair.sides if not s.fixed) if 0 in pilot.per_run else "each"
-        ways += [f"{plan.runs_needed} runs of {whose}" + f" for each {shared}" * bool(shared)] * bool(
-            plan.runs_needed
+def _seed_axes(pair: Pair) -> set[str]:
+    """More seeds within the same folds would hardly help."""
+    axes = (axis for side in pair.sides for axis in side.sampled_axes(pair.new_items))
+    return set() if pair.system.folds else {axis.name for axis in axes if axis.is_seed}
+
+
+def _seeds(sample: Sample) -> float:
+    """Its runs in each condition."""
+    return len(sample.runs) / sample.condition_count
+
+
+def _runs_needed(pair: Pair, goal: _Goal) -> int | None:
+    grown, now = planning.growing(pair.estimate, _seed_axes(pair)), list(map(_seeds, pair.sides))
+    return planning.needed(lambda runs: grown([runs / seeds for seeds in now]), planning.MAX_RUNS, *goal)
+
+
+def _levels_needed(pair: Pair, axes: Collection[str], now: int, goal: _Goal) -> int | None:
+    """Of axes that have `now` levels."""
+    if not any(square.axes & set(axes) for square in pair.estimate.squares):
+        return None
+    grown = planning.growing(pair.estimate, axes)
+    return planning.needed(lambda levels: grown([levels / now] * 2), now * planning.MAX_GROWTH, *goal)
+
+
+def _add_sizes(plan: Plan, pair: Pair, goal: _Goal) -> None:
+    (items, documents, tasks), folds = pair.system.sizes, pair.system.folds
+    if plan.varying:
+        plan.runs_needed = _runs_needed(pair, goal)
+    if pair.system.item_set.new_tasks and tasks:
+        plan.tasks_needed = _levels_needed(pair, [ITEMS], tasks, goal)
+    elif items:
+        axes = [ITEMS, folds.name] if folds else [ITEMS]
+        if units := _levels_needed(pair, axes, documents or items, goal):
+            plan.items_needed = math.ceil(units * items / (documents or items))
+            plan.documents_needed = units if documents else None
+    if plan.shared:
+        plan.levels_needed = _levels_needed(
+            pair, plan.shared, max(side.condition_count for side in pair.sides), goal
         )
-
-    def more(part: planning.Component, now: int) -> int | None:
-        if not part[0]:
-            return None
-        return planning.needed(
-            lambda n: planning.grown(pilot, part, n / now), now * planning.MAX_GROWTH, *goal
-        )
-
-    items, documents, tasks = pair.system.counts()
-    if pair.system.layout.new_tasks and tasks:
-        plan.tasks_needed = more(pilot.over_items, tasks)
-        ways += [f"{plan.tasks_needed} tasks"] * bool(plan.tasks_needed)
-    elif items and (units := more(pilot.over_items, documents or items)):
-        plan.items_needed, plan.documents_needed = (
-            math.ceil(units * items / (documents or items)),
-            documents and units,
-        )
-        ways.append(f"{plan.items_needed:,} items" + f" in {units:,} documents" * bool(documents))
-    plan.levels_needed = more(pilot.over_levels, len(set(pair.system.levels)))
-    return ways + [f"{plan.levels_needed} levels of {shared}"] * bool(plan.levels_needed)
+    if not (plan.runs_needed or plan.items_needed or plan.tasks_needed or plan.levels_needed or folds):
+        everything = {name for square in pair.estimate.squares for name in square.axes}
+        plan.times_everything = _levels_needed(pair, everything, 1, goal)
 
 
-def _more_of_everything(pair: Pair, target: float, request: Request) -> str:
-    if pair.system.folds:
-        return "more data"
-    pilot = replace(pair.found, apart=())
-    whole, goal = (pilot.se**2, pilot.df), (target, request.power, request.alpha)
-    times = planning.needed(partial(planning.grown, pilot, whole), planning.MAX_GROWTH, *goal)
-    amount = f"about {times:,}" if times else f"over {planning.MAX_GROWTH:,}"
-    return f"{amount} times as much of all that is sampled, as more of one thing is not enough"
+def _claim(pair: Pair) -> str:
+    if not pair.new_items:
+        return "test-set"
+    return "new-tasks" if pair.system.item_set.new_tasks else "new-items"
 
 
-def _plan(pair: Pair, request: Request, shared: str) -> RunsNeeded:
-    pilot, name, against = pair.found, pair.system.name, pair.baseline.name
+def _plan(pair: Pair, request: Request, alpha: float) -> Plan:
+    pilot = pair.estimate
     target = abs(pilot.value if request.difference is None else request.difference) or None
-    claim = "new-tasks" if pair.system.layout.new_tasks else "new-items"
-    plan = RunsNeeded(
-        name, None if against == TWIN else against, claim if pair.new_items else "test-set", target
-    )
+    plan = Plan(pair.system.name, pair.baseline.name, _claim(pair), target)
     if pilot.p is None:
-        plan.advice = (
-            f"No plan for {name}: that needs two runs of each, or --fixed, and a difference that varies."
-        )
         return plan
-    plan.detectable = smallest = planning.detectable(pilot, request.power, request.alpha)
-    plan.advice = (
-        f"For {name} against {against}, with {request.power:.0%} power, the present experiment detects a "
-        f"difference of {smallest:.{decimals(smallest)}f}"
+    seeds, sampled = _seed_axes(pair), pair.sampled
+    if planning.variance_along(pilot, seeds) > 0:
+        plan.varying = [
+            side.name for side in pair.sides if seeds & {a.name for a in side.sampled_axes(pair.new_items)}
+        ]
+    plan.shared = (
+        [] if pair.system.folds else [name for name in (*sampled.shared, *sampled.own) if name not in seeds]
     )
+    plan.only_runs = not (pair.new_items or plan.shared)
+    plan.detectable = planning.detectable(pilot, request.power, alpha)
     if target is not None:
-        ways = " or ".join(_sizes(plan, pair, target, request, shared))
-        if pilot.beyond_runs[0] == 0 and not ways:
-            ways = f"more than {planning.MAX_RUNS:,} runs of each"
-        elif not ways:
-            ways = _more_of_everything(pair, target, request)
-        elif any(pilot.per_run) and not plan.runs_needed:
-            ways += ", as no number of runs is enough"
-        plan.advice += f"; one of {target:.{decimals(target)}f} needs {ways}"
-    plan.advice += "."
-    if request.margin and any(pilot.per_run):
+        _add_sizes(plan, pair, _Goal(target, request.power, alpha))
+    if request.margin and plan.varying:
         # With no true difference, each of the two one-sided tests may miss half as often as both.
-        goal = request.margin, (1 + request.power) / 2, min(2 * request.alpha, 0.99)
-        runs = plan.runs_for_equivalence = planning.needed(
-            partial(planning.with_runs, pilot), planning.MAX_RUNS, *goal
-        )
-        cost = f"{runs} runs" if runs else "more test data"
-        plan.advice += f" Showing equal systems to be within ±{request.margin:g} needs {cost}."
+        goal = _Goal(request.margin, (1 + request.power) / 2, min(2 * alpha, 0.99))
+        plan.runs_for_equivalence = _runs_needed(pair, goal)
     return plan
 
 
-def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
-    if sample.fixed or sample.shared:
-        advice = f"{sample.name} has a plan only against another system."
-        return RunsNeeded(sample.name, None, "new-items", request.difference, advice=advice)
-    sample = replace(sample, layout=replace(sample.layout, new_tasks=False))
-    return _plan(Pair(sample, replace(sample, name=TWIN, models=()), Options(new_items=False)), request, "")
-
-
-def _shared(design: Design) -> str:
-    return "" if design.roles.folds else " and ".join(design.roles.run[: design.roles.shared])
+def _against_twin(sample: Sample, request: Request) -> Plan:
+    """Against a system that varies as much, on this test set."""
+    if sample.fixed or sample.condition_count > 1:
+        return Plan(sample.name, None, "new-items", request.difference, needs_a_rival=True)
+    runs = replace(sample, items=None, item_set=ItemSet(), models=())
+    return replace(_plan(Pair(runs, runs, Question(new_items=False)), request, request.alpha), baseline=None)
 
 
 def add_plans(analysis: Analysis) -> None:
-    request, shared = analysis.design.request, _shared(analysis.design)
-    for family in analysis.families():
-        tests = sum(pair.p is not None for block in family for pair in block.pairs.values())
-        for block in family:
-            for name, sample in block.samples.items():
-                pair = block.pairs.get(name)
-                block.plans.append(_plan(pair, request, shared) if pair else _against_twin(sample, request))
-                if pair and pair.p is not None and tests > 1:
-                    block.plans[-1].advice += (
-                        f" That is for this comparison alone: for {tests} at once, plan with "
-                        f"--alpha {request.alpha / tests:.2g}."
-                    )
+    request = analysis.design.request
+    for block in (block for family in block_families(analysis) for block in family):
+        against_baseline = {comparison.system: comparison for comparison in block.comparisons}
+        for name, sample in block.samples.items():
+            if comparison := against_baseline.get(name):
+                plan = _plan(comparison.pair, request, request.alpha)
+                block.plans.append(replace(plan, comparisons=comparison.family))
+            else:
+                block.plans.append(_against_twin(sample, request))
 
 
-def _need(pair: Pair, design: Design, tests: int, settled: bool) -> Need:
+def _need(comparison: Comparison, request: Request, first: str) -> Need:
     """Planned at Bonferroni's level, the strictest that Holm's correction can ask for."""
-    alpha = pair.options.alpha
-    level = pair.look.level(alpha / tests) if pair.look and not pair.too_early else alpha / tests
-    plan = _plan(pair, replace(design.request, alpha=level), _shared(design))
-    ours, theirs = (len(sample.runs) for sample in pair.sides)
-    if plan.runs_needed and design.request.difference is None and not settled:
-        fewest = min(len(sample.runs) // len(set(sample.levels)) for sample in pair.sides if not sample.fixed)
+    pair = comparison.pair
+    plan = _plan(pair, request, pair.level(comparison.alpha / comparison.family))
+    plan.system, plan.baseline = first, comparison.other_than(first)
+    if plan.runs_needed and request.difference is None and not comparison.is_real:
+        fewest = min(int(_seeds(side)) for side in pair.sides if side.name in plan.varying)
         plan.runs_needed = max(plan.runs_needed, fewest + 1)
-    return Need(plan, (ours, theirs), settled, any(pair.found.per_run))
+    runs = {side.name: len(side.runs) for side in pair.sides}
+    return Need(plan, (runs[plan.system], runs[plan.baseline]), comparison.is_real)
 
 
-def _needs(block: Block, design: Design) -> Iterator[Need]:
+def _needs(block: Block, request: Request) -> Iterator[Need]:
     if len(block.samples) == 1:
         (sample,) = block.samples.values()
-        yield Need(_against_twin(sample, design.request), (len(sample.runs),) * 2, False, True)
+        yield Need(_against_twin(sample, request), (len(sample.runs), len(sample.runs)), False)
     best = block.standings[0].system
-    for duel in block.duels:
-        if duel.system == best and duel.p is not None and not duel.identical:
-            pair = Pair(block.samples[best], block.samples[duel.rival], block.options)
-            yield _need(pair, design, duel.pairs, duel.winner is not None)
-    for result in block.comparisons:
-        is_open = result.p is not None and result.p >= block.options.alpha and not result.identical
-        if is_open and best not in (result.system, result.baseline):
-            yield _need(block.pairs[result.system], design, result.comparisons, False)
+    for comparison in block.rivals_of(best):
+        if comparison.p is not None and not comparison.identical:
+            yield _need(comparison, request, best)
+    for comparison in block.comparisons:
+        is_open = comparison.p is not None and not comparison.is_real and not comparison.identical
+        if is_open and best not in (comparison.system, comparison.baseline):
+            yield _need(comparison, request, comparison.system)
 
 
 def add_needs(analysis: Analysis) -> None:
     """For the best system against each other one, and for what is still open against the baseline."""
     for block in analysis.blocks:
-        block.needs = [need for need in _needs(block, analysis.design) if need.plan.detectable is not None]
+        needs = _needs(block, analysis.design.request)
+        block.needs = [need for need in needs if need.plan.detectable is not None]

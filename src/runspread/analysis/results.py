@@ -1,22 +1,24 @@
-"""The results of an analysis. The terminal, the page and the paper all show these, and compute nothing."""
+"""The results of an analysis. The terminal, JSON, the page and the paper are views of these."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..design.design import Design
+from ..design.panels import Panel
 from ..errors import InputError
 from ..metrics import Metric
-from ..stats.pairs import Options, Pair
-from ..stats.results import Comparison, Dependence, Interval, Share
+from ..stats.alignment import MismatchError
+from ..stats.pairs import Interval, Question
+from ..stats.ranking import Share
 from ..stats.samples import Sample
-from ..tables.load import never_pooled
-from ..tables.panels import Panel
-from .design import Design
+from .comparison import Comparison, Dependence
+from .notes import Note
 from .survival import Cell, Survival
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Of one system's runs."""
+    """The spread of one system's runs."""
 
     n: int
     mean: float
@@ -30,9 +32,12 @@ class Summary:
 
 
 @dataclass
-class RunsNeeded:
+class Plan:
+    """What an experiment like the pilot would need. Each size is enough by itself."""
+
     system: str
-    baseline: str | None  # None: an equally variable system
+    baseline: str | None
+    """None stands for an equally variable system."""
     claim: str
     difference: float | None
     detectable: float | None = None
@@ -42,65 +47,45 @@ class RunsNeeded:
     tasks_needed: int | None = None
     levels_needed: int | None = None
     runs_for_equivalence: int | None = None
-    advice: str = ""
-
-
-@dataclass(frozen=True)
-class Lead:
-    """The system with the best mean against each of the others, from the second best down."""
-
-    system: str
-    rivals: list[Comparison]
-
-
-@dataclass(frozen=True)
-class Duel:
-    """Two systems, the one with the better mean first. p allows for every pair of the family."""
-
-    system: str
-    rival: str
-    difference: float
-    ci: Interval
-    widened: bool
-    """Where only the correction leaves it open, the interval allows for that too."""
-    p: float | None
-    pairs: int
-    identical: bool
-    winner: str | None
-    """Where the difference is more than luck."""
-    obstacle: str
+    needs_a_rival: bool = False
+    """Whether there is no plan since an equally variable system cannot stand in for a real one."""
+    varying: list[str] = field(default_factory=list)
+    """The systems of which more runs would help."""
+    shared: list[str] = field(default_factory=list)
+    """The axes that `levels_needed` is for."""
+    only_runs: bool = False
+    """Whether nothing but the runs is sampled."""
+    times_everything: int | None = None
+    """Where more of one thing is not enough: how many times as much of all that is sampled would be."""
+    comparisons: int = 1
 
 
 @dataclass(frozen=True)
 class Need:
     """What it would take to settle a comparison, under the correction that its verdict has."""
 
-    plan: RunsNeeded
+    plan: Plan
     runs: tuple[int, int]
     settled: bool
-    varies_by_run: bool
 
 
 @dataclass(frozen=True)
 class Standing:
     """One system against all the others."""
 
-    system: str
+    sample: Sample
     mean: float
     ci: Interval
-    runs: int
-    items: int | None
-    documents: int | None
-    tasks: int | None
-    fixed: bool
-    collapsed: int | None
     rank: list[int]
     beats: list[str]
     beaten_by: list[str]
     untested: list[str]
     like_best: bool
     """Whether it cannot be told from the system with the best mean."""
-    scope: str
+
+    @property
+    def system(self) -> str:
+        return self.sample.name
 
 
 @dataclass(eq=False)
@@ -108,25 +93,30 @@ class Block:
     """All that is said of one metric on one test set. A part that was not asked for stays empty."""
 
     panel: Panel
-    known: Metric | None
-    options: Options
+    question: Question
     samples: dict[str, Sample]
-    averaged_over: list[str]
-    assumed_direction: bool
-    pairs: dict[str, Pair] = field(default_factory=dict)
-    """Each system with the baseline."""
-    faults: list[InputError] = field(default_factory=list)
+    decides: bool = True
+    """Whether runs are added for this block. The other blocks of a study are only looked at with it."""
+    taken_as_fixed: bool = False
+    """Whether the systems count as fixed since each has one run."""
+    absent: list[str] = field(default_factory=list)
+    """The systems that have no score here."""
+    faults: list[InputError | MismatchError] = field(default_factory=list)
     """Why something that was asked for is missing. A command stops at one, and a report goes on."""
-    systems: dict[str, Summary] = field(default_factory=dict)
     comparisons: list[Comparison] = field(default_factory=list)
-    lead: Lead | None = None
+    """Each system against the baseline."""
+    pairs: list[Comparison] = field(default_factory=list)
+    """Every pair once, those of the best system first. `comparisons` are among them."""
+    ranked: dict[str, Sample] = field(default_factory=dict)
+    """The samples on the items and levels that all systems have, best first."""
+    systems: dict[str, Summary] = field(default_factory=dict)
     standings: list[Standing] = field(default_factory=list)
     """Best first."""
-    duels: list[Duel] = field(default_factory=list)
-    """Those of the best system come first."""
+    items_not_ranked: int = 0
+    """The items that the standings leave out, since some system lacks them."""
     dependences: list[Dependence] = field(default_factory=list)
     """Those of the comparisons, and those that a report adds unasked."""
-    plans: list[RunsNeeded] = field(default_factory=list)
+    plans: list[Plan] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list)
     ranking: list[Share] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
@@ -136,60 +126,68 @@ class Block:
     """The scores of copying the source and of a held-out reference."""
     why_empty: dict[str, str] = field(default_factory=dict)
 
-    @cached_property
-    def metric(self) -> str:
-        return self.panel.text("metric") or self.panel.roles.score
+    @property
+    def design(self) -> Design:
+        return self.panel.design
 
     @cached_property
-    def test_set(self) -> str | None:
-        return self.panel.text("test_set")
+    def known(self) -> Metric | None:
+        return self.panel.metric()
 
     @property
-    def unit(self) -> str:
-        if self.known and self.known.of_labels:
-            return "items"
-        return "questions" if self.known and self.known.name == "analogy" else self.panel.source.unit
+    def metric(self) -> str:
+        return self.panel.metric_name or self.design.columns.score
+
+    @property
+    def test_set(self) -> str | None:
+        return self.panel.test_set
+
+    @property
+    def signature(self) -> str | None:
+        return self.panel.signature
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        """None where that is unknown, or where neither direction is better."""
+        return self.panel.direction.higher_is_better
 
     @property
     def descriptive(self) -> bool:
-        """Whether neither a higher nor a lower score is better."""
-        return bool(self.known and self.known.descriptive)
-
-    @cached_property
-    def signature(self) -> str | None:
-        return self.panel.text("signature")
+        """Whether the metric is known to have no better direction."""
+        return self.higher_is_better is None and self.panel.direction.stated
 
     @cached_property
     def levels(self) -> dict[str, str]:
-        apart = never_pooled(self.panel.table)
-        return {column: self.panel.levels[column] for column in self.panel.roles.by if column not in apart}
+        apart = self.design.columns.never_pooled()
+        return {column: self.panel.levels[column] for column in self.design.by if column not in apart}
 
     @property
-    def place(self) -> str:
-        parts = [self.test_set or "", *(f"{name}={level}" for name, level in self.levels.items())]
-        return ", ".join(filter(None, parts))
+    def failed(self) -> list[str]:
+        """The systems that have rows here, and no score in any."""
+        return [name for name in self.absent if self.panel.missing(name)]
 
-    @property
-    def title(self) -> str:
-        return f"{self.metric} ({self.place})" if self.place else self.metric
+    def rivals_of(self, system: str) -> list[Comparison]:
+        """From the best rival down."""
+        place = {standing.system: n for n, standing in enumerate(self.standings)}
+        own = [pair for pair in self.pairs if system in (pair.system, pair.baseline)]
+        return sorted(own, key=lambda pair: place[pair.other_than(system)])
 
 
 @dataclass(frozen=True)
 class Analysis:
     design: Design
     blocks: list[Block]
+    notes: list[Note] = field(default_factory=list)
+    empty_blocks: list[Block] = field(default_factory=list)
+    """Those in which no system has a score."""
 
-    def block_at(self, levels: dict[str, str]) -> Block | None:
-        return next((block for block in self.blocks if block.panel.levels == levels), None)
+    def blocks_within(self, levels: dict[str, str]) -> list[Block]:
+        return [block for block in self.blocks if levels.items() <= block.panel.levels.items()]
 
-    def families(self) -> list[list[Block]]:
-        """A correction runs over one metric on one test set."""
-        found: dict[tuple[str | None, str], list[Block]] = {}
-        for block in self.blocks:
-            found.setdefault((block.test_set, block.metric), []).append(block)
-        return list(found.values())
+    @property
+    def faults(self) -> list[InputError | MismatchError]:
+        return [fault for block in self.blocks for fault in block.faults]
 
-    def refuse_faults(self) -> None:
-        for block in self.blocks:
-            if block.faults:
-                raise block.faults[0]
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [comparison for block in self.blocks for comparison in block.comparisons]

@@ -1,108 +1,93 @@
-"""Every system against every other. The leader is chosen after the scores are seen, so any pair could have
-been the one of interest, and the correction counts them all."""
+"""Every system against every other, and each one's place among them."""
 
 from itertools import combinations
 
-from ..errors import InputError, quietly, warn
-from ..stats.comparison import compare_pair
+import numpy as np
+
+from ..stats.alignment import Lack, MismatchError
 from ..stats.pairs import Pair, samples_items
-from ..stats.results import Tested
-from ..stats.standing import mean_and_interval
-from .core import correct
-from .design import Design
-from .results import Analysis, Block, Duel, Lead, Standing
-from .scope import obstacle, scope
-
-Match = tuple[Pair, Tested]
+from ..stats.samples import Pairing, Sample
+from ..stats.standing import mean_and_interval, own_estimate
+from .comparison import Comparison
+from .results import Block, Standing
 
 
-def _matches(block: Block, names: list[str]) -> list[Match]:
-    found = []
-    for ours, theirs in combinations(names, 2):
+def _on_common_levels(samples: list[Sample]) -> list[Sample]:
+    for position, axis in enumerate(samples[0].axes):
+        levels = [
+            set(sample.axes[position].levels) for sample in samples if len(sample.axes[position].levels) > 1
+        ]
+        common = set.intersection(*levels) if levels and axis.pairing is Pairing.ALWAYS else set()
+        if common and any(own != common for own in levels):
+            kept = [
+                [run for run, label in enumerate(s.axes[position].labels) if label in common] for s in samples
+            ]
+            samples = [
+                sample.take(runs) if runs else sample for sample, runs in zip(samples, kept, strict=True)
+            ]
+    return samples
+
+
+def _on_common_ground(block: Block) -> dict[str, Sample]:
+    """Means are set beside each other, so all must be of the same items and shared levels."""
+    samples = _on_common_levels(list(block.samples.values()))
+    if any(sample.gaps for sample in samples):
+        scored = np.array([sample.scored for sample in samples])
+        common = np.logical_and.reduce(scored)
+        if not common.any():
+            raise MismatchError(Lack.COMMON_ITEMS, *samples)
+        block.items_not_ranked = int(scored.any(axis=0).sum() - common.sum())
+        samples = [sample.on(common) for sample in samples]
+    return {sample.name: sample for sample in samples}
+
+
+def add_pairs(block: Block) -> None:
+    """A pair with the baseline is the one that the block has already."""
+    new_items = samples_items(next(iter(block.samples.values())), block.question.new_items)
+    samples = _on_common_ground(block)
+    means = {name: own_estimate(sample, new_items).value for name, sample in samples.items()}
+    best_first = sorted(means, key=lambda name: -block.question.sign * means[name])
+    block.ranked = {name: samples[name] for name in best_first}
+    known = {frozenset([pair.system, pair.baseline]): pair for pair in block.comparisons}
+    baseline = block.design.baseline if block.comparisons or block.faults else None
+    for ours, theirs in combinations(best_first, 2):
+        if baseline in (ours, theirs):
+            block.pairs += filter(None, [known.get(frozenset([ours, theirs]))])
+            continue
         try:
-            pair = Pair(block.samples[ours], block.samples[theirs], block.options)
-        except InputError as error:
-            warn(str(error))
-        else:
-            found.append((pair, Tested(system=ours, baseline=theirs, ci=[None, None], p=pair.p)))
-    return found
+            block.pairs.append(
+                Comparison.of(Pair(block.samples[ours], block.samples[theirs], block.question))
+            )
+        except MismatchError as error:
+            block.faults.append(error)
 
 
-def _duel(pair: Pair, result: Tested) -> Duel:
-    alpha, difference = pair.options.alpha, 0.0 if pair.identical else pair.found.value
-    real = result.p is not None and result.p < alpha
-    ahead = result.system if pair.options.sign * difference > 0 else result.baseline
-    widened = not real and result.p_unadjusted is not None and result.p_unadjusted < alpha
-    return Duel(
-        result.system,
-        result.baseline,
-        difference,
-        pair.interval(alpha / result.comparisons if widened else alpha),
-        widened,
-        result.p,
-        result.comparisons,
-        pair.identical,
-        ahead if real else None,
-        obstacle(pair),
-    )
-
-
-def _standings(design: Design, block: Block, names: list[str]) -> list[Standing]:
-    options, wins, tested = block.options, set(), set()
-    for duel in block.duels:
-        both = (duel.system, duel.rival)
-        if duel.p is not None:
-            tested |= {both, both[::-1]}
-        if duel.winner is not None:
-            wins.add(both if duel.winner == duel.system else both[::-1])
-    new_items = block.samples[names[0]].folds or samples_items(block.samples[names[0]], options)
-    said, found = scope(design, block, list(block.samples.values()), new_items), []
-    for name in names:
-        sample = block.samples[name]
-        beats = [other for other in names if (name, other) in wins]
-        beaten_by = [other for other in names if (other, name) in wins]
-        found.append(
+def add_standings(block: Block) -> None:
+    """After the correction."""
+    names = list(block.ranked)
+    tested: dict[str, set[str]] = {name: {name} for name in names}
+    beaten: dict[str, set[str]] = {name: set() for name in names}
+    for pair in block.pairs:
+        if pair.p is not None:
+            tested[pair.system].add(pair.baseline)
+            tested[pair.baseline].add(pair.system)
+        if (winner := pair.winner) is not None:
+            beaten[winner].add(pair.other_than(winner))
+    for name, sample in block.ranked.items():
+        beats = [other for other in names if other in beaten[name]]
+        beaten_by = [other for other in names if name in beaten[other]]
+        mean, ci = mean_and_interval(
+            sample, samples_items(sample, block.question.new_items), block.question.alpha
+        )
+        block.standings.append(
             Standing(
-                name,
-                *mean_and_interval(sample, new_items, options.alpha),
-                len(sample.runs),
-                *sample.counts(),
-                sample.fixed,
-                sample.collapsed,
+                sample,
+                mean,
+                ci,
                 rank=[1 + len(beaten_by), len(names) - len(beats)],
                 beats=beats,
                 beaten_by=beaten_by,
-                untested=[other for other in names if other != name and (name, other) not in tested],
+                untested=[other for other in names if other not in tested[name]],
                 like_best=names[0] not in beaten_by,
-                scope=said,
             )
         )
-    return found
-
-
-def _lead(best: str, matches: list[Match]) -> Lead:
-    rivals = []
-    for pair, result in matches:
-        if result.system == best:
-            rivals.append(rival := compare_pair(pair))
-            rival.p, rival.p_unadjusted, rival.comparisons = result.p, result.p_unadjusted, result.comparisons
-            rival.verdict = obstacle(pair)
-    return Lead(best, rivals)
-
-
-def _best_first(block: Block) -> list[str]:
-    new_items = block.options.new_items
-    means = {name: mean_and_interval(s, new_items and s.fixed, 0.5)[0] for name, s in block.samples.items()}
-    return sorted(means, key=lambda name: -block.options.sign * means[name])
-
-
-def add_standings(analysis: Analysis) -> None:
-    for family in analysis.families():
-        orders = list(map(_best_first, family))
-        matches = [_matches(block, names) for block, names in zip(family, orders, strict=True)]
-        correct([result for own in matches for _, result in own], "holm")
-        for block, names, own in zip(family, orders, matches, strict=True):
-            block.duels = [_duel(*match) for match in own]
-            block.standings = _standings(analysis.design, block, names)
-            with quietly():
-                block.lead = _lead(names[0], own)

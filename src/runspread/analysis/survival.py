@@ -1,15 +1,13 @@
 """Whether a difference between two systems holds under every combination of the other factors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
-from ..stats.pairs import Options, Pair
+from ..stats.alignment import MismatchError
+from ..stats.pairs import Interval, Pair, Question
 from ..stats.samples import Sample
-from ..stats.verdicts import decimals
-from ..tables.table import SYSTEM_NAMES, fold
 
 GONE = 0.1
 """A lead is gone where it is under this share of the largest, and no interval excludes 0."""
@@ -24,15 +22,8 @@ class Cell(NamedTuple):
 class Condition(NamedTuple):
     levels: dict[str, str]
     difference: float
-    ci: list[float | None]
+    ci: Interval
     state: str  # holds, gone or reversed
-
-    @property
-    def label(self) -> str:
-        named = (
-            level if name == TEST_SET else f"{name}={level}" for name, level in self.levels.items() if level
-        )
-        return ", ".join(named)
 
 
 @dataclass(frozen=True)
@@ -41,15 +32,6 @@ class Survival:
     levels: tuple[str, str]
     conditions: list[Condition]
     sign: int  # of a better score
-    short_names: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def sides(self) -> tuple[str, str]:
-        is_system = fold(self.factor) in SYSTEM_NAMES
-        ours, theirs = (
-            self.short_names.get(x, x) if is_system else f"{self.factor}={x}" for x in self.levels
-        )
-        return ours, theirs
 
     @property
     def over_test_sets(self) -> bool:
@@ -65,39 +47,14 @@ class Survival:
         return float(np.ptp([condition.difference for condition in self.conditions]))
 
     @property
-    def title(self) -> str:
-        return " minus ".join(self.sides)
-
-    def _cause(self) -> str:
-        """A factor whose levels alone tell where the lead is lost."""
+    def cause(self) -> tuple[str, list[str]] | None:
+        """A factor whose levels alone tell where the lead is lost, with those levels."""
         for name in self.conditions[0].levels:
             lost = {c.levels[name]: None for c in self.conditions if c.state != "holds"}
             kept = {c.levels[name] for c in self.conditions if c.state == "holds"}
             if "" not in lost and kept.isdisjoint(lost):
-                if name == TEST_SET:
-                    return f"on {', '.join(lost)}" if len(lost) < 5 else "on the rest"
-                return f"wherever {name} is {' or '.join(lost)}"
-        return ""
-
-    @property
-    def sentence(self) -> str:
-        held = [c.difference for c in self.conditions if c.state == "holds"]
-        total, digits = len(self.conditions), decimals(*(c.difference for c in self.conditions))
-        where = "on {} test sets" if self.over_test_sets else "in {} conditions"
-        if not any(held):
-            return f"{' and '.join(self.sides)} tie {where.format(f'all {total}')}."
-        ahead, behind = self.sides[:: 1 if self.sign * held[0] > 0 else -1]
-        span = " to ".join(dict.fromkeys(f"{pick(map(abs, held)):.{digits}f}" for pick in (min, max)))
-        share = f"all {total}" if self.holds else f"{len(held)} of {total}"
-        way = "higher" if self.sign > 0 else "lower"
-        text = f"{ahead} scores {way} than {behind} by {span} {where.format(share)}."
-        if self.holds:
-            return text
-        text += f" The lead is gone {self._cause() or 'in the rest'}"
-        if against := [abs(c.difference) for c in self.conditions if c.state == "reversed"]:
-            size = f"{'up to ' * (len(against) > 1)}{max(against):.{digits}f}"
-            text += f"; in {len(against)} of the {total} it is reversed, by {size}"
-        return text + "."
+                return name, list(lost)
+        return None
 
 
 def _matches(ours: list[Cell], theirs: list[Cell], factor: str) -> list[tuple[dict[str, str], Cell, Cell]]:
@@ -119,16 +76,18 @@ def _matches(ours: list[Cell], theirs: list[Cell], factor: str) -> list[tuple[di
     return [({n: levels[n] for n in varied}, a, b) for levels, a, b in found]
 
 
-def _conditions(matches: list[tuple[dict[str, str], Cell, Cell]], options: Options) -> list[Condition]:
+def _conditions(matches: list[tuple[dict[str, str], Cell, Cell]], question: Question) -> list[Condition]:
     found = []
     for levels, ours, theirs in matches:
         try:
-            pair = Pair(ours.sample, theirs.sample, options)
-            estimate = pair.found
-        except InputError:  # no item or no paired run in common
+            pair = Pair(ours.sample, theirs.sample, question)
+            estimate = pair.estimate
+        except MismatchError:  # no item or no paired run in common
             continue
         tie = abs(estimate.value) <= 1e-9 * np.abs(ours.sample.scores).max()
-        found.append(Condition(levels, 0.0 if tie else estimate.value, pair.interval(options.alpha), "holds"))
+        found.append(
+            Condition(levels, 0.0 if tie else estimate.value, pair.interval(question.alpha), "holds")
+        )
     differences = [condition.difference for condition in found]
     if not any(differences):
         return found
@@ -143,7 +102,7 @@ def _conditions(matches: list[tuple[dict[str, str], Cell, Cell]], options: Optio
     return [condition._replace(state=state(condition)) for condition in found]
 
 
-def survivals(cells: list[Cell], baselines: dict[str, str | None], options: Options) -> list[Survival]:
+def survivals(cells: list[Cell], baselines: dict[str, str | None], question: Question) -> list[Survival]:
     """Each level against its factor's baseline, or else against the first that shares its conditions."""
     found = []
     for factor, baseline in baselines.items():
@@ -156,8 +115,8 @@ def survivals(cells: list[Cell], baselines: dict[str, str | None], options: Opti
             for other in levels[:position]:
                 if len(sides[level]) + len(sides[other]) == 2:
                     continue
-                conditions = _conditions(_matches(sides[level], sides[other], factor), options)
+                conditions = _conditions(_matches(sides[level], sides[other], factor), question)
                 if len(conditions) > 1:
-                    found.append(Survival(factor, (level, other), conditions, options.sign))
+                    found.append(Survival(factor, (level, other), conditions, question.sign))
                     break
     return sorted(found, key=lambda survival: (survival.holds, -survival.swing))

@@ -5,15 +5,16 @@ from functools import cached_property
 from pathlib import Path
 
 from .. import metrics
-from ..errors import InputError, quietly, warn
-from ..inputs import one_text
-from ..languages import Languages
+from ..errors import InputError, quietly
 from ..metrics.base import Corpus
 from ..store.runs import read_text
 from ..store.study import StoredStudy
 from ..store.tables import COPY_SOURCE
 from ..tables.patterns import natural_key
-from ..text import count
+from ..tables.scores import Scores
+from ..text.inputs import one_text
+from ..text.languages import Languages
+from .notes import Note, Noted
 from .results import Block
 
 HELD_OUT = "held-out reference"
@@ -50,7 +51,9 @@ class SetTexts:
         return sum(len(ours & theirs) for ours, theirs in words) < 0.2 * sum(len(own) for _, own in words)
 
 
-def _outputs(records: StoredStudy, test_set: str, evaluations: dict[int, str]) -> dict[int, Path]:
+def _outputs(
+    records: StoredStudy, test_set: str, evaluations: dict[int, str], notes: list[Note]
+) -> dict[int, Path]:
     paths = {
         row["evaluation"].rpartition("/")[2]: records.root / row["output"]
         for row in records.rows
@@ -64,14 +67,11 @@ def _outputs(records: StoredStudy, test_set: str, evaluations: dict[int, str]) -
         for path in paths.values()
         if path.suffix == ".txt" and not path.is_file() and (path.parent / "done.json").is_file()
     ]:
-        warn(
-            f"{gone[0]} is gone ({count(len(gone), 'output')} in all). Its scores count, but its text is "
-            "not shown."
-        )
+        notes.append(Note(Noted.OUTPUTS_GONE, tuple(gone)))
     return {} if records.layout.get("split") else outputs  # those have a part of the lines each
 
 
-def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, SetTexts]:
+def _study_texts(records: StoredStudy, evaluations: dict[int, str], notes: list[Note]) -> dict[str, SetTexts]:
     """The test sets whose outputs are text. ``evaluations`` has the eval_id of each row of the table."""
     found = {}
     pairs = {name: Languages(*pair) for name, pair in records.layout.get("languages", {}).items()}
@@ -92,11 +92,28 @@ def study_texts(records: StoredStudy, evaluations: dict[int, str]) -> dict[str, 
         found[test_set] = SetTexts(
             read_text(source),
             [read_text(Path(file)) for file in files],
-            _outputs(records, test_set, evaluations),
+            _outputs(records, test_set, evaluations, notes),
             languages=pairs.get(test_set, Languages("en", "en")),
             domains=read_text(domains) if f"labels:{test_set}" in data and domains.is_file() else [],
         )
     return found
+
+
+def texts_of(
+    scores: Scores, study: StoredStudy, test_set: str | None, notes: list[Note]
+) -> dict[str, SetTexts]:
+    """By test set. Output files are of one, which has no name."""
+    if given := scores.texts:
+        domains = given.labels.get("domain", [])
+        return {
+            "": SetTexts(
+                given.sources, given.references, dict(scores.files), test_set, given.languages, domains
+            )
+        }
+    if study.folder is None:
+        return {}
+    frame = scores.table.frame
+    return _study_texts(study, dict(zip(frame.index, frame["eval_id"], strict=True)), notes)
 
 
 def _score(

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, quietly
+from ..design.design import Design
+from ..design.resolver import resolve
+from ..errors import InputError
 from ..stats.classes import label_levels
 from ..stats.planning import expected_best
-from ..stats.results import Comparison
 from ..store.study import StoredStudy
 from ..store.tuning import positions
 from ..tables.study import read_study
-from .core import add_comparisons, analyse
-from .design import Design, find_design
+from .comparison import Comparison
+from .core import analyse
 from .results import Block
 
 
@@ -35,12 +36,15 @@ def _untuned(
     scores = read_study(study, "trials.tsv")
     scores = replace(scores, table=scores.table.take(first.to_numpy()))
     try:
-        with quietly():
-            plain = analyse(find_design(scores, replace(design.request, depends_on=[])), add_comparisons)
+        plain = analyse(resolve(scores, replace(design.request, depends_on=[])), against_baseline=True)
     except InputError:
         return []
-    found = {(b.title, r.system, r.baseline): r for b in plain.blocks for r in b.comparisons}
-    pairs = ((b, r, found.get((b.title, r.system, r.baseline))) for b in blocks for r in b.comparisons)
+    found = {(*b.panel.levels.values(), r.system, r.baseline): r for b in plain.blocks for r in b.comparisons}
+    pairs = (
+        (b, r, found.get((*b.panel.levels.values(), r.system, r.baseline)))
+        for b in blocks
+        for r in b.comparisons
+    )
     return [(block, tuned, other) for block, tuned, other in pairs if other]
 
 

@@ -14,9 +14,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
-from ..errors import InputError, InputWarning
+from ..errors import AmbiguityError, InputError, InputWarning
 from ..pipeline.engine.snakemake_main import collect_rarely
-from ..version import __version__
+from ..system.version import __version__
 
 # By what people come to do, as in the README. The first four have a guide each.
 _NEEDS = {
@@ -109,14 +109,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout, io.TextIOWrapper
     ):  # a label that the locale cannot show must not cost the result
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
     with warnings.catch_warnings():
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = _show_warning
         try:
-            module, args = parse(list(sys.argv[1:] if argv is None else argv))
+            module, args = parse(words)
             status = int(module.main(args))
             sys.stdout.flush()
             return status
+        except AmbiguityError as error:
+            print(f"error: {error.for_command(['runspread', *words])}", file=sys.stderr)
+            return 2
         except InputError as error:
             print(f"error: {error}", file=sys.stderr)
             return 2

@@ -3,9 +3,9 @@ import os
 import re
 from typing import Any
 
-from ..display import format_json, format_table, to_csv
 from ..errors import InputError
-from ..metrics.case import CASES
+from ..metrics.tokens.case import CASES
+from ..system.display import format_json, format_table, to_csv
 
 _COUNTS = ("accuracy", "correct", "answered", "skipped")
 _COLUMNS = ("limit", "case", "item", "section", "source", "answer", "score", "stats", "signature")

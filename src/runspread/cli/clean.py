@@ -1,7 +1,7 @@
 import argparse
 
 from ..commands.clean import clean
-from ..display import format_json, format_table
+from ..system.display import format_json, format_table
 from .overwriting import add_overwrite_argument
 
 

@@ -1,7 +1,7 @@
 import argparse
 
 from ..commands.collect import collect
-from ..display import to_csv
+from ..system.display import to_csv
 from .export import add_store_argument
 
 

@@ -2,9 +2,9 @@ import argparse
 from typing import Any
 
 from ..commands.explain import explain
-from ..display import format_json, format_table
-from ..inputs import TypedPath
-from ..text import count
+from ..system.display import format_json, format_table
+from ..text.inputs import TypedPath
+from ..text.lines import count
 from .score import add_test_set_arguments
 
 

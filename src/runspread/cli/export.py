@@ -1,7 +1,7 @@
 import argparse
 
 from ..commands.export import export
-from ..text import count
+from ..text.lines import count
 from .overwriting import add_overwrite_argument
 
 

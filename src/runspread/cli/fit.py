@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..commands.fit import fit
-from ..display import format_table
-from ..stats.verdicts import decimals, show_p
+from ..reporting.numbers import decimals, show_p
+from ..system.display import format_table
 from .analysis import add_table_arguments, report
 
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--item", metavar="TERM", help="the random term whose share is the reliability coefficient"
     )
-    add_table_arguments(parser, fit)
+    add_table_arguments(parser, fit, skip=["item"])
 
 
 def tiny(row: dict[str, Any]) -> bool:
@@ -25,7 +25,7 @@ def tiny(row: dict[str, Any]) -> bool:
 
 
 def _show(model: dict[str, Any]) -> Iterator[str]:
-    singular = ", singular" * model["singular"]
+    singular = ", singular" if model["singular"] else ""
     yield (
         f"{model['formula']}\n{model['method']}, {model['n']:,} rows, log-likelihood "
         f"{model['loglik']:.3f}{singular}"

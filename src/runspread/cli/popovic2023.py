@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..commands.popovic2023 import popovic2023
-from ..display import format_table
-from ..stats.verdicts import show_p
+from ..reporting.numbers import show_p
+from ..system.display import format_table
 from .analysis import report
 
 _CELLS = {"mean": "mean", "sd_c4": "sd*", "cv_star": "CV*"}

@@ -3,8 +3,8 @@ import json
 from typing import Any
 
 from ..commands.provenance import provenance
-from ..display import format_json, format_table
 from ..store.layout import describe
+from ..system.display import format_json, format_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,19 +1,21 @@
 import argparse
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from ..commands.rank import rank
-from ..display import format_table
-from ..stats.verdicts import decimals
-from .analysis import add_table_arguments, report, sections
+from ..reporting.numbers import decimals
+from ..system.display import format_table
+from .analysis import add_table_arguments, report, title
 
 add_arguments = partial(add_table_arguments, function=rank)
 
 
 def _show(ranking: list[dict[str, Any]]) -> Iterator[str]:
-    for title, rows in sections(ranking):
-        yield title
+    for heading, group in groupby(ranking, title):
+        rows = list(group)
+        yield heading
         yield format_table(
             ["factor", "class", "levels", "sd", "share %", "confounded with"],
             (

@@ -1,7 +1,7 @@
 import argparse
 
-from ..commands.report import report
-from ..display import format_json
+from ..commands.verdicts import report
+from ..system.display import format_json
 from .analysis import add_table_arguments, keywords
 from .overwriting import add_overwrite_argument
 

@@ -6,8 +6,8 @@ from importlib import import_module
 from itertools import count
 from typing import Any
 
-from ..display import format_json, format_table, to_csv
-from ..inputs import TypedPath
+from ..system.display import format_json, format_table, to_csv
+from ..text.inputs import TypedPath
 
 
 def _load_numpy_quickly() -> None:

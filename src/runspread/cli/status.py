@@ -1,8 +1,8 @@
 import argparse
 
 from ..commands.status import status
-from ..display import format_duration, format_json, format_table
 from ..store.layout import describe
+from ..system.display import format_duration, format_json, format_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

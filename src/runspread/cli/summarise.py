@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from ..commands.summarise import summarise
-from ..display import format_table
-from ..stats.verdicts import decimals, show_interval, show_p
+from ..reporting.numbers import decimals, show_interval, show_p
+from ..system.display import format_table
 from .analysis import add_table_arguments, report
 
 add_arguments = partial(add_table_arguments, function=summarise)

@@ -1,8 +1,8 @@
 import argparse
 
 from ..commands.verify import verify
-from ..display import format_json, format_table
 from ..store.layout import describe
+from ..system.display import format_json, format_table
 from . import forwarding
 
 parse = forwarding.parse

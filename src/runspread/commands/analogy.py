@@ -6,10 +6,10 @@ from itertools import product
 from typing import Any
 
 from ..errors import InputError, warn
-from ..inputs import Text, one_text
 from ..metrics.analogy import Analogy
 from ..tables import patterns
-from ..text import StrPath, describe
+from ..text.inputs import Text, one_text
+from ..text.lines import StrPath, describe
 from ..vectors.questions import Question, parse_questions
 from ..vectors.scoring import Outcome, evaluate, warn_of_ties, why_none_known
 

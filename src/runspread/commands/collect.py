@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..errors import InputError, suggest, warn
 from ..reporting import tracking
-from ..text import count
+from ..text.lines import count
 
 
 def collect(experiment: str, *, mlflow: str | None = None) -> pd.DataFrame:

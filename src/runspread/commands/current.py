@@ -10,7 +10,7 @@ from ..store.study import StoredStudy, study_folder
 _OTHER_TABLES = ("summary.tsv", "trials.tsv", "segments.tsv.gz", "baselines.tsv")
 
 
-def check_current(table: Any, tables: bool = True) -> None:
+def check_current(table: Any, tables: bool = True, for_gate: bool = False) -> None:
     """Refuses a study that is out of date and, with `tables`, one whose tables were edited. It takes the
     study's file, its folder or one of its tables, and leaves anything else to its own reader."""
     if not isinstance(table, str | os.PathLike):
@@ -25,6 +25,7 @@ def check_current(table: Any, tables: bool = True) -> None:
     if folder and (study := StoredStudy(folder)).layout.get("rows"):
         from ..pipeline.plan.current import check_study  # the pipeline is slow to load
 
-        check_study(study, path if path.suffix.lower() in (".yaml", ".yml") and path.is_file() else None)
+        is_study_file = path.suffix.lower() in (".yaml", ".yml") and path.is_file()
+        check_study(study, path if is_study_file else None, for_gate)
         if tables:
             study.check_whole()

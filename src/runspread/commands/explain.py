@@ -7,9 +7,9 @@ from .. import metrics
 from ..errors import InputError, warn
 from ..explaining.gap import Side, split_gap
 from ..explaining.search import Published, search
-from ..inputs import Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
 from ..metrics.checks import Checker
+from ..text.inputs import Text, Texts, read_evaluation_set, several_texts
 
 
 def explain(

@@ -7,7 +7,7 @@ from ..reporting import tracking
 from ..reporting.shared import SharedStudy
 from ..store.study import StoredStudy, study_folder
 from ..tables.study import read_study
-from ..text import StrPath
+from ..text.lines import StrPath
 from .current import check_current
 
 

@@ -1,11 +1,13 @@
 """Fit a linear mixed model."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, suggest, warn
+from ..design.model_frame import item_term, model_frame
+from ..design.request import Names, Request, Source, Where, as_list
+from ..design.selection import load
+from ..errors import InputError, warn
 from ..stats.formula import Formula, parse_formula
 from ..stats.levels import Levels
 from ..stats.matrices import (
@@ -18,10 +20,9 @@ from ..stats.matrices import (
     reliability_label,
 )
 from ..stats.mixed import Fit
-from ..tables.load import Selection, load, never_pooled, refuse_mixed_variants, varies_within, with_one_scorer
-from ..tables.model_frame import model_frame
-from ..tables.table import ROLES, Table, fold
-from .options import takes
+from ..tables.table import Table
+from ..text.inputs import Text, Texts
+from .current import check_current
 
 
 def _variables(
@@ -69,23 +70,13 @@ def _columns(
     )
 
 
-def _item_term(terms: list[str], item: str | None) -> str | None:
-    if item is None:
-        return next((term for name in ROLES["item"] for term in terms if fold(term) == name), None)
-    if item not in terms:
-        raise InputError(
-            f"--item must name a random term of the formula, not '{item}'. {suggest(item, terms)}"
-        )
-    return item
-
-
 def _random_part(design: ModelMatrices, model: Fit, item: str | None) -> dict[str, Any]:
     terms = {effect.name: int(effect.codes.max()) + 1 for effect in design.effects}
     variances = dict(zip(terms, model.variances.tolist(), strict=True)) | {"residual": model.residual}
     # A slope's variance is in other units, and makes the intercept's depend on where its covariate is zero.
     sloped = any(effect.slope is not None for effect in design.effects)
     shares = {term: None if sloped else own / sum(variances.values()) for term, own in variances.items()}
-    reliability = shares.get(_item_term(list(terms), item) or "")
+    reliability = shares.get(item_term(list(terms), item) or "")
     if model.singular:
         zero = [term for term, variance in variances.items() if variance < 1e-8 * model.residual]
         cause = f"the variance of {' and of '.join(zero)} is estimated at zero"
@@ -101,15 +92,19 @@ def _random_part(design: ModelMatrices, model: Fit, item: str | None) -> dict[st
     }
 
 
-@takes()
 def fit(
-    table: Any,
+    table: Source,
     formula: str,
     *,
     ml: bool = False,
     null: str | None = None,
     item: str | None = None,
-    **options: Any,
+    where: Where = None,
+    wide: str | None = None,
+    metric: Names = None,
+    source: Text | None = None,
+    references: Texts | None = None,
+    test_set: str | None = None,
 ) -> dict[str, Any]:
     """``loglik``, ``variances`` and their ``shares``, the ``fixed`` effects with Satterthwaite's t tests,
     type II ``f_tests``, the ``reliability`` coefficient, and whether the fit is ``singular``.
@@ -121,24 +116,21 @@ def fit(
         null: a smaller model. ``lrt`` is then the likelihood-ratio test against it, always by ML.
         item: the random term whose share is the reliability coefficient, if it is not called ``item``.
     """
+    request = Request(
+        where=where,
+        wide=wide,
+        metric=as_list(metric),
+        source=source,
+        references=references,
+        test_set=test_set,
+    )
     formulas = [parse_formula(text) for text in ([formula] if null is None else [formula, null])]
     if formulas[0].response != formulas[-1].response:
         raise InputError("The formula and the null model must have the same response.")
     names = [name for own in formulas for name in own.columns]
-    found = load(table, Selection(**options), names)
-    used = found.table.found(names)
-    found = with_one_scorer(found, used)
-    for column in never_pooled(found.table, used):
-        if varies_within(found.table, column, []):
-            raise InputError(
-                f"{found.table.name}: the rows have several levels of '{column}', and the formula would "
-                f"pool them. "
-                f"Choose one with --{fold(column).replace('_', '-')}. "
-                f"{suggest('', found.table.levels(column).names)}"
-            )
-    refuse_mixed_variants(found.table, used)
-    found = replace(found, table=model_frame(found, names))
-    numbers, levels, missing = _columns(found.table, formulas, found.factor_names)
+    check_current(table)
+    scores = load(table, request, names)
+    numbers, levels, missing = _columns(model_frame(scores, names), formulas, scores.factor_names)
     design, *smaller = (build_matrices(own, numbers, levels) for own in formulas)
     model = design.fit(reml=not ml)
     return {

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from ..errors import InputError, suggest
-from ..locations import BUNDLE
 from ..pipeline.study.json_schema import json_schema
 from ..store.outputs import Outputs
+from ..system.locations import BUNDLE
 
 
 def examples() -> list[str]:

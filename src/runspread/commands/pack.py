@@ -15,7 +15,7 @@ from ..reporting.shared_files import folder_files, run_files, shared_yaml
 from ..store.layout import stage_of
 from ..store.outputs import Outputs, sealed_archive
 from ..store.study import StoredStudy
-from ..text import read_text
+from ..text.lines import read_text
 
 
 def _members(study_file: Path, study: SharedStudy, logs: bool) -> Iterator[tuple[str, bytes]]:

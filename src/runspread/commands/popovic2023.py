@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..locations import BUNDLE
 from ..stats.equal_cv import feltz_miller, krishnamoorthy_lee
 from ..stats.variation import describe
+from ..system.locations import BUNDLE
 
 _METRICS = ("sari", "bleu")
 _MODELS = ("LSTM", "LSTM-w2v", "Transformer")

@@ -1,24 +1,42 @@
 """Rank factors by the variance that they cause."""
 
-from dataclasses import asdict
-from typing import Any
+from ..analysis.variance import confounding, rankings
+from ..design.plain import ranked_factors
+from ..design.request import Names, Request, Source, Where
+from ..design.selection import load
+from ..errors import InputError
+from ..reporting.records import Record, share_records
+from ..reporting.words.notes import warn_of
+from ..text.inputs import Text, Texts
+from .current import check_current
 
-from ..analysis.request import Request
-from ..analysis.variance import rankings
-from ..tables.load import load
-from .options import takes
 
-
-@takes("factor score item")
-def rank(table: Any, **options: Any) -> list[dict[str, Any]]:
+def rank(
+    table: Source,
+    *,
+    factor: Names = None,
+    score: str | None = None,
+    item: str | None = None,
+    where: Where = None,
+    wide: str | None = None,
+    metric: Names = None,
+    source: Text | None = None,
+    references: Texts | None = None,
+    test_set: str | None = None,
+) -> list[Record]:
     """For each test set and metric, the factors from the most variance to the least: ``factor``, ``class``,
     ``variance``, ``sd``, ``share`` and ``confounded_with``.
 
     ``factor`` names the columns to rank; by default, a study's factors or a pattern's fields. Sentence scores
     are averaged for each run.
     """
-    request = Request(**options)
-    return [
-        place | {"class" if key == "kind" else key: value for key, value in asdict(entry).items()}
-        for place, entry in rankings(load(table, request), request)
-    ]
+    request = Request.of(locals())
+    check_current(table)
+    factors = ranked_factors(load(table, request), request)
+    ranked = rankings(factors)
+    if not any(ranking.shares for ranking in ranked):
+        raise InputError(
+            f"{factors.table.name}: no factor has two levels with scores, so there is nothing to rank."
+        )
+    warn_of(confounding(share for ranking in ranked for share in ranking.shares))
+    return share_records(ranked, factors.columns)

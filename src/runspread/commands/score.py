@@ -8,12 +8,12 @@ from typing import Any
 
 from .. import metrics
 from ..errors import InputError, warn
-from ..inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..metrics.base import Corpus
 from ..metrics.batch import score_all
 from ..metrics.checks import Checker, refuse_clauses_as_words
-from ..metrics.sacre_signatures import written
-from ..text import count
+from ..metrics.overlap.sacre_signatures import written
+from ..text.inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
+from ..text.lines import count
 
 COPY_OF_SOURCE = "(copy of the source)"
 _WARNINGS_OF_A_KIND = 3

@@ -14,7 +14,7 @@ from .. import metrics
 from ..errors import InputError
 from ..metrics.base import Corpus
 from ..metrics.options import format_value
-from ..steps import apply_steps
+from ..text.steps import apply_steps
 
 _STEP_CAUSES = {
     "join-bpe": "BPE joints",

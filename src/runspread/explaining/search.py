@@ -9,9 +9,9 @@ from typing import Any
 from .. import metrics
 from ..errors import InputError, warn
 from ..metrics.base import Corpus
-from ..metrics.nltk_data import MissingDataError
 from ..metrics.options import format_value
-from ..steps import STEPS, apply_steps
+from ..metrics.tokens.nltk_data import MissingDataError
+from ..text.steps import STEPS, apply_steps
 
 _NEAREST = 5
 

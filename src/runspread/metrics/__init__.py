@@ -6,49 +6,49 @@ its other libraries when it is prepared.
 
 from importlib import import_module
 
-from ..entry_points import load_plugin, plugin_names, plugin_package
 from ..errors import InputError, suggest
+from ..system.entry_points import load_plugin, plugin_names, plugin_package
 from .base import Metric, Prepared, Result
 from .options import split_spec
 
 __all__ = ["NAMES", "Metric", "Prepared", "Result", "parse", "variants"]
 
 _CLASSES = {
-    "sari": "sari.Sari",
-    "sari-legacy": "sari.LegacySari",
-    "sari-xu": "sari.XuSari",
-    "sari-nts": "sari.NtsSari",
-    "sari-hf": "sari.HuggingFaceSari",
-    "bleu": "bleu.Bleu",
-    "bleu-nts": "bleu.NtsBleu",
-    "chrf": "chrf.Chrf",
-    "chrf++": "chrf.ChrfPlusPlus",
-    "ter": "ter.Ter",
-    "rouge1": "rouge.Rouge1",
-    "rouge2": "rouge.Rouge2",
-    "rougeL": "rouge.RougeL",
-    "rougeLsum": "rouge.RougeLsum",
-    "bertscore": "bertscore.BertScore",
+    "sari": "simplification.sari.Sari",
+    "sari-legacy": "simplification.sari.LegacySari",
+    "sari-xu": "simplification.sari.XuSari",
+    "sari-nts": "simplification.sari.NtsSari",
+    "sari-hf": "simplification.sari.HuggingFaceSari",
+    "bleu": "overlap.bleu.Bleu",
+    "bleu-nts": "overlap.bleu.NtsBleu",
+    "chrf": "overlap.chrf.Chrf",
+    "chrf++": "overlap.chrf.ChrfPlusPlus",
+    "ter": "overlap.ter.Ter",
+    "rouge1": "overlap.rouge.Rouge1",
+    "rouge2": "overlap.rouge.Rouge2",
+    "rougeL": "overlap.rouge.RougeL",
+    "rougeLsum": "overlap.rouge.RougeLsum",
+    "bertscore": "neural.bertscore.BertScore",
     "accuracy": "labels.Accuracy",
     "macro-f1": "labels.MacroF1",
     "mcc": "labels.Matthews",
     "pearson": "labels.Pearson",
     "rmse": "labels.Rmse",
-    "f1-token": "overlap.TokenF1",
-    "fkgl": "readability.Fkgl",
-    "lexical-complexity": "readability.LexicalComplexity",
-    "compression-ratio": "features.CompressionRatio",
-    "sentence-splits": "features.SentenceSplits",
-    "levenshtein-similarity": "features.LevenshteinSimilarity",
-    "exact-copies": "features.ExactCopies",
-    "additions-proportion": "features.AdditionsProportion",
-    "deletions-proportion": "features.DeletionsProportion",
-    "delete-f1": "transformations.TransformationF1",
-    "move-f1": "transformations.TransformationF1",
-    "replace-f1": "transformations.TransformationF1",
-    "copy-f1": "transformations.TransformationF1",
-    "samsa": "samsa.Samsa",
-    "samsa-dep": "samsa.DependencySamsa",
+    "f1-token": "overlap.best_reference.TokenF1",
+    "fkgl": "simplification.readability.Fkgl",
+    "lexical-complexity": "simplification.readability.LexicalComplexity",
+    "compression-ratio": "simplification.features.CompressionRatio",
+    "sentence-splits": "simplification.features.SentenceSplits",
+    "levenshtein-similarity": "simplification.features.LevenshteinSimilarity",
+    "exact-copies": "simplification.features.ExactCopies",
+    "additions-proportion": "simplification.features.AdditionsProportion",
+    "deletions-proportion": "simplification.features.DeletionsProportion",
+    "delete-f1": "simplification.transformations.TransformationF1",
+    "move-f1": "simplification.transformations.TransformationF1",
+    "replace-f1": "simplification.transformations.TransformationF1",
+    "copy-f1": "simplification.transformations.TransformationF1",
+    "samsa": "simplification.samsa.Samsa",
+    "samsa-dep": "simplification.samsa.DependencySamsa",
     "column": "own.Column",
     "python": "own.Function",
 }
@@ -58,7 +58,7 @@ _BY_SPELLING = {name.lower(): name for name in NAMES}
 
 def parse(spec: str) -> Metric:
     """The metric that ``NAME``, ``NAME:option=value,...`` or a signature stands for. Reads no file."""
-    from . import sacre_signatures
+    from .overlap import sacre_signatures
 
     theirs = isinstance(spec, str) and sacre_signatures.is_signature(spec)
     metric = _metric(spec, *(sacre_signatures.read(spec) if theirs else split_spec(spec)))
@@ -70,7 +70,7 @@ def parse(spec: str) -> Metric:
 def _metric(spec: str, typed: str, given: dict[str, str]) -> Metric:
     name = _BY_SPELLING.get(typed, typed)
     if name in _CLASSES or name == "analogy":  # which is not among NAMES, since it scores no text
-        module, kind = _CLASSES.get(name, "analogy.Analogy").split(".")
+        module, kind = _CLASSES.get(name, "analogy.Analogy").rsplit(".", 1)
         return getattr(import_module(f".{module}", __name__), kind)(name, given)
     added = {name.lower(): name for name in plugin_names("metrics")}
     if typed not in added:

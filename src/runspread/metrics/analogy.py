@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from ..errors import InputError, suggest
-from ..version import __version__
+from ..system.version import __version__
 from .base import Corpus, Metric, Statistics, ratio
-from .case import CASES, read_locale
 from .options import Option, choice, join_spec
+from .tokens.case import CASES, read_locale
 
 ALL = "all"
 

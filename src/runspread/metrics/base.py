@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from .. import languages
 from ..errors import InputError, suggest, warn
-from ..version import __version__
+from ..system.version import __version__
+from ..text import languages
 from .ngrams import Words
 from .options import Option, choice, format_value, join_spec, pattern, read_steps
 
@@ -204,7 +204,7 @@ class Prepared:
         if not lines:
             raise InputError("The output is empty. It needs one line for each segment.")
         if steps := self.metric.settings["steps"]:
-            from ..steps import apply_steps
+            from ..text.steps import apply_steps
 
             lines = apply_steps(lines, steps, self.metric.settings["language"])
         if self.metric.reads_text:

@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..display import progress
 from ..errors import InputError, quietly
+from ..system.display import progress
 from .base import KEPT_PARTS, Corpus, Metric, Prepared, Result, Statistics
 from .processes import cores, in_processes
 

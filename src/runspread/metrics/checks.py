@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..languages import unspaced
-from ..text import count
+from ..text.languages import unspaced
+from ..text.lines import count
 from .base import Metric
 
 

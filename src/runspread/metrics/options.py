@@ -71,7 +71,7 @@ def pattern(default: str, expression: str, fix: str, search: tuple[str, ...] = (
 def read_steps(text: str) -> tuple[str, ...]:
     if text == "none":
         return ()
-    from ..steps import STEPS
+    from ..text.steps import STEPS
 
     steps = tuple(text.split("+"))
     for step in steps:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..errors import InputError, suggest
-from ..numerals import SUMMARY, parse_numbers
+from ..text.numerals import SUMMARY, parse_numbers
 from .base import Corpus, Metric, Statistics, digest, mean_stats
 from .options import Option, flag
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, suggest
-from ..locations import BUNDLE, worker_module
 from ..store.files import digest
+from ..system.locations import BUNDLE, worker_module
 from .yaml_file import read_document
 
 INSTALLED = "installed"

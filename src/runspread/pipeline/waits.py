@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from ..display import format_duration
+from ..system.display import format_duration
 
 T = TypeVar("T")
 _SHORT_SECONDS = 5

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from ..errors import InputError
-from ..text import read_lines
+from ..text.lines import read_lines
 
 Key = tuple[str | int, ...]
 _Entries = dict[str, tuple[yaml.Node, yaml.Node]]  # a mapping's key and value, by the key's text

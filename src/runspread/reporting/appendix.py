@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..analysis.design import Design
 from ..analysis.results import Block
+from ..design.design import Design
 from ..store.study import RunRecord, StoredStudy
-from ..tables.roles import system_label
-from ..text import count
+from ..tables.rows import system_label
+from ..text.lines import count
 from .emissions import Quantity
 from .markup import Grid
 from .methods import runs_per_system, some
@@ -173,8 +173,9 @@ def checklist(
         else _for_author("list the fixed settings.") + " "
     )
     tuned = bool(records.layout.get("tuning"))
-    setup += "It also has the search space, each system's budget and the values chosen on dev data. " * tuned
-    setup += _for_author(f"say how the {'other ' * tuned}settings were chosen, and on which data.")
+    if tuned:
+        setup += "It also has the search space, each system's budget and the values chosen on dev data. "
+    setup += _for_author(f"say how the {'other ' if tuned else ''}settings were chosen, and on which data.")
     spread = "Each score is that of a single run, so no spread can be given."
     if any(found.n > 1 for block in blocks for found in block.systems.values()):
         spread = f"The tables give the mean and standard deviation of {runs_per_system(blocks)} per system."

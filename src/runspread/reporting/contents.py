@@ -4,14 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..analysis.design import Design
-from ..analysis.guesses import guess_design
-from ..analysis.listing import Listing, list_scores
-from ..analysis.overview import overview
-from ..analysis.request import Request
+from ..analysis.evidence import Evidence
+from ..analysis.overview import Overview
 from ..analysis.results import Block
-from ..analysis.texts import SetTexts, add_landmarks, study_texts
-from ..analysis.tuning import Search, search
+from ..analysis.tuning import Search
+from ..design.design import Design
+from ..design.request import Request
 from ..errors import noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
@@ -19,10 +17,14 @@ from . import appendix, grids, headline, latex, markup, methods, translation, tu
 from .appendix import Answer
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
+from .listing import Listing, list_scores
 from .markup import Grid
 from .names import short_names, slugs
 from .outputs import outputs_section
 from .shared import SharedStudy, shared_scores
+from .words.lacks import as_error
+from .words.notes import worded
+from .words.reading import reading
 
 
 @dataclass(eq=False)
@@ -39,7 +41,10 @@ class Report:
     blocks: list[Block] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
     """Each system's short one."""
-    texts: dict[str, SetTexts] = field(default_factory=dict)
+    reading: str = ""
+    doubts: list[str] = field(default_factory=list)
+    """Why something that was asked for is missing."""
+    evidence: dict[Block, Evidence] = field(default_factory=dict)
     pictures: dict[Block, dict[str, Picture]] = field(default_factory=dict)
     listing: Listing = field(default_factory=Listing)
     outputs: tuple[str, str] = ("", "")
@@ -56,35 +61,31 @@ class Report:
     def for_others(self, text: str) -> str:
         return self.shared.for_others(text)
 
-    def fill(self, source: Scores, request: Request) -> None:
+    def shared_scores(self, scores: Scores, request: Request) -> tuple[Scores, Request]:
+        """What to analyse, so that the results hold no secret."""
+        return shared_scores(scores, request, self.shared.redactor)
+
+    def fill(self, results: Overview) -> None:
+        analysis, texts = results.analysis, results.texts
+        design, blocks = analysis.design, analysis.blocks
+        self.design, self.blocks, self.names = design, blocks, short_names(design)
+        self.reading, self.search, self.evidence = reading(analysis), results.search, results.evidence
+        self.doubts = list(dict.fromkeys(str(as_error(fault)) for fault in analysis.faults))
+        files = {row: path for own in texts.values() for row, path in own.outputs.items()}
+        listing = list_scores(design, self.study, files)
+        rows = [(levels, score, own, self.for_others(origin)) for levels, score, own, origin in listing.rows]
+        self.listing = replace(listing, rows=rows)
+        self.notes += dict.fromkeys(map(worded, analysis.notes))
         with noting(self.notes):
-            source, request = shared_scores(source, request, self.shared.redactor)
-            design = guess_design(source, request)
-            blocks = overview(design).blocks
-            if self.study.folder:
-                self.texts = study_texts(self.study, source.table.frame["eval_id"].to_dict())  # type: ignore[arg-type]
-                self.search = search(design, blocks, self.study)
-            of_text = [block for block in blocks if not (block.known and block.known.of_labels)]
-            add_landmarks(of_text, self.texts, self.study)
-            files = {row: path for texts in self.texts.values() for row, path in texts.outputs.items()}
-            listing = list_scores(design, self.study, files)
-            rows = [
-                (levels, score, own, self.for_others(origin)) for levels, score, own, origin in listing.rows
-            ]
-            self.listing, self.names = replace(listing, rows=rows), short_names(design)
-            for block in blocks:
-                block.survivals = [replace(own, short_names=self.names) for own in block.survivals]
             self.pictures = draw(blocks, design, self.names)
+        of_labels = all(block.known and block.known.of_labels for block in blocks)
         with quietly():  # scoring has warned of these texts already
-            self.outputs = outputs_section(design, self.texts if of_text else {}, self.names)
-            self.translations = translation.parts(of_text, self.texts)
-        about = f"{source.table.name}: "  # the page is about nothing else
-        self.notes = [
-            re.sub("^(rows|no|read) ", lambda m: m[0].title(), n.removeprefix(about)) for n in self.notes
-        ]
-        self.design, self.blocks = design, blocks
+            self.outputs = outputs_section(design, {} if of_labels else texts, self.names)
+        self.translations = list(map(translation.part, results.translations))
+        about = f"{design.everything.table.name}: "  # the page is about nothing else
+        self.notes = [note.removeprefix(about) for note in self.notes]
         if not self.study.folder:
-            self.title = headline.title(blocks, request.test_set)
+            self.title = headline.title(blocks, design.request.test_set)
 
     def all_pictures(self) -> list[Picture]:
         return [picture for own in self.pictures.values() for picture in own.values()]

@@ -2,90 +2,106 @@
 
 from collections.abc import Iterator
 
-from ..analysis.design import Design
 from ..analysis.results import Block
-from ..text import count
+from ..design.axes import DOCUMENT
+from ..design.design import Design
+from ..text.lines import count
 from .methods import runs_per_system
-from .names import listed, metric_name
+from .names import listed, metric_name, unit_of
+from .words.tests import block_scope
+
+
+def _size(block: Block) -> str:
+    items, documents, tasks = block.standings[0].sample.sizes
+    parts = [
+        f"{items:,} {unit_of(block)}" if items and items != tasks else "",
+        f"{documents:,} documents" if documents else "",
+        count(tasks, "task") if tasks else "",
+    ]
+    return " in ".join(filter(None, parts))
 
 
 def _test_sets(blocks: list[Block], named: str | None, most: int) -> str:
-    found: dict[str, str] = {}
+    sets: dict[str, str] = {}
     for block in blocks:
-        first = block.standings[0]
-        size = f"{first.items:,} {block.unit}" if first.items and first.items != first.tasks else ""
-        size += f" in {first.documents:,} documents" if first.documents else ""
-        size += f"{' in ' * bool(size)}{count(first.tasks, 'task')}" if first.tasks else ""
-        name = block.test_set or named or ""
-        found.setdefault(name, f"{name} ({size})" if name and size else name or size)
-    said = listed(list(found.values()), most)
-    if "" in found or not found:
+        name, size = block.test_set or named or "", _size(block)
+        sets.setdefault(name, f"{name} ({size})" if name and size else name or size)
+    said = listed(list(sets.values()), most)
+    if "" in sets or not sets:
         return said
-    return f"the test set{'s' * (len(found) > 1)} {said}".replace("set test (", "set (").removesuffix(
-        " test" * (len(found) == 1)
-    )
+    if list(sets) == ["test"]:
+        return f"the test set{said.removeprefix('test')}"
+    return f"the test {'set' if len(sets) == 1 else 'sets'} {said}"
 
 
 def in_brief(design: Design, blocks: list[Block], test_set: str | None) -> str:
     samples = [sample for block in blocks for sample in block.samples.values()]
     systems = {sample.name for sample in samples}
     said = count(len(systems), "system")
-    if len(design.roles.system) > 1:
-        said += f" ({' × '.join(design.roles.system)})"
+    if len(design.system) > 1:
+        said += f" ({' × '.join(design.system)})"
     if all(sample.constant for sample in samples):
         said += ", taken as they are"
     else:
-        said += f", {runs_per_system(blocks)}" + " each" * (len(systems) > 1)
-        said += f" ({' × '.join(design.roles.run)})" * bool(design.roles.run)
+        said += f", {runs_per_system(blocks)}{' each' if len(systems) > 1 else ''}"
+        if design.run:
+            said += f" ({' × '.join(design.run)})"
     sets = _test_sets(blocks, test_set, 4)
-    return said + f", on {sets}" * bool(sets) + "."
+    return f"{said}, on {sets}." if sets else f"{said}."
 
 
 def _factors(design: Design) -> Iterator[str]:
-    held, roles = design.compared.held, design.roles
-    for name in dict.fromkeys([*design.factors, *roles.by]):
+    for name in dict.fromkeys([*design.factors, *design.by]):
         levels = design.levels(name)
-        if name in held:
-            role = f"The main results hold it at {held[name]}"
-        elif name in roles.system:
+        if name in design.held:
+            role = f"The main results hold it at {design.held[name]}"
+        elif name in design.system:
             role = "It names the systems"
-        elif name in roles.run:
+        elif name in design.run:
             role = "It makes the runs, which are averaged"
-        elif name in roles.by:
+        elif name in design.by:
             role = "Each level has results of its own"
         else:
             role = "It is a further condition"
-        kind = f" ({design.classes[name]})" if design.is_study else ""
-        levels_shown = listed(levels, 12 if len(levels) <= 12 else 6)
-        yield f"{name}{kind} has the level{'s' * (len(levels) > 1)} {levels_shown}. {role}."
+        kind = f" ({design.classes[name]})" if name in design.everything.classes else ""
+        shown = listed(levels, 12 if len(levels) <= 12 else 6)
+        yield f"{name}{kind} has the {'level' if len(levels) == 1 else 'levels'} {shown}. {role}."
+
+
+def _directions(blocks: list[Block]) -> Iterator[str]:
+    for higher, way in ((True, "Higher"), (False, "Lower")):
+        metrics = dict.fromkeys(
+            metric_name(block) if block.panel.direction.stated else f"{metric_name(block)} (assumed)"
+            for block in blocks
+            if block.higher_is_better is higher
+        )
+        if metrics:
+            yield f"{way} is better for {listed(list(metrics), 12)}."
 
 
 def in_full(design: Design, blocks: list[Block], test_set: str | None, names: dict[str, str]) -> list[str]:
     """How the columns were read. A wrong guess shows here."""
-    roles, said = design.roles, list(_factors(design))
+    said, documents = list(_factors(design)), design.axis(DOCUMENT)
     if sets := _test_sets(blocks, test_set, 100):
         said.append(f"The scores are on {sets}.")
-    for higher, way in ((True, "Higher"), (False, "Lower")):
-        own = (b for b in blocks if b.options.higher_is_better == higher and not b.descriptive)
-        if metrics := list(dict.fromkeys(metric_name(b) + " (assumed)" * b.assumed_direction for b in own)):
-            said.append(f"{way} is better for {listed(metrics, 12)}.")
-    documents = roles.document or (roles.document_labels or [""])[0].rpartition("/")[2]
+    said += _directions(blocks)
     columns = {
-        "scores": roles.score * (roles.score != "score"),
-        "items": roles.item,
-        "documents": documents,
-        "tasks": roles.over,
+        "scores": None if design.columns.score == "score" else design.columns.score,
+        "items": design.item,
+        "documents": documents and (documents.file.rpartition("/")[2] or design.document),
+        "tasks": design.over,
     }
     said += [f"The {what} are given by ‘{column}’." for what, column in columns.items() if column]
     if any(block.comparisons for block in blocks):
-        chosen = ", for want of a choice: it comes first" * (not design.has_baseline)
+        chosen = "" if design.has_baseline else ", for want of a choice: it comes first"
         said.append(f"The baseline is {names[design.baseline or '']}{chosen}.")
-    if scopes := dict.fromkeys(
-        block.standings[0].scope for block in blocks if any(d.p is not None for d in block.duels)
-    ):
+    tested = [block for block in blocks if any(pair.p is not None for pair in block.pairs)]
+    if scopes := dict.fromkeys(map(block_scope, tested)):
+        family = "all pairs of systems on a metric"
+        if design.has_baseline:
+            family = "all comparisons with the baseline on a metric, or for any other pair, for all pairs"
         said.append(
             f"A verdict holds {'; or '.join(scopes)}. “More than luck” means "
-            f"p < {blocks[0].options.alpha:g}, after Holm’s correction for all pairs of systems "
-            "on one test set and metric."
+            f"p < {design.request.alpha:g}, after Holm’s correction for {family}."
         )
     return said

@@ -1,14 +1,16 @@
 """The tables that stand on the page alone."""
 
-from ..analysis import listing
-from ..analysis.planning import TWIN
-from ..analysis.request import Request
-from ..analysis.results import Block, Need, RunsNeeded
-from ..stats.results import Comparison
-from ..stats.verdicts import decimals
+from ..analysis.comparison import Comparison
+from ..analysis.results import Block, Need, Plan
+from ..design.request import Request
+from . import listing
 from .grids import confidence, digits, interval, number
 from .markup import Grid
-from .names import block_name, metric_name
+from .names import block_name, metric_name, unit_of
+from .numbers import decimals
+from .words.advice import TWIN
+from .words.survival import condition_label, survival_title
+from .words.verdicts import dependence_verdict
 
 Names = dict[str, str]
 
@@ -47,10 +49,16 @@ def shares(block: Block) -> Grid:
     return Grid(block_name(block), ["Factor", "Class", "sd", "Share", "Confounded with"], rows, "llrrp")
 
 
-def conditions(block: Block) -> Grid:
+def conditions(block: Block, names: Names) -> Grid:
     places = decimals(*(c.difference for survival in block.survivals for c in survival.conditions))
     rows = [
-        [survival.title, c.label, number(c.difference, places, "+"), interval(c.ci, places), c.state]
+        [
+            survival_title(survival, block.design, names),
+            condition_label(c),
+            number(c.difference, places, "+"),
+            interval(c.ci, places),
+            c.state,
+        ]
         for survival in block.survivals
         for c in survival.conditions
     ]
@@ -60,23 +68,26 @@ def conditions(block: Block) -> Grid:
 
 def dependences(block: Block, names: Names) -> Grid:
     rows = [
-        [*(names.get(name, name) for name in (d.system, d.baseline)), d.verdict] for d in block.dependences
+        [
+            *(names.get(name, name) for name in (d.system, d.baseline)),
+            dependence_verdict(d, block.question.alpha),
+        ]
+        for d in block.dependences
     ]
     return Grid(block_name(block), ["System", "Against", "Verdict"], rows, "ppp")
 
 
 def _runs_needed(need: Need, asked: bool) -> str:
-    if need.plan.difference is None or not need.varies_by_run or (need.settled and not asked):
+    if need.plan.difference is None or not need.plan.varying or (need.settled and not asked):
         return ""
     return str(need.plan.runs_needed or "out of reach")
 
 
-def _or_else(plan: RunsNeeded, block: Block) -> str:
-    roles = block.panel.roles
+def _or_else(plan: Plan, block: Block) -> str:
     ways = {
-        block.unit: plan.items_needed,
+        unit_of(block): plan.items_needed,
         "tasks": plan.tasks_needed,
-        f"levels of {' and '.join(roles.run[: roles.shared])}": plan.levels_needed,
+        f"levels of {' and '.join(plan.shared)}": plan.levels_needed,
     }
     return " or ".join(f"{size:,} {what}" for what, size in ways.items() if size)
 
@@ -104,11 +115,11 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
             names[need.plan.system],
             TWIN if need.plan.baseline is None else names[need.plan.baseline],
             "" if need.plan.baseline is None else "settled" if need.settled else "open",
-            " and ".join(dict.fromkeys(map(str, need.runs))) * need.varies_by_run,
+            " and ".join(dict.fromkeys(map(str, need.runs))) if need.plan.varying else "",
             number(need.plan.detectable, places),
             number(need.plan.difference, places),
             _runs_needed(need, asked),
-            _or_else(need.plan, block) * (asked or not need.settled),
+            _or_else(need.plan, block) if asked or not need.settled else "",
         ]
         for need in sorted(block.needs, key=lambda need: need.settled)
     ]
@@ -120,7 +131,7 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
         "Detectable",
         "Target" if asked else "Seen",
         "Runs needed",
-        "Or else" if any(need.varies_by_run for need in block.needs) else "Needed",
+        "Or else" if any(need.plan.varying for need in block.needs) else "Needed",
     ]
     used = [n for n in range(len(header)) if any(row[n] for row in rows)]
     return Grid(
@@ -134,7 +145,7 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
 def tone(block: Block, result: Comparison) -> str:
     if result.identical:
         return "identical"
-    if result.p is not None and result.p >= block.options.alpha:
+    if result.p is not None and result.p >= block.question.alpha:
         return "equivalent" if result.equivalent else "may be luck"
     return "no verdict" if result.p is None else "significant"
 

@@ -6,16 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.design import Design
 from ..analysis.results import Block
 from ..analysis.survival import GONE, Survival
 from ..analysis.texts import HELD_OUT
-from ..stats.verdicts import decimals, show_p
-from ..tables.roles import system_label
+from ..design.design import Design
+from ..tables.rows import system_label
 from .drawing import files
 from .drawing.chart import Chart, Mark, Row, scattered
 from .grids import confidence, digits, number, place_of
-from .names import block_name, metric_name, slugs
+from .names import block_name, metric_name, slugs, title_of
+from .numbers import decimals, show_p
+from .words.survival import condition_label, survival_title
+from .words.verdicts import level_name
 
 _MAX_ROWS = 60
 _MAX_LABELLED = 16
@@ -42,17 +44,16 @@ def _shown(count: int, total: int, what: str) -> str:
 
 
 def _axis(block: Block) -> str:
-    way = "higher" if block.options.higher_is_better else "lower"
-    return metric_name(block) + f" ({way} is better)" * (
-        not block.descriptive and not block.assumed_direction
-    )
+    if block.higher_is_better is None or block.metric == "score":
+        return metric_name(block)
+    return f"{metric_name(block)} ({'higher' if block.higher_is_better else 'lower'} is better)"
 
 
 def _single_results(block: Block, design: Design) -> dict[str, list[float]]:
     """Where a run is an average over conditions."""
     found: dict[str, list[float]] = {name: [] for name in block.samples}
-    for cell in block.cells if block.averaged_over else []:
-        name = system_label({column: cell.levels[column] for column in design.roles.system})
+    for cell in block.cells if block.design.averaged_over else []:
+        name = system_label({column: cell.levels[column] for column in design.system})
         found.get(name, []).extend(cell.sample.scores)
     return found
 
@@ -71,14 +72,13 @@ def _runs(block: Block, design: Design, names: Names) -> Chart:
     places, single, rows = digits(block), _single_results(block, design), []
     for standing in block.standings:
         name, place = standing.system, place_of(block, standing.system)
-        found, scores = block.systems[name], block.samples[name].scores.tolist()
-        marks = [*scattered(single[name], "part"), *scattered(scores, "run") * (len(scores) > 1)]
-        label = names[name] + " (baseline)" * (
-            design.has_baseline and name == design.baseline and len(names) > 1
-        )
+        found, scores = block.systems[name], standing.sample.scores.tolist()
+        marks = [*scattered(single[name], "part"), *scattered(scores if len(scores) > 1 else [], "run")]
         marks.append(Mark(found.mean, place or "mean"))
+        is_baseline = design.has_baseline and name == design.baseline and len(names) > 1
+        label = f"{names[name]} (baseline)" if is_baseline else names[name]
         rows.append(
-            Row(label, marks, found.ci, number(found.mean, places), kind="strong" * (place == "best"))
+            Row(label, marks, found.ci, number(found.mean, places), kind="strong" if place == "best" else "")
         )
     low, high = _limits(block, rows)
     for name, score in block.landmarks.items():
@@ -97,11 +97,12 @@ def _runs_caption(block: Block, design: Design) -> str:
     if with_lines:
         over = dict.fromkeys("the test data for a fixed system" if s.fixed else "runs" for s in with_lines)
         caption += f" A line is the mean’s {confidence(block)} interval, over {' or '.join(over)}."
-        caption += " The tests decide, not whether lines overlap." * (len(with_lines) > 1)
-    if len(design.roles.run) > 1 and not design.roles.folds:
-        caption += f" Runs that share a {' or a '.join(design.roles.run)} count as alike, which widens it."
-    if block.averaged_over:
-        caption += f" A run is its average over {', '.join(block.averaged_over)}."
+    if len(with_lines) > 1:
+        caption += " The tests decide, not whether lines overlap."
+    if len(design.run) > 1 and not design.folds:
+        caption += f" Runs that share a {' or a '.join(design.run)} count as alike, which widens it."
+    if block.design.averaged_over:
+        caption += f" A run is its average over {', '.join(block.design.averaged_over)}."
     if HELD_OUT in block.landmarks:
         caption += " The held-out reference is the first, scored against the others."
     return caption
@@ -113,8 +114,11 @@ def _variance(block: Block, design: Design, names: Names) -> Chart | None:
     places, rows = decimals(*(entry.sd for entry in block.ranking)), []
     for entry in block.ranking:
         share = "<1%" if 0 < (entry.share or 0) < 0.005 else f"{entry.share:.0%}"
-        label = _UNEXPLAINED.get(entry.factor, entry.factor) + " ‡" * bool(entry.confounded_with)
-        label += f" ({entry.kind})" * bool(entry.kind)
+        label = _UNEXPLAINED.get(entry.factor, entry.factor)
+        if entry.confounded_with:
+            label += " ‡"
+        if entry.kind:
+            label += f" ({entry.kind})"
         rows.append(
             Row(
                 label,
@@ -123,7 +127,7 @@ def _variance(block: Block, design: Design, names: Names) -> Chart | None:
             )
         )
     caption = f"{block_name(block)}: the spread that each factor causes, with its share of the variance."
-    gaps = [abs(duel.difference) for duel in block.duels[:1] if duel.difference]
+    gaps = [abs(duel.difference) for duel in block.pairs[:1] if duel.difference]
     if gaps:
         caption += f" The dashed line is the gap between the first two systems, {gaps[0]:.{places}f}."
     if any(entry.confounded_with for entry in block.ranking):
@@ -136,7 +140,7 @@ def _condition_rows(survival: Survival) -> list[Row]:
     conditions = survival.conditions
     if len(conditions) <= _MAX_LABELLED:
         grouped = sorted(conditions, key=lambda condition: condition.state != "holds")
-        return [Row(c.label, [Mark(c.difference, _STATES[c.state])], c.ci) for c in grouped]
+        return [Row(condition_label(c), [Mark(c.difference, _STATES[c.state])], c.ci) for c in grouped]
     marks = [
         mark
         for state, look in _STATES.items()
@@ -149,7 +153,7 @@ def _survival(block: Block, design: Design, names: Names) -> Chart | None:
     rows: list[Row] = []
     for survival in block.survivals:
         if len(rows) <= _MAX_ROWS:
-            rows += [Row(survival.title, kind="heading"), *_condition_rows(survival)]
+            rows += [Row(survival_title(survival, design, names), kind="heading"), *_condition_rows(survival)]
     if not rows:
         return None
     caption = f"{metric_name(block)}: the difference in each condition that both sides ran"
@@ -168,7 +172,9 @@ def _depends(block: Block, design: Design, names: Names) -> Chart | None:
     for entry in tested[:_MAX_TESTS]:
         pair = " minus ".join(names.get(name, name) for name in (entry.system, entry.baseline))
         rows.append(Row(f"{pair}, by {entry.name} (p = {show_p(entry.p)})", kind="heading"))
-        rows += [Row(level.level, [Mark(level.difference, "dot")], level.ci) for level in entry.levels]
+        rows += [
+            Row(level_name(level), [Mark(level.difference, "dot")], level.ci) for level in entry.trend.levels
+        ]
     if not any(row.marks for row in rows):
         return None
     caption = (
@@ -181,7 +187,7 @@ def _depends(block: Block, design: Design, names: Names) -> Chart | None:
 
 def _best(block: Block, design: Design, names: Names) -> Chart | None:
     curves = {s.system: block.systems[s.system] for s in block.standings if block.systems[s.system].n > 1}
-    if not curves or design.roles.folds:  # nobody picks the best fold
+    if not curves or design.folds:  # nobody picks the best fold
         return None
     rows = []
     for name, found in curves.items():
@@ -209,14 +215,17 @@ def _looks(block: Block, design: Design, names: Names) -> Chart | None:
         for look in own[:: -max(1, len(own) // 10)][::-1]:
             stops = look["decision"] != "continue"
             mark = Mark(look["difference"], "best" if stops else "run")
-            rows.append(Row(f"{look['runs']} runs" + f": {look['decision']}" * stops, [mark], look["ci"]))
+            label = f"{look['runs']} runs: {look['decision']}" if stops else f"{look['runs']} runs"
+            rows.append(Row(label, [mark], look["ci"]))
     margin, baseline = entry["rule"]["margin"], names.get(design.baseline or "", design.baseline)
     reach = 3 * max(margin, *(abs(mark.x) for row in rows for mark in row.marks))
     ends = np.clip([-margin, margin, *(x for row in rows for x in row.span if x is not None)], -reach, reach)
     caption = (
         f"{block_name(block)}: each system against {baseline} as runs were added. The {confidence(block)} "
         f"intervals hold over all looks together. The band is the margin of ±{margin:g}."
-    ) + " The decisions also allow for the number of systems, so they can come later." * (len(systems) > 1)
+    )
+    if len(systems) > 1:
+        caption += " The decisions also allow for the number of systems, so they can come later."
     axis, legend = f"{metric_name(block)}, less that of {baseline}", {"run": "goes on", "best": "stops"}
     return Chart(rows, axis, caption, legend, [(0, False)], (-margin, margin), (ends.min(), ends.max()))
 
@@ -233,7 +242,7 @@ KINDS: dict[str, Callable[[Block, Design, Names], Chart | None]] = {
 
 def draw(blocks: list[Block], design: Design, names: Names) -> dict[Block, dict[str, Picture]]:
     pictures: dict[Block, dict[str, Picture]] = {}
-    for block, stem in zip(blocks, slugs([block.title for block in blocks]), strict=True):
+    for block, stem in zip(blocks, slugs([title_of(block) for block in blocks]), strict=True):
         is_first = all(other.metric != block.metric for other in pictures)  # which has the metric's survivals
         charts = {
             kind: make(block, design, names) for kind, make in KINDS.items() if kind != "survival" or is_first

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..analysis.results import Block
-from ..display import to_csv
-from ..stats.verdicts import decimals, show_p
+from ..system.display import to_csv
 from .markup import Grid
-from .names import block_name, metric_name
+from .names import block_name, metric_name, place_name, title_of
+from .numbers import decimals, show_p
+from .words.lacks import block_lacks
+from .words.tests import last_step, test_name
+from .words.verdicts import verdict
 
 _COLUMNS_PER_TABLE = 4
 
@@ -38,13 +41,13 @@ def mean_and_sd(block: Block, name: str) -> str:
 
 
 def confidence(block: Block) -> str:
-    return f"{100 - 100 * block.options.alpha:g}%"
+    return f"{100 - 100 * block.question.alpha:g}%"
 
 
 def mark(block: Block, name: str) -> str:
     for result in block.comparisons:
         if result.system == name:
-            return "†" if result.p is None else "*" if result.p < block.options.alpha else ""
+            return "†" if result.p is None else "*" if result.is_real else ""
     return ""
 
 
@@ -60,41 +63,59 @@ def place_of(block: Block, name: str) -> str:
     best = block.standings[0]
     if name in leaders(block):
         return "best"
-    return "tied" * (name in block.systems and name not in (*best.beats, *best.untested))
+    return "tied" if name in block.systems and name not in (*best.beats, *best.untested) else ""
 
 
 def arrowed(block: Block) -> str:
-    return metric_name(block) + " ↓" * (not block.options.higher_is_better and not block.descriptive)
+    return f"{metric_name(block)} ↓" if block.higher_is_better is False else metric_name(block)
 
 
 def _groups(blocks: list[Block]) -> Iterator[list[Block]]:
     """A table for each test set; or, where there is one metric, a column for each."""
     places: dict[str, list[Block]] = {}
     for block in blocks:
-        places.setdefault(block.place, []).append(block)
+        places.setdefault(place_name(block), []).append(block)
     for own in places.values() if len({block.metric for block in blocks}) > 1 else [blocks]:
         yield from (own[i : i + _COLUMNS_PER_TABLE] for i in range(0, len(own), _COLUMNS_PER_TABLE))
 
 
+def _style(block: Block, name: str) -> str:
+    """A table's marks answer one question. With a chosen baseline its stars do, so nothing is underlined."""
+    place = place_of(block, name)
+    return "" if place == "tied" and block.design.has_baseline else place
+
+
+def _marks_explained(group: list[Block], names: dict[str, str], styles: set[str]) -> Iterator[str]:
+    alpha, results = (
+        f"{group[0].question.alpha:g}",
+        [result for block in group for result in block.comparisons],
+    )
+    if any(block.higher_is_better is False for block in group):
+        yield "↓: lower is better."
+    if "best" in styles:
+        yield (
+            "Bold: the highest."
+            if all(block.higher_is_better is None for block in group)
+            else "Bold: the best."
+        )
+    if "tied" in styles:
+        several = any(pair.family > 1 for block in group for pair in block.pairs)
+        corrected = ", Holm’s correction over all pairs" if several else ""
+        yield f"Underlined: not significantly different from it (α = {alpha}{corrected})."
+    if any(result.p is not None for result in results):
+        corrected = ", after Holm's correction" if any(result.family > 1 for result in results) else ""
+        yield f"*: differs from {names[results[0].baseline]} at p < {alpha}{corrected}."
+    if any(result.p is None for result in results):
+        yield "†: too few different runs for a test."
+
+
 def _caption(group: list[Block], about: str, names: dict[str, str], styles: set[str]) -> str:
     varies = any(found.sd is not None for block in group for found in block.systems.values())
-    caption = f"{about}: " * bool(about) + (
-        "mean ± standard deviation over n runs." if varies else "scores of single runs."
-    )
-    caption = caption if about else caption.capitalize()
-    alpha = f"{group[0].options.alpha:g}"
-    caption += " ↓: lower is better." * any("↓" in arrowed(block) for block in group)
-    caption += " Bold: the best." * ("best" in styles)
-    if "tied" in styles:
-        corrected = ", Holm’s correction over all pairs" * any(
-            duel.pairs > 1 for b in group for duel in b.duels
-        )
-        caption += f" Underlined: not significantly different from it (α = {alpha}{corrected})."
-    results = [result for block in group for result in block.comparisons]
-    if any(r.p is not None for r in results):
-        corrected = ", after Holm's correction" * any(result.comparisons > 1 for result in results)
-        caption += f" *: differs from {names[results[0].baseline]} at p < {alpha}{corrected}."
-    return caption + " †: too few different runs for a test." * any(r.p is None for r in results)
+    what = "mean ± standard deviation over n runs" if varies else "scores of single runs"
+    what = ", ".join(filter(None, [what, last_step(group[0])]))
+    lacks = dict.fromkeys(sentence for block in group for sentence in block_lacks(block, names))
+    first = f"{about}: {what}." if about else f"{what[0].upper()}{what[1:]}."
+    return " ".join([first, *_marks_explained(group, names, styles), *lacks])
 
 
 def _results(group: list[Block], name: str) -> list[str]:
@@ -114,12 +135,14 @@ def result_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
             (row, column): place
             for row, name in enumerate(systems)
             for column, block in enumerate(group, 2)
-            if (place := place_of(block, name))
+            if (place := _style(block, name))
         }
-        by_place = len({block.place for block in group}) > 1
-        about = arrowed(group[0]) if by_place else f"Results on {group[0].place}" * bool(group[0].place)
-        header = ["System", "n", *(block.place if by_place else arrowed(block) for block in group)]
-        label = f"results {group[0].metric if by_place else group[0].place}"
+        by_place = len({place_name(block) for block in group}) > 1
+        about = (
+            arrowed(group[0]) if by_place else place_name(group[0]) and f"Results on {place_name(group[0])}"
+        )
+        header = ["System", "n", *(place_name(block) if by_place else arrowed(block) for block in group)]
+        label = f"results {group[0].metric if by_place else place_name(group[0])}"
         caption = _caption(group, about, names, set(styles.values()))
         grids.append(Grid(caption, header, rows, "pr" + "r" * len(group), styles, label))
     return grids
@@ -144,12 +167,14 @@ def comparison_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
             for result in block.comparisons
         ]
         caption = f"{block_name(block)}: each system minus {names[block.comparisons[0].baseline]}."
-        caption += " Lower is better." * ("↓" in arrowed(block))
-        if block.comparisons[0].comparisons > 1:
+        if block.higher_is_better is False:
+            caption += " Lower is better."
+        if block.comparisons[0].family > 1:
             caption += " p has Holm's correction, and the interval has none."
         caption += " Wins: the chance that a random run beats one of the baseline."
+        caption = " ".join([caption, *block_lacks(block, names)])
         header = ["System", "Difference", f"{confidence(block)} interval", "p", "Wins"]
-        grids.append(Grid(caption, header, rows, "prrrr", label=f"comparisons {block.title}"))
+        grids.append(Grid(caption, header, rows, "prrrr", label=f"comparisons {title_of(block)}"))
     return grids
 
 
@@ -183,8 +208,8 @@ def comparisons_csv(blocks: list[Block]) -> str:
             r.baseline,
             *(number(value, digits(b)) for value in (r.difference, *r.ci)),
             None if r.p is None else f"{r.p:.3g}",
-            r.test,
-            r.verdict,
+            test_name(r.pair),
+            verdict(r, b),
         ]
         for b in blocks
         for r in b.comparisons

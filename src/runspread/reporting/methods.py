@@ -5,18 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..analysis.design import Design
+from ..analysis.comparison import Comparison
 from ..analysis.results import Block
-from ..languages import Languages
-from ..metrics.sacre_signatures import written
-from ..stats.verdicts import show_p
+from ..design.design import Design
+from ..metrics.overlap.sacre_signatures import written
+from ..stats.pairs import Pair
 from ..store.study import StoredStudy
 from ..store.tuning import budgets
-from ..text import count
-from ..version import __version__
+from ..system.version import __version__
+from ..text.languages import Languages
+from ..text.lines import count
 from . import markup
 from .grids import confidence, digits, interval, mean_and_sd, number
-from .names import metric_name
+from .names import metric_name, place_name, unit_of
+from .numbers import show_p
+from .words.tests import scope, test_described
 
 _MAX_STATED = 3
 
@@ -35,21 +38,8 @@ _HOLM = Cite("holm-1979-simple", "Holm, 1979")
 _SNAKEMAKE = Cite("molder-etal-2021-sustainable", "Mölder et al., 2021")
 _R3F = Cite("aghajanyan-etal-2021-better", "Aghajanyan et al., 2021")
 _SACREBLEU = Cite("post-2018-call", "Post, 2018")
-_TESTS: dict[str, Prose] = {
-    "runs-and-items": ["a t test that counts both runs and test items as sampled", _CLARK],
-    "paired-runs-and-items": ["a t test over test items and pairs of runs from one trained model", _CLARK],
-    "runs": ["Welch's t test over runs", Cite("welch-1947-generalization", "Welch, 1947")],
-    "paired-runs": ["a t test over pairs of runs from one trained model"],
-    "mixed-model": ["a linear mixed model with random effects for runs and test items", _COMPONENTS],
-    "one-sample": ["a t test over runs against a fixed score"],
-    "unpaired": ["an unpaired t test on the standard errors that the harness reports"],
-    "items": ["a paired t test that takes the models as fixed"],
-    "shared-levels": ["a t test that pairs the levels of a shared factor and counts them as sampled", _CLARK],
-    "folds": [
-        "a corrected t test over paired folds",
-        Cite("nadeau-bengio-2003-inference", "Nadeau and Bengio, 2003"),
-    ],
-}
+_WELCH = Cite("welch-1947-generalization", "Welch, 1947")
+_FOLDS = Cite("nadeau-bengio-2003-inference", "Nadeau and Bengio, 2003")
 _METRICS = {
     "sari": Cite("xu-etal-2016-optimizing", "Xu et al., 2016"),
     "bleu": Cite("papineni-etal-2002-bleu", "Papineni et al., 2002"),
@@ -102,11 +92,15 @@ def _of_study(records: StoredStudy) -> Iterator[Prose]:
         ]
         if stopping["earlier"]:
             yield ["The rule for stopping was changed after a look, so the results are exploratory."]
+        if stopping["skipped"]:
+            yield [f"{count(len(stopping['skipped']), 'run')} failed, and the results lack them."]
+    for note in records.layout.get("overlap", []):
+        yield [note.partition(" 'drop_overlap: true' under")[0]]
     if tuning := records.layout.get("tuning"):
         factors = records.layout["factors"]
         tried = sorted(set(budgets(factors, [row["levels"] for row in records.rows]).values()))
         names = " and ".join(factor["name"] for factor in factors if factor["kind"] == "tuned")
-        where = ", within each split" * bool(records.layout.get("split"))
+        where = ", within each split" if records.layout.get("split") else ""
         yield [
             f"Each system takes the {names} with the best mean {tuning['metric']} on the dev data, of "
             f"{' or '.join(map(str, tried))} tried{where}."
@@ -114,42 +108,66 @@ def _of_study(records: StoredStudy) -> Iterator[Prose]:
 
 
 def _varied(design: Design, blocks: list[Block], records: StoredStudy) -> Iterator[Prose]:
-    varied = [name for name in [*design.factors, *design.roles.by] if len(design.levels(name)) > 1]
+    varied = [name for name in dict.fromkeys([*design.factors, *design.by]) if len(design.levels(name)) > 1]
     if varied:
         yield ["We varied ", *_joined([[f"{name} ({some(design.levels(name))})"] for name in varied]), "."]
     yield from _of_study(records)
-    if held := design.compared.held:
+    if held := design.held:
         yield [f"The main results hold {' and '.join(f'{name} at {level}' for name, level in held.items())}."]
-    if averaged := list(dict.fromkeys(name for block in blocks for name in block.averaged_over)):
+    if averaged := design.averaged_over:
         yield [f"A run's score is its average over {', '.join(averaged)}."]
     if any(found.n > 1 for block in blocks for found in block.systems.values()):
         report = f"We report the mean and standard deviation of {runs_per_system(blocks)} per system"
         yield [report, ", not the best run", _VARIATION, "."]
     else:
         yield ["Each score is that of a single run."]
-    if collapse := blocks[0].panel.collapse:
-        lost = sum(sample.collapsed or 0 for block in blocks for sample in block.samples.values())
-        yield [f"We leave out {count(lost, 'collapsed run')}, whose score is worse than {collapse[0]:g}."]
+    if (worst := design.request.collapsed) is not None:
+        lost = sum(sample.losses.collapsed or 0 for block in blocks for sample in block.samples.values())
+        yield [f"We leave out {count(lost, 'collapsed run')}, whose score is worse than {worst:g}."]
     if missing := records.manifest.get("missing"):
         yield [f"{count(len(missing), 'planned run')} did not finish, and the results leave that work out."]
 
 
+def _test(pair: Pair, unit: str) -> Prose:
+    described, sampled = test_described(pair, unit), pair.sampled
+    if pair.system.folds:
+        return ["a corrected t test over paired folds", _FOLDS]
+    if described.startswith("Welch"):
+        return [described, _WELCH]
+    axes = len(sampled.shared) + len(sampled.own) + int(sampled.items)
+    article = "an" if described[0] in "aeiou" else "a"
+    return [f"{article} {described}", _CLARK] if axes > 1 else [f"{article} {described}"]
+
+
+def _comparisons(tested: list[tuple[Comparison, Block]]) -> Iterator[Prose]:
+    results, first = [result for result, _ in tested], tested[0][0]
+    tests = list(
+        map(list, dict.fromkeys(tuple(_test(result.pair, unit_of(block))) for result, block in tested))
+    )
+    sentence: Prose = [f"Each system is compared with {first.baseline} by ", *_joined(tests, "or")]
+    sentence.append(f", two-sided at the {first.alpha:g} level")
+    if any(result.family > 1 for result in results):
+        family = "comparisons" if tested[0][1].design.has_baseline else "pairs of systems"
+        sentence += [", with Holm's correction", _HOLM, f" over all {family} on each metric"]
+    yield [*sentence, "."]
+    yield [
+        "The claim is "
+        f"{' or '.join(dict.fromkeys(scope(block, result.pair.sides) for result, block in tested))}."
+    ]
+    if any(result.pair.system.sizes.documents for result in results):
+        yield ["The variance over documents is that of a jackknife that leaves out one at a time."]
+    if any(result.pair.estimate.rests_on_few_values(result.alpha) for result in results):
+        yield [
+            "Where a variance rests on few values, the interval is at least as wide as that one alone gives."
+        ]
+
+
 def _tests(blocks: list[Block]) -> Iterator[Prose]:
-    tested = [result for block in blocks for result in block.comparisons if result.p is not None]
-    if tested:
-        tests = [_TESTS[name] for name in dict.fromkeys(result.test for result in tested)]
-        sentence: Prose = [f"Each system is compared with {tested[0].baseline} by ", *_joined(tests, "or")]
-        sentence.append(f", two-sided at the {blocks[0].options.alpha:g} level")
-        if any(result.comparisons > 1 for result in tested):
-            sentence += [", with Holm's correction", _HOLM, " within each metric and test set"]
-        yield [*sentence, "."]
-        yield [f"The claim is {' or '.join(dict.fromkeys(result.scope for result in tested))}."]
-        if any(result.documents for result in tested):
-            yield ["The variance over documents is that of a jackknife that leaves out one at a time."]
-        if any(result.few_values for result in tested):
-            rule = Cite("banerjee-1960-approximate", "Banerjee, 1960")
-            yield ["Variances from two or three values get critical values of their own", rule, "."]
-        if budget := blocks[0].options.max_runs:
+    if tested := [
+        (result, block) for block in blocks for result in block.comparisons if result.p is not None
+    ]:
+        yield from _comparisons(tested)
+        if budget := blocks[0].question.max_runs:
             yield [
                 f"Runs were added in a fixed order, from 3 to at most {budget} per system, until each "
                 "comparison "
@@ -160,7 +178,7 @@ def _tests(blocks: list[Block]) -> Iterator[Prose]:
                 Cite("jennison-turnbull-2000-group", "Jennison and Turnbull, 2000"),
                 ".",
             ]
-        if margin := max(block.options.margin or 0 for block in blocks):
+        if margin := max(block.question.margin or 0 for block in blocks):
             tost = Cite("schuirmann-1987-comparison", "Schuirmann, 1987")
             yield [f"Equivalence within ±{margin:g} is tested by two one-sided tests", tost, "."]
     if any(block.ranking for block in blocks):
@@ -214,7 +232,7 @@ def _findings(blocks: list[Block]) -> Iterator[Prose]:
     if sum(len(block.comparisons) for block in blocks) > _MAX_STATED * 2:
         return
     for block in blocks:
-        where = metric_name(block) + f" ({block.place})" * bool(block.place)
+        where = f"{metric_name(block)} ({place_name(block)})" if place_name(block) else metric_name(block)
         for result in block.comparisons:
             system, baseline, places = result.system, result.baseline, digits(block)
             text = (

@@ -4,9 +4,8 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from ..analysis.design import Design
 from ..analysis.results import Block
-from ..tables.table import SYSTEM_NAMES, fold
+from ..design.design import Design
 
 _LONG = 24  # characters
 _SAYS_NOTHING = re.compile(r"[\d.e+-]+[kmb]?|.|on|off|yes|no|true|false|none|default", re.IGNORECASE)
@@ -33,11 +32,31 @@ def metric_name(block: Block) -> str:
     """As papers write it."""
     name, _, options = block.metric.partition(":")
     written = _SPELLINGS.get(name.lower())
-    return block.metric if written is None else written + f" ({options})" * bool(options)
+    if written is None:
+        return block.metric
+    return f"{written} ({options})" if options else written
+
+
+def place_name(block: Block) -> str:
+    """Its test set, and its levels of --by."""
+    parts = [block.test_set or "", *(f"{name}={level}" for name, level in block.levels.items())]
+    return ", ".join(filter(None, parts))
+
+
+def title_of(block: Block) -> str:
+    place = place_name(block)
+    return f"{block.metric} ({place})" if place else block.metric
+
+
+def unit_of(block: Block) -> str:
+    """What its items are called."""
+    if block.known and block.known.of_labels:
+        return "items"
+    return "questions" if block.known and block.known.name == "analogy" else block.panel.scores.unit
 
 
 def block_name(block: Block) -> str:
-    return metric_name(block) + f" on {block.place}" * bool(block.place)
+    return " on ".join(filter(None, [metric_name(block), place_name(block)]))
 
 
 def _trimmed(levels: list[str]) -> dict[str, str]:
@@ -56,11 +75,11 @@ def _trimmed(levels: list[str]) -> dict[str, str]:
     return dict(zip(levels, short, strict=True))
 
 
-def _words(column: str, columns: dict[str, list[str]]) -> dict[str, str]:
+def _words(design: Design, column: str, columns: dict[str, list[str]]) -> dict[str, str]:
     """For each level. One such as 120 says nothing without its factor, and keeps it."""
     elsewhere = {level for other, own in columns.items() if other != column for level in own}
     unclear = any(_SAYS_NOTHING.fullmatch(level) or level in elsewhere for level in columns[column])
-    prefix = f"{column}=" * (unclear and fold(column) not in SYSTEM_NAMES)
+    prefix = f"{column}=" if unclear and not design.speaks_for_itself(column) else ""
     return {level: prefix + short for level, short in _trimmed(columns[column]).items()}
 
 
@@ -69,10 +88,10 @@ def short_names(design: Design) -> dict[str, str]:
     systems = design.systems
     columns = {
         column: list(dict.fromkeys(filter(None, (levels[column] for levels in systems.values()))))
-        for column in design.roles.system
+        for column in design.system
     }
     words = {
-        column: _words(column, columns)
+        column: _words(design, column, columns)
         for column, levels in columns.items()
         if len(systems) == 1 or any(own[column] not in levels[:1] for own in systems.values())
     }

@@ -1,25 +1,24 @@
 """Hands the compared runs' text to the section that shows what systems do to it."""
 
-from ..analysis.design import Design
 from ..analysis.texts import SetTexts
+from ..design.design import Design
 from ..errors import InputError
-from ..inputs import one_text
-from ..tables.load import split
-from ..tables.roles import system_label
+from ..tables.rows import split, system_label
+from ..text.inputs import one_text
 
 
 def outputs_section(design: Design, texts: dict[str, SetTexts], names: dict[str, str]) -> tuple[str, str]:
     """The first test set other than dev that has sources and output files, and its section as HTML."""
-    table, roles = design.compared.table, design.roles
+    table = design.compared.table
     for test_set, own in sorted(texts.items(), key=lambda entry: entry[0] == "dev"):
         if not own.sources or own.translates or not table.frame.index.isin(list(own.outputs)).any():
             continue
         from .simplification import Output, section  # it loads every metric
 
-        runs, named = [], [*roles.system, *roles.by]
+        runs, named = [], [*design.system, *design.by]
         part = table.take(table.frame.index.isin(list(own.outputs)))
-        factors = [name for name in design.factors if name not in design.compared.held]
-        for levels, rows in split(part, [*factors, *roles.by]):
+        factors = [name for name in design.factors if name not in design.held]
+        for levels, rows in split(part, list(dict.fromkeys([*factors, *design.by]))):
             try:
                 file = own.outputs[part.frame.index[rows[0]]]
                 lines = one_text(file, "").as_output(own.references)

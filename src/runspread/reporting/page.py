@@ -6,19 +6,19 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from ..analysis import listing
 from ..analysis.results import Block
-from ..stats.verdicts import decimals
-from ..text import count
-from ..version import __version__
-from . import described, details, figures, grids, methods, names, tuning
+from ..system.version import __version__
+from ..text.lines import count
+from . import described, details, figures, grids, listing, methods, names, tuning
 from .caveats import could_change_the_answer
 from .contents import Report
 from .drawing.chart import LOOKS
 from .headline import headline
 from .markup import minus
+from .numbers import decimals
 from .stopping import savings
 from .versus import versus
+from .words import survival, verdicts
 
 
 @cache
@@ -35,6 +35,8 @@ def _template() -> Template:
     templates.globals |= {"described": described, "details": details, "figures": figures, "grids": grids}
     templates.globals |= {"naming": names, "tuning": tuning, "headline": headline, "savings": savings}
     templates.globals |= {
+        "surviving": survival,
+        "verdicts": verdicts,
         "count": count,
         "looks": LOOKS,
         "max_rows": listing.MAX_ROWS,
@@ -64,9 +66,9 @@ def render(document: Report) -> str:
         blocks=blocks,
         opening=_opening(blocks),
         names=document.names,
-        caveats=list(filter(could_change_the_answer, notes)),
+        caveats=[*map(document.for_others, document.doubts), *filter(could_change_the_answer, notes)],
         remarks=[note for note in notes if not could_change_the_answer(note)],
-        versus=versus(blocks, document.names, document.texts, design.baseline if design else None),
+        versus=versus(blocks, document.names, document.evidence, design.baseline if design else None),
         paper=document.paper(),
         paragraph=methods.plain(document.paragraph()),
         places=max([decimals(*scores), *map(grids.digits, blocks)]),

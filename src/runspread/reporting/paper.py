@@ -29,7 +29,8 @@ def paper_files(document: Report) -> dict[str, bytes]:
         texts |= {"figures.tex": "\n".join(figures), "scores.csv": document.listing.csv()}
     pieces = ("methods", "results", "comparisons", "figures", "appendix")
     body = "".join(f"\\input{{{name}}}\n\\clearpage\n" for name in pieces if f"{name}.tex" in texts)
-    body += "\\bibliographystyle{plainnat}\n\\bibliography{references}\n" * ("references.bib" in texts)
+    if "references.bib" in texts:
+        body += "\\bibliographystyle{plainnat}\n\\bibliography{references}\n"
     # LaTeX can keep only so many floats waiting, and a report may have hundreds.
     floats = sum(text.count("}[tp]") for name, text in texts.items() if name.endswith(".tex"))
     preamble = _PREAMBLE.replace("\\begin{document}", f"\\extrafloats{{{floats}}}\n\\begin{{document}}")

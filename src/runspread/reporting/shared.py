@@ -14,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.request import Request
+from ..design.request import Request
 from ..errors import InputError
 from ..store.layout import Layout
 from ..store.redaction import Redactor
@@ -22,7 +22,7 @@ from ..store.runs import read_job
 from ..store.study import RunRecord, StoredStudy, flatten
 from ..tables.read import read_table
 from ..tables.scores import Scores
-from ..tables.table import fold
+from ..text.vocabulary import plain_header
 
 _SENTENCES = ("source", "output", "text", "stats")
 _ABSOLUTE = re.compile(r"(?<![^\s'\"(=\[])(?:~\w*/(?:[^\s/'\"]+/)*|/(?:[^\s/'\"]+/)+)(?=[^\s/])")
@@ -32,7 +32,7 @@ def shared_frame(frame: pd.DataFrame, redactor: Redactor) -> pd.DataFrame:
     """The same object if nothing in it is private. Columns of sentences are left to `Redactor.data`."""
     shared = frame
     for position, (name, column) in enumerate(frame.items()):
-        if pd.api.types.is_numeric_dtype(column) or fold(str(name)) in _SENTENCES:
+        if pd.api.types.is_numeric_dtype(column) or plain_header(str(name)) in _SENTENCES:
             continue
         texts = dict.fromkeys(cell for cell in column.tolist() if isinstance(cell, str))
         labels = redactor.labels(str(name), texts)
@@ -101,7 +101,7 @@ def shared_scores(scores: Scores, request: Request, redactor: Redactor) -> tuple
         scores,
         table=replace(scores.table, frame=frame),
         factors=None if scores.factors is None else shared_frame(scores.factors, redactor),
-        held=redactor.value(scores.held),
+        directions=redactor.value(scores.directions),
         stopping=redactor.value(scores.stopping),
     )
     labels: dict[str, Any] = {

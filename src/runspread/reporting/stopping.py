@@ -3,7 +3,7 @@
 import statistics
 
 from ..store.study import StoredStudy
-from ..text import count
+from ..text.lines import count
 from .appendix import duration
 
 

@@ -1,7 +1,8 @@
 """The report that ends a study. It is written whatever the runs have left."""
 
-from ..analysis.request import Request
-from ..errors import InputError
+from ..analysis.overview import overview
+from ..design.request import Request
+from ..errors import InputError, noting
 from ..store.outputs import sealed_page
 from ..store.study import StoredStudy
 from ..tables.study import read_study
@@ -16,7 +17,9 @@ def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
     report = Report(study)
     try:
         if study.has_scores():
-            report.fill(read_study(study), Request())
+            with noting(report.notes):
+                results = overview(*report.shared_scores(read_study(study), Request()), report.study)
+            report.fill(results)
         files = {f"figures/{picture.name}.svg": picture.svg for picture in report.all_pictures()}
         files |= {"comparisons.csv": comparisons_csv(report.blocks), "answer.txt": answer(report.blocks)}
         return files | {"report.html": sealed_page(render(report)).decode()}, ""

@@ -3,9 +3,9 @@
 import sys
 from typing import Any
 
-from ..display import format_table
 from ..store.study import StoredStudy
 from ..store.suspects import ON_PURPOSE
+from ..system.display import format_table
 
 
 def _print_faults(study: StoredStudy) -> None:
@@ -21,7 +21,7 @@ def _print_faults(study: StoredStudy) -> None:
 
 def print_answer(study: StoredStudy) -> None:
     _print_faults(study)
-    partial = "From the runs that finished, so this can change:\n" * bool(study.manifest["missing"])
+    partial = "From the runs that finished, so this can change:\n" if study.manifest["missing"] else ""
     if answer := study.path("answer.txt").read_text(encoding="utf-8"):
         print(f"\n{partial}{answer}", end="")
     print(f"\nThe report is {study.path('report.html')}, and the tables are beside it.", flush=True)

@@ -1,10 +1,11 @@
 """A study's search, as tables and sentences."""
 
+from ..analysis.comparison import Comparison
 from ..analysis.tuning import Search
-from ..stats.results import Comparison
-from ..stats.verdicts import decimals, show_p
 from .grids import digits, number
 from .markup import Grid
+from .names import title_of
+from .numbers import decimals, show_p
 
 _MOST_BUDGETS = 8
 
@@ -39,14 +40,18 @@ def tables(search: Search) -> list[Grid]:
     ]
 
 
-def _outcome(result: Comparison, alpha: float) -> int | None:
-    return None if result.p is None else (result.p < alpha) * (1 if result.difference > 0 else -1)
+def _outcome(result: Comparison) -> int | None:
+    if result.p is None:
+        return None
+    if not result.is_real:
+        return 0
+    return 1 if result.difference > 0 else -1
 
 
 def survival(search: Search) -> list[str]:
     said = []
     for block, tuned, plain in search.untuned:
-        outcomes = [_outcome(result, block.options.alpha) for result in (tuned, plain)]
+        outcomes = [_outcome(result) for result in (tuned, plain)]
         if None in outcomes:
             continue
         with_it, without = (
@@ -57,7 +62,8 @@ def survival(search: Search) -> list[str]:
         finding = f"the verdict on {pair} {fate} untuned"
         finding = finding if any(outcomes) else f"{pair} could be luck, tuned or untuned"
         said.append(
-            f"{block.title}: {finding}. The difference is {with_it} tuned, and {without} with each system "
+            f"{title_of(block)}: {finding}. The difference is {with_it} tuned, and {without} with "
+            "each system "
             "at its first trial."
         )
     return said

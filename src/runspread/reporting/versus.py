@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from ..analysis.evidence import Evidence, evidence
-from ..analysis.results import Block, Duel
-from ..analysis.texts import SetTexts
-from ..stats.verdicts import decimals, show_p
+from ..analysis.comparison import Comparison
+from ..analysis.evidence import Evidence
+from ..analysis.results import Block
 from .grids import confidence, digits, mean_and_sd, number
-from .names import block_name
+from .names import block_name, unit_of
+from .numbers import decimals, show_p
+from .words.lacks import obstacle
+from .words.tests import block_scope
 
 # Of a whole page. Each block gets its share, and spends it on the pairs of its best systems first.
 _MOST_DUELS = 40_000
@@ -28,19 +30,21 @@ class _Texts:
         return self.places.setdefault(text, len(self.places))
 
 
-def _duel(block: Block, duel: Duel, order: dict[str, int]) -> list[Any]:
+def _duel(block: Block, duel: Comparison, order: dict[str, int]) -> list[Any]:
     """Numbers are for the first system less the second. The page turns their signs for the other order."""
-    places = max(digits(block), decimals(duel.difference, *duel.ci))
+    places = max(digits(block), decimals(duel.difference, *duel.shown_ci))
     winner = None if duel.winner is None else order[duel.winner]
-    state = "same" if duel.identical else duel.obstacle
-    shown = [number(value, places) for value in (duel.difference, *duel.ci)]
-    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, int(duel.widened)]
+    state = "same" if duel.identical else obstacle(duel.pair)
+    shown = [number(value, places) for value in (duel.difference, *duel.shown_ci)]
+    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, int(duel.widened), duel.family]
 
 
-def _explained(found: Evidence, duels: list[Duel], order: dict[str, int], texts: _Texts) -> dict[str, Any]:
+def _explained(
+    found: Evidence, duels: list[Comparison], order: dict[str, int], texts: _Texts
+) -> dict[str, Any]:
     leads, items, answers = {}, {}, {}
     for duel in duels:
-        for ahead, behind in ((duel.system, duel.rival), (duel.rival, duel.system)):
+        for ahead, behind in ((duel.system, duel.baseline), (duel.baseline, duel.system)):
             chosen, total = found.leads(ahead, behind)
             leads[f"{order[ahead]} {order[behind]}"] = [total, chosen]
             for item in chosen:
@@ -58,30 +62,33 @@ def _explained(found: Evidence, duels: list[Duel], order: dict[str, int], texts:
 
 
 def versus(
-    blocks: list[Block], names: dict[str, str], sets: dict[str, SetTexts], baseline: str | None
+    blocks: list[Block], names: dict[str, str], evidence: dict[Block, Evidence], baseline: str | None
 ) -> dict[str, Any]:
     order, texts, found = {name: n for n, name in enumerate(names)}, _Texts(), []
     for block in blocks:
         best = block.standings[0].system
         duels = sorted(
-            block.duels, key=lambda duel: (duel.system != best, baseline not in (duel.system, duel.rival))
+            block.pairs,
+            key=lambda duel: (
+                best not in (duel.system, duel.baseline),
+                baseline not in (duel.system, duel.baseline),
+            ),
         )
         own = {
             "name": block_name(block),
-            "unit": block.unit,
-            "scope": block.standings[0].scope,
-            "sign": block.options.sign,
-            "neutral": block.descriptive or block.assumed_direction,
+            "unit": unit_of(block),
+            "scope": block_scope(block),
+            "sign": block.question.sign,
+            "neutral": block.higher_is_better is None,
             "confidence": confidence(block),
-            "pairs": duels[0].pairs if duels else 0,
             "order": [order[standing.system] for standing in block.standings],
             "scores": {order[name]: mean_and_sd(block, name) for name in block.systems},
             "duels": {
-                f"{order[duel.system]} {order[duel.rival]}": _duel(block, duel, order)
+                f"{order[duel.system]} {order[duel.baseline]}": _duel(block, duel, order)
                 for duel in duels[: max(_MOST_DUELS // len(blocks), 2 * len(names))]
             },
         }
-        if duels and (items := evidence(block, sets.get(block.test_set or ""))):
+        if duels and (items := evidence.get(block)):
             own |= _explained(items, duels[: max(_MOST_EXPLAINED // len(blocks), 3)], order, texts)
         found.append(own)
     return {"systems": list(names.values()), "blocks": found, "texts": list(texts.places)}

@@ -1,74 +1,71 @@
-"""A difference with its uncertainty, from independent components of variance."""
+"""From mean squares to a variance, its degrees of freedom, a p and an interval.
+
+A mean square holds the variance component of its own set of axes and those of all larger sets. The variance
+of the estimate is the sum of the components, with none below zero. For runs × items that is Clark's (1973)
+quasi-F, and for runs alone Welch's (1947) test. The degrees of freedom are Satterthwaite's (1946).
+"""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from operator import mul
+from typing import NamedTuple
 
-import numpy as np
-from scipy import optimize, special
+from scipy import special
 
-Component = tuple[float, float]  # a variance and its degrees of freedom
-NOTHING: Component = (0.0, math.inf)
-FEW = 2.5
-"""Degrees of freedom below which Satterthwaite's approximation fails beside a component that has more."""
-
-
-def satterthwaite(components: Sequence[Component]) -> Component:
-    """The sum of independent variances, with its degrees of freedom."""
-    total = sum(variance for variance, _ in components)
-    if not total > 0:
-        return NOTHING
-    return total, 1 / max(sum((variance / total) ** 2 / df for variance, df in components), 1e-300)
+Axes = frozenset[str]
+_FEW = 2.5  # degrees of freedom
+_BORROWED = 0.55
+"""Two sides with two or three runs each lend each other's floor some degrees of freedom. The amount is ours,
+from the simulations in benchmarks/error_rates.py."""
 
 
-def lopsided(components: Sequence[Component]) -> bool:
-    """Whether a variance from two or three values stands beside one from twice as many. When the first comes
-    out small by chance, the sum gets the degrees of freedom of the second, and the test rejects too often."""
-    dfs = [df for _, df in components]
-    return len(dfs) > 1 and min(dfs) < FEW and (min(dfs) < 1.5 or max(dfs) + 1 >= 2 * (min(dfs) + 1))
+class Square(NamedTuple):
+    """The mean square of a set of axes: of one side, or of several together where they share all of it."""
+
+    axes: Axes
+    sides: tuple[int, ...]
+    variance: float
+    df: float
+
+
+class Spread(NamedTuple):
+    """A standard error, with its degrees of freedom."""
+
+    se: float
+    df: float
+
+    def margin(self, alpha: float) -> float:
+        return float(-special.stdtrit(self.df, alpha / 2)) * self.se
+
+    def tails(self, distance: float) -> float:
+        return float(2 * special.stdtr(self.df, -abs(distance) / self.se))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """``se`` is NaN where the data cannot give one."""
+    """`se` is NaN where the data cannot give one."""
 
     value: float
     se: float = math.nan
     df: float = math.nan
-    per_run: tuple[float, ...] = ()
-    """What each sample adds to the variance, times its number of runs. 0 for a fixed system."""
-    beyond_runs: Component = NOTHING
-    """The variance that more runs cannot lower."""
-    over_items: Component = NOTHING
-    """The variance that more items lower."""
-    over_levels: Component = NOTHING
-    """The variance that more levels of a shared factor lower."""
-    apart: tuple[Component, ...] = ()
-    """Where some rest on few values, each component gets its own critical value (Banerjee 1960)."""
+    squares: Sequence[Square] = ()
+    components: dict[Axes, float] = field(default_factory=dict)
+    """The variance by set of axes."""
+    floors: Sequence[Spread] = ()
+    """Parts of the variance that rest on few values. No interval is narrower than one of theirs alone."""
     likelihood_p: float | None = None
     residual_sd: float | None = None
 
     def margin(self, alpha: float) -> float:
-        if not self.apart:
-            return float(-special.stdtrit(self.df, alpha / 2)) * self.se
-        variances, dfs = np.array(self.apart).T
-        return math.hypot(*(special.stdtrit(dfs, alpha / 2) * np.sqrt(variances)))
+        return max(spread.margin(alpha) for spread in (Spread(self.se, self.df), *self.floors))
 
     def tails(self, distance: float) -> float:
         """The level at which the margin is this distance."""
-        dfs = [df for variance, df in self.apart if variance > 0] or [self.df]
-        low, high = (float(2 * special.stdtr(df, -abs(distance) / self.se)) for df in (max(dfs), min(dfs)))
+        return max(spread.tails(distance) for spread in (Spread(self.se, self.df), *self.floors))
 
-        def excess(log_alpha: float) -> float:
-            return self.margin(math.exp(log_alpha)) - abs(distance)
-
-        ends = [math.log(max(p, 1e-100)) for p in (low, high)]
-        if low == high or excess(ends[1]) >= 0:
-            return high
-        return math.exp(ends[0] if excess(ends[0]) <= 0 else optimize.brentq(excess, *ends, xtol=1e-10))
-
-    @cached_property
+    @property
     def p(self) -> float | None:
         if self.likelihood_p is not None:
             return self.likelihood_p
@@ -80,12 +77,86 @@ class Estimate:
         return tail if side * (self.value - limit) > 0 else 1 - tail
 
     def interval(self, alpha: float) -> list[float | None]:
-        return [self.value + side * self.margin(alpha) if self.se > 0 else None for side in (-1, 1)]
+        if not self.se > 0:
+            return [None, None]
+        margin = self.margin(alpha)
+        return [self.value - margin, self.value + margin]
+
+    def rests_on_few_values(self, alpha: float) -> bool:
+        """Whether a floor has widened the interval."""
+        return bool(self.floors) and self.margin(alpha) > (1 + 1e-9) * Spread(self.se, self.df).margin(alpha)
 
 
-def summed(value: float, components: Sequence[Component], apart: Sequence[Component] = ()) -> Estimate:
-    """``components`` may be negative. ``apart`` is the same sum with none that is, for Banerjee's rule."""
-    variance, df = satterthwaite(components)
-    if apart:
-        variance = sum(own for own, _ in apart)
-    return Estimate(value, math.sqrt(variance), max(df, 1.0), apart=tuple(apart))
+@cache
+def _signs(sets: tuple[Axes, ...]) -> list[list[int]]:
+    """For each set, the multiples of the sets' mean squares that add up to its own component."""
+    signs: dict[Axes, list[int]] = {}
+    for axes in sorted(sets, key=len, reverse=True):
+        larger = [signs[other] for other in sets if other > axes]
+        signs[axes] = [int(other == axes) - sum(row[i] for row in larger) for i, other in enumerate(sets)]
+    return [signs[axes] for axes in sets]
+
+
+def _satterthwaite(variance: float, signs: Sequence[Sequence[int]], doubts: Iterable[float]) -> float:
+    """`doubts` has each set's sum of squared mean squares over their degrees of freedom."""
+    doubt = sum(
+        sign * sign * own for sign, own in zip(map(sum, zip(*signs, strict=True)), doubts, strict=True)
+    )
+    return variance**2 / doubt if doubt > 0 else math.inf
+
+
+def contains(square: Square, other: Square) -> bool:
+    """Whether the first mean square holds the other's component."""
+    return square.axes <= other.axes and set(other.sides) <= set(square.sides)
+
+
+def excesses(squares: Sequence[Square]) -> dict[Square, float]:
+    """Each mean square less the components that it contains. That may be below zero."""
+    found: dict[Square, float] = {}
+    for square in sorted(squares, key=lambda square: -len(square.axes)):
+        found[square] = square.variance - sum(
+            size for other, size in found.items() if contains(square, other)
+        )
+    return found
+
+
+def _floors(squares: Sequence[Square]) -> Iterator[Spread]:
+    """A variance from few values often comes out small by chance. Satterthwaite's rule then gives the sum the
+    degrees of freedom of the other parts, and the test rejects too often. So adding a source of luck may
+    never narrow the interval: each axis alone sets a floor, and so does a side with few runs."""
+    by_axis: dict[Axes, list[Square]] = {}
+    for square in squares:
+        if len(square.axes) == 1:
+            by_axis.setdefault(square.axes, []).append(square)
+    for sides in by_axis.values():
+        yield Spread(math.sqrt(sum(side.variance for side in sides)), sum(side.df for side in sides))
+        most = max(side.df for side in sides)
+        for side in sides:
+            if side.df**2 < most:
+                yield Spread(math.sqrt(side.variance), side.df)
+            elif side.df < _FEW and len(sides) > 1 and len(by_axis) > 1:
+                own = excesses([square for square in squares if square.sides == side.sides])[side]
+                yield Spread(math.sqrt(max(own, 0)), side.df + _BORROWED / side.df**2)
+
+
+def combined(value: float, squares: Sequence[Square], rounding: float = 0.0) -> Estimate:
+    """A standard error up to `rounding` counts as none."""
+    totals: dict[Axes, float] = {}
+    doubts: dict[Axes, float] = {}
+    for axes, _, variance, df in squares:
+        totals[axes] = totals.get(axes, 0.0) + variance
+        doubts[axes] = doubts.get(axes, 0.0) + variance**2 / df
+    signs = _signs(tuple(totals))
+    sizes = [sum(map(mul, row, totals.values())) for row in signs]
+    components = {axes: max(excess, 0.0) for axes, excess in zip(totals, sizes, strict=True)}
+    variance = sum(components.values())
+    if not variance > rounding**2:
+        return Estimate(value, squares=squares)
+    # A mean square whose component fell below zero still counts as doubtful, or p would jump where it does.
+    df = _satterthwaite(variance, signs, doubts.values())
+    if min(sizes) <= 0:
+        counted = [row for row, size in zip(signs, sizes, strict=True) if size > 0]
+        df = min(df, _satterthwaite(variance, counted, doubts.values()))
+    df = max(df, 1.0)
+    floors = [floor for floor in _floors(squares) if floor.df < df and floor.se > 0]
+    return Estimate(value, math.sqrt(variance), df, squares, components, floors)

@@ -1,12 +1,54 @@
-"""The variance that comes from the choice of test items."""
+"""The axis of test items: how they are grouped, and how much a score varies with their choice."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from .arrays import group_means
 from .levels import combine, first_rows
-from .samples import Layout, group_means
 
 
-def _effective(shares: np.ndarray) -> float:
+@dataclass(frozen=True, eq=False)
+class ItemSet:
+    """The items that a table's columns stand for, and the values that their scores take."""
+
+    count: int = 1
+    documents: np.ndarray | None = None
+    """A code for each item's document."""
+    tasks: np.ndarray | None = None
+    """A code for each item's task."""
+    new_tasks: bool = False
+    top: float | None = None
+    """The scores of an accuracy lie between 0 and this."""
+    values: int | None = None
+    """How many different scores there are, where they are few: two for right or wrong."""
+
+    def take(self, kept: np.ndarray) -> "ItemSet":
+        documents = None if self.documents is None else pd.factorize(self.documents[kept])[0]
+        tasks = None if self.tasks is None else pd.factorize(self.tasks[kept])[0]
+        return replace(self, count=int(kept.sum()), documents=documents, tasks=tasks)
+
+    def scores(self, items: np.ndarray) -> np.ndarray:
+        """Each run's score. Tasks count equally, whatever their size."""
+        return np.nanmean(items if self.tasks is None else group_means(items, self.tasks), axis=1)
+
+    @cached_property
+    def task_count(self) -> int | None:
+        return None if self.tasks is None else int(self.tasks.max()) + 1
+
+    @cached_property
+    def can_be_sampled(self) -> bool:
+        """Tasks with one score each show nothing of new items, though they do of new tasks."""
+        return self.count > (1 if self.new_tasks else self.task_count or 1)
+
+    @cached_property
+    def fit(self) -> "ItemFit":
+        return ItemFit(self)
+
+
+def _effective_df(shares: np.ndarray) -> float:
     """How many equal parts these are worth, less one."""
     return max(1.0, float(shares.sum() ** 2 / (shares @ shares)) - 1)
 
@@ -19,13 +61,13 @@ class ItemFit:
     for a mean is the usual one. Larger units get the jackknife that leaves out one at a time.
     """
 
-    def __init__(self, count: int, layout: Layout, covariate: np.ndarray | None = None) -> None:
-        tasks = layout.tasks
-        self.weights = np.full(count, 1 / count)
+    def __init__(self, item_set: ItemSet, covariate: np.ndarray | None = None) -> None:
+        tasks = item_set.tasks
+        self.weights = np.full(item_set.count, 1 / item_set.count)
         if tasks is not None:
             self.weights = 1 / np.bincount(tasks)[tasks] / (tasks.max() + 1)
-        self.units = tasks if layout.new_tasks else layout.documents
-        self.strata = None if layout.new_tasks else tasks
+        self.units = tasks if item_set.new_tasks else item_set.documents
+        self.strata = None if item_set.new_tasks else tasks
         leverage = self.weights * (1 if self.strata is None else self.strata.max() + 1)
         self.centred = None if covariate is None else covariate - covariate.mean()
         self.mean = self.weights
@@ -35,10 +77,10 @@ class ItemFit:
         if self.units is None and self.strata is None:
             self.usable = bool((leverage < 1 - 1e-9).all())
             self.scale = self.weights / np.sqrt(np.maximum(1 - leverage, 1e-9))
-            self.df = _effective(self.weights**2)
+            self.df = _effective_df(self.weights**2)
         else:
             self._by_unit(leverage)
-        if layout.new_tasks and tasks is not None:
+        if item_set.new_tasks and tasks is not None:
             self.df = max(float(tasks.max()), 1.0)
 
     def _by_unit(self, leverage: np.ndarray) -> None:
@@ -53,17 +95,15 @@ class ItemFit:
         shares = np.bincount(piece, self.weights**2)
         totals = np.bincount(stratum, shares)
         dfs = np.maximum(totals**2 / np.bincount(stratum, shares**2) - 1, 1)
-        in_all = _effective(np.bincount(units, self.weights**2))
+        in_all = _effective_df(np.bincount(units, self.weights**2))
         self.df = min(float(totals.sum() ** 2 / (totals**2 / dfs).sum()), in_all)
-        # That many hold for few units of very unequal size, with power to spare. This step is ours, from
-        # the simulations in benchmarks/error_rates.py.
-        self.df += min(0.7, max(min(len(left) - len(totals), 6) - self.df, 0) / 4) * (
-            len(left) == units.max() + 1
-        )
+        if len(left) == units.max() + 1:
+            # That many hold for few units of very unequal size, with power to spare. This step is ours,
+            # from the simulations in benchmarks/error_rates.py.
+            self.df += min(0.7, max(min(len(left) - len(totals), 6) - self.df, 0) / 4)
 
-    def variance(self, rows: np.ndarray) -> float:
-        """Summed over the rows."""
-        rows = rows.reshape(-1, len(self.weights))
+    def deviations(self, rows: np.ndarray) -> np.ndarray:
+        """Rows × units, whose squares add up to the variance of each row's estimate."""
         if self.strata is None:
             residuals = rows - (rows @ self.mean)[:, None]
         else:
@@ -71,6 +111,6 @@ class ItemFit:
         if self.centred is not None:
             residuals -= np.outer(rows @ self.weights, self.centred)
         residuals *= self.scale
-        if self.units is not None:
-            residuals = group_means(residuals, self.units) * np.bincount(self.units)
-        return float(np.vdot(residuals, residuals))
+        if self.units is None:
+            return residuals
+        return group_means(residuals, self.units) * np.bincount(self.units)

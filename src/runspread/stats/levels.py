@@ -1,5 +1,6 @@
 """Categorical columns as integer codes."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -35,6 +36,20 @@ def combine(columns: Sequence[np.ndarray]) -> np.ndarray:
     for column in columns[1:]:
         codes = pd.factorize(codes * (column.max() + 1) + column)[0]
     return codes
+
+
+def count_combinations(columns: Sequence[Levels], rows: int) -> int:
+    """Where few are possible, marking those that occur is faster than coding them."""
+    possible = math.prod(len(column.names) for column in columns)
+    if len(columns) < 2 or not rows:
+        return min(possible, rows)
+    if possible > 16 * rows:
+        return int(combine([column.codes for column in columns]).max()) + 1
+    key, occurs = columns[0].codes, np.zeros(possible, dtype=bool)
+    for column in columns[1:]:
+        key = key * len(column.names) + column.codes
+    occurs[key] = True
+    return int(np.count_nonzero(occurs))
 
 
 def first_rows(codes: np.ndarray) -> np.ndarray:

@@ -1,48 +1,63 @@
 """What a pilot says about the runs to come."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 from scipy import optimize, special
 
-from .estimates import Component, Estimate, lopsided, satterthwaite, summed
+from .estimates import Estimate, Square, combined, contains, excesses
 
 MAX_RUNS = 10_000
+_FIRST_GUESS = 8
 MAX_GROWTH = 10_000  # of a test set
 
 
 def _power(planned: Estimate, difference: float, alpha: float) -> float:
     """The two-sided test's power, from the noncentral t distribution (Cohen 1988, chapter 2)."""
     critical, shift = planned.margin(alpha) / planned.se, min(abs(difference) / planned.se, 1e3)
-    return float(np.nansum(special.nctdtr(planned.df, [shift, -shift], -critical)))
+    tails = (float(special.nctdtr(planned.df, side, -critical)) for side in (shift, -shift))
+    return sum(tail for tail in tails if not math.isnan(tail))
 
 
-def with_runs(pilot: Estimate, runs: int) -> Estimate:
-    own = [(variance / runs, runs - 1.0) for variance in pilot.per_run if variance > 0]
-    components = [*own, *[pilot.beyond_runs] * bool(pilot.beyond_runs[0] > 0)]
-    few = lopsided(own) or lopsided([(0.0, len(own) * (runs - 1.0)), *components[len(own) :]])
-    return summed(0.0, components, components if few else ())
+def _own_components(pilot: Estimate) -> list[float]:
+    """Each mean square's share in the variance component of its set of axes."""
+    sizes = {square: max(size, 0) for square, size in excesses(pilot.squares).items()}
+    shares = []
+    for square in pilot.squares:
+        in_all = sum(size for other, size in sizes.items() if other.axes == square.axes)
+        shares.append(pilot.components[square.axes] * sizes[square] / in_all if in_all else 0.0)
+    return shares
 
 
-def grown(pilot: Estimate, part: Component, times: float) -> Estimate:
-    """With so many times the items, or the levels, that `part` is the variance over."""
-    rest = max(pilot.se**2 - part[0], 0.0)
-    # What is left keeps its share in the uncertainty of the pilot's variance.
-    left = pilot.se**4 / pilot.df - part[0] ** 2 / part[1]
-    rest_df = min(max(rest**2 / left, 1.0), 1e6) if left > 0 else 1e6
-    if part in pilot.apart:
-        rest_df = satterthwaite([component for component in pilot.apart if component != part])[1]
-    components = [(part[0] / times, max((part[1] + 1) * times - 1, 1.0)), *[(rest, rest_df)] * bool(rest > 0)]
-    return summed(0.0, components, components if pilot.apart and lopsided(components) else ())
+def growing(pilot: Estimate, axes: Collection[str]) -> Callable[[Sequence[float]], Estimate]:
+    """Gives the estimate to expect with more levels of these axes: for each side, so many times as many."""
+    shares, squares = _own_components(pilot), pilot.squares
+    inside = [[n for n, other in enumerate(squares) if contains(square, other)] for square in squares]
+    grows = [not square.axes.isdisjoint(axes) for square in squares]
+
+    def grown(times: Sequence[float]) -> Estimate:
+        growths = [times[square.sides[0]] if own else 1 for square, own in zip(squares, grows, strict=True)]
+        expected = []
+        for (names, sides, _, df), growth, parts in zip(squares, growths, inside, strict=True):
+            df = (df + 1) * growth - 1 if len(names) == 1 else df * growth
+            expected.append(Square(names, sides, sum(shares[n] / growths[n] for n in parts), max(df, 1)))
+        return combined(0.0, expected)
+
+    return grown
+
+
+def variance_along(pilot: Estimate, axes: Collection[str]) -> float:
+    """The part of the variance that more levels of these axes would lower."""
+    return sum(variance for own, variance in pilot.components.items() if own & set(axes))
 
 
 def detectable(pilot: Estimate, power: float, alpha: float) -> float:
     """The smallest true difference that the present experiment finds with the given power."""
-    high = pilot.se
+    high = 2 * pilot.margin(alpha)
     for _ in range(12):
         if _power(pilot, high, alpha) >= power:
-            return optimize.brentq(lambda d: _power(pilot, d, alpha) - power, 0, high, xtol=1e-9 * high)
+            return optimize.brentq(lambda d: _power(pilot, d, alpha) - power, 0, high, xtol=1e-7 * high)
         high *= 2
     return math.inf
 
@@ -51,9 +66,11 @@ def needed(
     plan: Callable[[int], Estimate], most: int, difference: float, power: float, alpha: float
 ) -> int | None:
     """The smallest number, from 2 to `most`, whose plan has the power."""
-    low, high = 1, most
-    if _power(plan(high), difference, alpha) < power:
+    if _power(plan(most), difference, alpha) < power:
         return None
+    low, high = 1, min(_FIRST_GUESS, most)
+    while high < most and _power(plan(high), difference, alpha) < power:
+        low, high = high, min(8 * high, most)
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if _power(plan(middle), difference, alpha) >= power else (middle, high)

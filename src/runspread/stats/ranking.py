@@ -6,18 +6,31 @@ by REML. Here they are fitted to whole runs' scores, so that they are in the poi
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from .levels import combine, first_rows
 from .likelihood import parents
 from .mixed import fit_mixed
-from .results import Share
 
 _FLOOR = 1e-6  # factors whose effects add up exactly leave no residual at all
 _MOST_CROSSED, _MOST_CELLS = 6, 400  # for naming the interactions of two factors
 _LARGE = 0.05  # the share from which one is named
 CROSS = " × "
+
+
+@dataclass
+class Share:
+    """One factor's part of the variance."""
+
+    factor: str
+    n_levels: int | None
+    variance: float
+    sd: float
+    share: float | None
+    confounded_with: list[str]
+    kind: str | None = None  # its class
 
 
 def _same(a: np.ndarray, b: np.ndarray) -> bool:
@@ -61,18 +74,18 @@ def _without_effect(scores: np.ndarray, factors: Mapping[str, np.ndarray]) -> li
     return idle
 
 
-Term = tuple[list[str], np.ndarray]  # the factors that always change together, and their levels
+_Group = tuple[list[str], np.ndarray]  # the factors that always change together, and their levels
 
 
 def _terms(
     factors: Mapping[str, np.ndarray], arbitrary: Sequence[str], models: np.ndarray | None
-) -> list[Term]:
+) -> list[_Group]:
     """A seed's label means nothing outside its own training, so an ``arbitrary`` factor is nested in the
     other factors that make a model: in all of them, unless ``models`` says which. Their interactions get
     terms, lest the seed be blamed for them."""
     chosen = [name for name in factors if name not in arbitrary]
     training = [name for name in chosen if models is None or parents(models, factors[name]) is not None]
-    terms: list[Term] = []
+    terms: list[_Group] = []
     for name, own in factors.items():
         codes = combine([own, *(factors[other] for other in training if name in arbitrary)])
         if twin := next((names for names, known in terms if _same(codes, known)), None):
@@ -105,7 +118,7 @@ def _small_ones_together(variances: dict[tuple[str, ...], float]) -> dict[tuple[
     return merged
 
 
-def _components(scores: np.ndarray, terms: list[Term]) -> dict[tuple[str, ...], float]:
+def _components(scores: np.ndarray, terms: list[_Group]) -> dict[tuple[str, ...], float]:
     # A term with one score for each level is the residual.
     last = next((names for names, codes in terms if codes.max() + 1 == len(scores)), ["(residual)"])
     terms = [(names, codes) for names, codes in terms if codes.max() + 1 < len(scores)]

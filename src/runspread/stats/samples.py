@@ -1,187 +1,226 @@
-"""One system's scores as runs × items, with what is known of how they were sampled."""
+"""One system's scores as runs × items, with the axes along which the runs were drawn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from .arrays import is_connected
+from .items import ItemSet
 from .levels import combine
 
-MOST_MISSING = 1 / 3  # of a table whose gaps are filled
 
+class Pairing(Enum):
+    """When a label on an axis means the same thing in two systems."""
 
-def pseudo_values(stats: np.ndarray, from_stats: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """Tukey's (1958) jackknife: sentence scores whose mean is a corpus metric and whose spread is its own."""
-    total = stats.sum(axis=0)
-    if len(stats) == 1:
-        return from_stats(stats)
-    without = from_stats(total - stats)
-    return from_stats(total) + (len(stats) - 1) * (without.mean() - without)
-
-
-def group_means(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Rows × groups of columns. NaN where a row has nothing in a group."""
-    order = np.argsort(groups, kind="stable")
-    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    ordered = rows[:, order]
-    present = ~np.isnan(ordered)
-    sums = np.add.reduceat(np.where(present, ordered, 0), starts, axis=1)
-    with np.errstate(invalid="ignore"):
-        return sums / np.add.reduceat(present, starts, axis=1, dtype=float)
-
-
-def filled(grid: np.ndarray) -> np.ndarray:
-    """Each gap gets its row's effect plus its column's, by least squares. Further axes are filled apart."""
-    if not (gaps := np.isnan(grid)).any():
-        return grid
-    columns = np.nanmean(grid, axis=0, keepdims=True)
-    for _ in range(30):
-        rows = np.nanmean(grid - columns, axis=1, keepdims=True)
-        columns = np.nanmean(grid - rows, axis=0, keepdims=True)
-    return np.where(gaps, rows + columns, grid)
+    SAME_MODEL = auto()  # a seed: only where both systems are one trained model
+    SAME_LEVELS = auto()  # where both have the very same labels
+    ALWAYS = auto()  # so two systems are compared on the labels that both have
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """How the items are grouped, as a code for each, and what values their scores take."""
+class RunAxis:
+    """An axis that tells a system's runs apart."""
 
-    documents: np.ndarray | None = None
-    tasks: np.ndarray | None = None
-    new_tasks: bool = False
-    top: float | None = None
-    """The scores of an accuracy lie between 0 and this."""
-    values: int | None = None
-    """How many different scores there are, where they are few: two for right or wrong."""
+    name: str
+    labels: np.ndarray
+    """Each run's level, as text."""
+    pairing: Pairing = Pairing.SAME_MODEL
+    held_out: float | None = None
+    """For folds: the share of the data that each one tests on."""
 
-    def take(self, items: np.ndarray) -> "Layout":
-        documents, tasks = (
-            None if codes is None else pd.factorize(codes[items])[0] for codes in (self.documents, self.tasks)
-        )
-        return replace(self, documents=documents, tasks=tasks)
+    @property
+    def is_seed(self) -> bool:
+        return self.pairing is Pairing.SAME_MODEL
 
-    def scores(self, items: np.ndarray) -> np.ndarray:
-        """Of each run. Tasks count equally, whatever their size."""
-        return np.nanmean(items if self.tasks is None else group_means(items, self.tasks), axis=1)
+    @cached_property
+    def levels(self) -> tuple[str, ...]:
+        return tuple(sorted(set(self.labels)))
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each run's place in `levels`, which is the same in every system that has those levels."""
+        place = {level: code for code, level in enumerate(self.levels)}
+        return np.array([place[label] for label in self.labels], dtype=np.intp)
+
+
+class Reported(NamedTuple):
+    """What a log with totals alone says of a score."""
+
+    variance: float
+    """NaN where the log does not say."""
+    items: int
+
+
+class Sizes(NamedTuple):
+    """How many of each have a score."""
+
+    items: int | None = None
+    documents: int | None = None
+    tasks: int | None = None
+
+
+@dataclass(frozen=True)
+class Losses:
+    """What a system's sample lacks, and why."""
+
+    failed: int = 0
+    """Runs that gave no score."""
+    copies: int = 0
+    """Runs that repeated another one exactly."""
+    collapsed: int | None = None
+    """Runs that scored below the limit, if there is one."""
+    all_collapsed: bool = False
+    """If every run collapsed, they stay in the sample, so that there is a score to show."""
+    cut_off: int = 0
+    """Outputs that ended at the limit on their length."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One system's runs."""
+    """One system's runs. What is worked out from them is kept, so that it serves every pair."""
 
     name: str
     runs: list[str]
     scores: np.ndarray
     items: np.ndarray | None = None
     """Runs × items, NaN where missing."""
-    factors: tuple[np.ndarray, ...] = ()
-    """Each run's level of each factor, where several make a run or one is shared."""
-    models: tuple[str, ...] = ()
-    dev: np.ndarray | None = None
-    settings: dict[str, "Sample"] = field(default_factory=dict)
-    layout: Layout = field(default_factory=Layout)
-    shared: int = 0
-    """So many of the first factors have levels that all systems share."""
-    folds: bool = False
-    """Those factors are the fold of a cross-validation and, if there is a second, its repetition."""
-    test_share: float | None = None
-    """What each of them holds out, where that is known."""
+    axes: tuple[RunAxis, ...] = ()
+    item_set: ItemSet = field(default_factory=ItemSet)
     fixed: bool = False
-    collapsed: int | None = None
-    """How many runs were left out as collapsed."""
-    all_collapsed: bool = False
-    """Then none was left out, so that there is a score to show."""
-    reported: tuple[float, int] | None = None
-    """For a fixed system with totals alone: the variance of its mean, NaN if unknown, and its items."""
+    """Whether it is one given model. Its seeds are then repeated answers."""
+    models: tuple[str, ...] = ()
+    """Each run's trained model, where that is known."""
+    dev: np.ndarray | None = None
+    losses: Losses = Losses()
+    reported: Reported | None = None
     rescore: Callable[[np.ndarray], np.ndarray] | None = None
-    """For a corpus metric: ``items`` again, with each group of items as a corpus. Group -1 is unused."""
+    """For a corpus metric: `items` again, with each group of items as a corpus. Group -1 is unused."""
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
 
     @cached_property
-    def levels(self) -> np.ndarray:
-        """Each run's level of the shared factors together."""
-        columns = self.factors[: self.shared] or ([""] * len(self.runs),)
-        return np.array(["\x1f".join(own) for own in zip(*columns, strict=True)], dtype=object)
+    def conditions(self) -> np.ndarray:
+        """Each run's levels on the axes that are no seeds, as one label."""
+        columns = [axis.labels for axis in self.axes if not axis.is_seed] or [np.full(len(self.runs), "")]
+        return np.array(["\x1f".join(labels) for labels in zip(*columns, strict=True)], dtype=object)
 
     @cached_property
-    def seeds(self) -> np.ndarray:
-        """A code for each run's level of the other factors together."""
-        others = [pd.factorize(levels)[0] for levels in self.factors[self.shared :]]
-        return combine(others) if others else np.arange(len(self.runs))
+    def condition_count(self) -> int:
+        return len(set(self.conditions))
+
+    @cached_property
+    def folds(self) -> RunAxis | None:
+        return next((axis for axis in self.axes if axis.held_out is not None), None)
 
     @property
     def constant(self) -> bool:
         return self.fixed and len(self.runs) == 1
 
-    @property
+    @cached_property
     def unreplicated(self) -> bool:
         """Whether it shows one draw of something that varies. Each fold has a training of its own."""
-        return not self.fixed and not (self.seeds.any() or (self.folds and len(self.runs) > 1))
+        seeds = [axis for axis in self.axes if axis.is_seed]
+        if self.fixed:
+            return False
+        if self.folds or not seeds:
+            return len(self.runs) < 2
+        return all(len(axis.levels) < 2 for axis in seeds)
 
-    def counts(self) -> tuple[int | None, int | None, int | None]:
-        """Of the items, documents and tasks that have a score."""
+    def sampled_axes(self, new_items: bool) -> list[RunAxis]:
+        """A fixed system's repeated answers are averaged, since the variance over items holds their noise."""
+        holds_seeds = self.fixed and new_items and self.items is not None
+        return [axis for axis in self.axes if len(axis.levels) > 1 and not (holds_seeds and axis.is_seed)]
+
+    def cells(self, axes: Sequence[RunAxis]) -> np.ndarray:
+        """A code for each run's levels on these axes."""
+        return combine([axis.codes for axis in axes]) if axes else np.zeros(len(self.runs), dtype=np.intp)
+
+    @cached_property
+    def gaps(self) -> int:
+        return 0 if self.items is None else int(np.isnan(self.items).sum())
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """For each item, whether some run has a score for it."""
+        assert self.items is not None
+        return ~np.isnan(self.items).all(axis=0)
+
+    @cached_property
+    def is_linked(self) -> bool:
+        """Whether its runs share enough items for a run's luck to be told from its items' difficulty."""
+        axes = self.sampled_axes(True)
+        if self.items is None or not self.gaps or not axes:
+            return True
+        present = np.zeros((self.cells(axes).max() + 1, self.items.shape[1]), dtype=bool)
+        np.logical_or.at(present, self.cells(axes), ~np.isnan(self.items))
+        return is_connected(present[:, self.scored])
+
+    @cached_property
+    def sizes(self) -> Sizes:
         if self.reported:
-            return self.reported[1] or None, None, None if self.items is None else self.items.shape[1]
+            return Sizes(self.reported.items or None, None, self.item_set.task_count)
         if self.items is None:
-            return None, None, None
-        scored = ~np.isnan(self.items).all(axis=0)
-        documents, tasks = (
-            None if codes is None else len(np.unique(codes[scored]))
-            for codes in (self.layout.documents, self.layout.tasks)
+            return Sizes()
+        documents, tasks = self.item_set.documents, self.item_set.tasks
+        return Sizes(
+            int(self.scored.sum()),
+            None if documents is None else len(np.unique(documents[self.scored])),
+            None if tasks is None else len(np.unique(tasks[self.scored])),
         )
-        return int(scored.sum()), documents, tasks
 
-    @property
-    def mean(self) -> float:
-        """A fixed system may have been rerun on only some of its items."""
-        return float((self.as_fixed() if self.fixed and self.items is not None else self).scores.mean())
+    @cached_property
+    def fingerprints(self) -> list[int]:
+        """Two runs have the same one if all their scores are equal."""
+        rows = self.scores[:, None] if self.items is None else self.items
+        return [hash(row.tobytes()) for row in np.where(np.isnan(rows), np.inf, rows + 0.0)]
 
     def with_items(self, items: np.ndarray) -> "Sample":
-        return replace(self, items=items, scores=self.layout.scores(items))
+        return replace(self, items=items, scores=self.item_set.scores(items))
 
     def within(self, groups: np.ndarray) -> "Sample":
         """The mean of each group of items is then the group's own corpus score."""
         return self.with_items(self.rescore(groups)) if self.rescore else self
 
-    def on(self, items: np.ndarray) -> "Sample":
+    def on(self, kept: np.ndarray) -> "Sample":
         """Restricted to some items. A run that has none of them is dropped."""
         assert self.items is not None
-        if items.all():
+        if kept.all():
             return self
-        part = self.take(np.flatnonzero(~np.isnan(self.items[:, items]).all(axis=1)))
+        part = self.take(np.flatnonzero(~np.isnan(self.items[:, kept]).all(axis=1)))
         assert part.items is not None
+        item_set, rescore_all = self.item_set.take(kept), part.rescore
+        if rescore_all is None:
+            return replace(part, item_set=item_set).with_items(part.items[:, kept])
 
         def rescore(groups: np.ndarray) -> np.ndarray:
-            assert part.rescore is not None
-            everywhere = np.full(len(items), -1)
-            everywhere[items] = groups
-            return part.rescore(everywhere)[:, items]
+            everywhere = np.full(len(kept), -1)
+            everywhere[kept] = groups
+            return rescore_all(everywhere)[:, kept]
 
-        layout = self.layout.take(items)
-        if part.rescore is None:
-            return replace(part, layout=layout).with_items(part.items[:, items])
-        groups = np.zeros(items.sum(), dtype=np.intp) if layout.tasks is None else layout.tasks
-        return replace(part, layout=layout, rescore=rescore).within(groups)
+        tasks = np.zeros(item_set.count, dtype=np.intp) if item_set.tasks is None else item_set.tasks
+        return replace(part, item_set=item_set, rescore=rescore).within(tasks)
 
     def take(self, runs: Sequence[int] | np.ndarray) -> "Sample":
-        whole = self.rescore
+        rescore_all = self.rescore
         return replace(
             self,
             runs=[self.runs[run] for run in runs],
             scores=self.scores[runs],
             items=None if self.items is None else self.items[runs],
-            factors=tuple(levels[runs] for levels in self.factors),
+            axes=tuple(replace(axis, labels=axis.labels[runs]) for axis in self.axes),
+            models=tuple(self.models[run] for run in runs) if self.models else (),
             dev=None if self.dev is None else self.dev[runs],
-            rescore=None if whole is None else lambda groups: whole(groups)[runs],
+            rescore=None if rescore_all is None else lambda groups: rescore_all(groups)[runs],
         )
 
-    def as_fixed(self) -> "Sample":
-        """The runs of a fixed system are repeated answers, and are averaged within each shared level."""
-        assert self.items is not None
-        _, first, codes = np.unique(self.levels, return_index=True, return_inverse=True)
-        if len(first) == len(self.runs) and self.fixed:
-            return self
-        part = replace(
-            self.take(first), fixed=True, factors=tuple(f[first] for f in self.factors[: self.shared])
-        )
-        return replace(part, rescore=None).with_items(group_means(self.items.T, codes).T)
+    def as_given(self) -> "Sample":
+        """These very outputs, with nothing sampled but the items."""
+        return self.once("as given", lambda: replace(self, fixed=True, axes=(), models=(), losses=Losses()))

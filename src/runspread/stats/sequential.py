@@ -1,6 +1,6 @@
 """A look after every run: error spending (Lan and DeMets 1983), with repeated intervals and p values
-(Jennison
-and Turnbull 2000). A look's nominal level depends on its number alone, so no earlier look need be known."""
+(Jennison and Turnbull 2000). A look's nominal level depends on its number alone, so no earlier look need be
+known."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -62,12 +62,9 @@ class Look:
         alphas, levels = self._logs(sides)
         return float(np.exp(np.interp(np.log(max(nominal, 1e-300)), levels, alphas)))
 
-    def hopeless(self, found: Estimate, margin: float, alpha: float) -> bool:
-        """Whether the items' variance alone rules out both answers, wherever more runs may move the
-        difference."""
-        floor, df = found.beyond_runs
-        if not floor > 0:
-            return False
-        last, reach = Look(self.budget, self.budget), 2 * np.sqrt(max(found.se**2 - floor, 0))
-        apart, alike = (-special.stdtrit(df, last.level(alpha, s) / s) * np.sqrt(floor) for s in (2, 1))
-        return bool(abs(found.value) + reach < apart and max(abs(found.value) - reach, 0) + alike > margin)
+    def hopeless(self, now: Estimate, endless: Estimate, margin: float, alpha: float) -> bool:
+        """Whether the variance that is left with `endless` runs rules out both answers, wherever more runs
+        may move the difference."""
+        last, reach = Look(self.budget, self.budget), 2 * np.sqrt(max(now.se**2 - endless.se**2, 0))
+        apart, alike = endless.margin(last.level(alpha, 2)), endless.margin(2 * last.level(alpha, 1))
+        return bool(abs(now.value) + reach < apart and max(abs(now.value) - reach, 0) + alike > margin)

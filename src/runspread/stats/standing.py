@@ -1,14 +1,24 @@
 """One system's own score, with its interval."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from .contrasts import contrast
-from .items import ItemFit
-from .results import Interval
+from .estimates import Estimate
+from .estimator import Part, estimate
+from .pairs import Interval
 from .samples import Sample
+
+
+def _own_estimate(sample: Sample, new_items: bool) -> Estimate:
+    scored = sample.on(sample.scored) if sample.gaps else sample
+    if scored.folds or scored.is_linked:
+        return estimate([Part(1.0, scored, 0)], new_items)
+    return Estimate(float(scored.scores.mean()))
+
+
+def own_estimate(sample: Sample, new_items: bool) -> Estimate:
+    return sample.once(("own", new_items), lambda: _own_estimate(sample, new_items))
 
 
 def _wilson(share: float, weight: float) -> tuple[float, float]:
@@ -19,22 +29,17 @@ def _wilson(share: float, weight: float) -> tuple[float, float]:
 
 def mean_and_interval(sample: Sample, new_items: bool, alpha: float) -> tuple[float, Interval]:
     """An accuracy's interval stays on its scale, and is not empty where every answer is right."""
-    if sample.items is not None:
-        scored = ~np.isnan(sample.items).all(axis=0)
-        sample = sample.on(scored) if new_items else replace(sample, items=None)
-    found, layout = contrast([(1.0, sample)], new_items=new_items), sample.layout
-    if not found.se > 0 or layout.top is None:
-        return found.value, found.interval(alpha)
-    share, margin = min(max(found.value / layout.top, 0.0), 1.0), found.margin(alpha) / layout.top
+    mean, top = own_estimate(sample, new_items), sample.item_set.top
+    if not mean.se > 0 or top is None:
+        return mean.value, mean.interval(alpha)
+    share, margin = min(max(mean.value / top, 0.0), 1.0), mean.margin(alpha) / top
     low, high = share - margin, share + margin
-    if new_items and sample.items is not None and (layout.values or 3) <= 2:
-        weight = (margin / found.se * layout.top) ** 2
+    if new_items and sample.items is not None and sample.item_set.values == 2:
         if 1e-12 < share < 1 - 1e-12:
             weight = margin**2 / share / (1 - share)
         else:  # nothing shows how alike a document's items are, so each unit counts once
-            fit = ItemFit(sample.items.shape[1], layout)
-            weight *= np.square(
-                fit.weights if fit.units is None else np.bincount(fit.units, fit.weights)
-            ).sum()
-        low, high = _wilson(share, float(weight))
-    return found.value, [layout.top * max(min(low, share), 0.0), layout.top * min(max(high, share), 1.0)]
+            fit = sample.item_set.take(sample.scored).fit
+            units = fit.weights if fit.units is None else np.bincount(fit.units, fit.weights)
+            weight = (margin / mean.se * top) ** 2 * float(units @ units)
+        low, high = _wilson(share, weight)
+    return mean.value, [top * max(min(low, share), 0.0), top * min(max(high, share), 1.0)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..locations import worker_module
+from ..system.locations import worker_module
 
 RESULTS = "results"
 STUDIES = f"{RESULTS}/studies"

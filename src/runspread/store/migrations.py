@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .files import read_json
-from .layout import Layout, run_id
+from .layout import Layout, RowEntry, run_id
 from .runs import read_job, read_record
 
 if TYPE_CHECKING:
@@ -31,6 +31,37 @@ def upgraded_table(name: str, frame: "pd.DataFrame") -> "pd.DataFrame":
     if name == "segments.tsv.gz" and {"metric", "score", "stats"} <= set(frame):
         frame.loc[frame["metric"].str.startswith("analogy") & (frame["stats"] == "0 0"), "score"] = ""
     return frame
+
+
+def skipped_rows(layout: Layout) -> list[RowEntry]:
+    """The rows of the seeds that failed under `stopping`. Format 1 kept only a sentence on each."""
+    stopping = layout.get("stopping")
+    rows: list[RowEntry] = []
+    if not stopping or "lost" in stopping:
+        return []
+    factors = layout["factors"]
+    seed = next(place for place, factor in enumerate(factors) if factor["kind"] == "arbitrary")
+    for row in layout["rows"]:
+        system = [
+            (f["name"], level)
+            for f, level in zip(factors, row["levels"], strict=True)
+            if f["kind"] == "methodological"
+        ]
+        name = (
+            system[0][1]
+            if len(system) == 1
+            else ", ".join(f"{key}={level}" for key, level in system if level)
+        )
+        for level in stopping["rule"]["seeds"]:
+            if any(
+                said.startswith(f"{factors[seed]['name']} {level} of {name}: ")
+                for said in stopping["skipped"]
+            ):
+                levels = [*row["levels"][:seed], level, *row["levels"][seed + 1 :]]
+                rows.append(
+                    {**row, "levels": levels, "evaluation": f"{name} {level}", "model_id": f"{name} {level}"}
+                )
+    return rows
 
 
 def _results(layout: Layout, root: Path) -> Iterator[tuple[str, str, Mapping[str, Any]]]:

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import InputError
-from ..locations import worker_module
+from ..system.locations import worker_module
 from .files import RESULTS
 
 _secrets = worker_module("_secrets")

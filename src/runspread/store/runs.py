@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..locations import worker_module
+from ..system.locations import worker_module
 from .files import FORMAT, RESULTS, read_json, replacing, write_json
 
 _folder, _lock, _attempts = map(worker_module, ("_folder", "_lock", "_attempts"))

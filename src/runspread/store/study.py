@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..display import is_formula
 from ..errors import InputError, quietly
-from ..text import read_lines
+from ..system.display import is_formula
+from ..text.lines import read_lines
 from . import migrations
 from .files import FORMAT, STUDIES, digest, read_json, write_json
 from .layout import Layout, RowEntry, chain_of, stage_of, stages_in_order
@@ -170,7 +170,7 @@ class StoredStudy:
         except InputError:
             return False
 
-    def check_whole(self, rows: int = 0) -> None:
+    def check_whole(self) -> None:
         """Refuses tables that were edited, cut short or deleted since the study wrote them."""
         if self._changed_tables:
             raise InputError(

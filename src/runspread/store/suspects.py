@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from ..locations import worker_module
+from ..system.locations import worker_module
 from .layout import Layout, RowEntry, describe, shared_levels, stage_of
 from .runs import finished, read_job, read_record
 from .tuning import budgets

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from ..stats.classes import summarise_by_class
-from ..version import __version__
+from ..system.version import __version__
 from .files import FORMAT, STUDIES
 from .layout import Layout, RowEntry, ends, run_id
 from .migrations import TABLES_FORMAT

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .visible import visible
+from ..text.visible import visible
 
 
 def label(value: object) -> str:

@@ -1,20 +1,22 @@
 """A pattern of output files, scored."""
 
+import os
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from .. import metrics
 from ..errors import InputError, warn
-from ..inputs import EvaluationSet, one_text
 from ..metrics.base import Corpus
 from ..metrics.batch import score_all
-from ..metrics.checks import Checker
-from ..text import count
-from ..wrapped import with_field
+from ..metrics.checks import Checker, refuse_clauses_as_words
+from ..text.inputs import one_text, read_evaluation_set
+from ..text.lines import count
+from ..text.wrapped import with_field
 from . import patterns
-from .scores import Scores, Segments
+from .scores import Scores, Segments, Wanted
 from .table import Table
 
 _RESERVED = ("score", "metric", "signature", "item")
@@ -40,13 +42,20 @@ def _segments(result: metrics.Result, lines: list[str], name: str) -> Segments:
     return Segments(result.segments, result.stats.astype(float), None if ids is None else np.array(ids))
 
 
-def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores:
-    pattern, field = with_field(pattern)
+def read_outputs(given: object, wanted: Wanted) -> Scores | None:
+    if not (isinstance(given, str | os.PathLike) and patterns.is_pattern(given)):
+        return None
+    texts, specs = (
+        read_evaluation_set(wanted.source, wanted.references, wanted.test_set),
+        list(wanted.metrics),
+    )
+    pattern, field = with_field(os.fspath(given))
     matches, fields = _matches(pattern, specs), patterns.fields(pattern)
     corpus = Corpus(texts.sources, texts.references)
     scorers = {
         spec: metrics.Prepared(metrics.parse(spec).in_language(texts.language), corpus) for spec in specs
     }
+    refuse_clauses_as_words([scorer.metric for scorer in scorers.values()], texts.references)
     checker = Checker(texts.sources, texts.references, texts.reference_names)
     for message in checker.of_references([scorer.metric.spec for scorer in scorers.values()]):
         warn(message)
@@ -77,9 +86,11 @@ def read_outputs(pattern: str, specs: list[str], texts: EvaluationSet) -> Scores
                 rows.append(levels | {"metric": spec, "score": result.score, "signature": result.signature})
     for message, *others in findings.values():
         warn(message + (f" The same holds for {count(len(others), 'more output')}." if others else ""))
-    table = Table(pd.DataFrame(rows), pattern)
+    paths = [Path(f"{match.path}#{field}") if field else match.path for match in matches for _ in scorers]
     return Scores(
-        table,
+        Table(pd.DataFrame(rows), pattern),
+        texts=texts,
+        files=dict(enumerate(paths)),
         fields=fields,
         segments=segments.__getitem__,
         sentences=lambda _: texts.sources,

@@ -5,20 +5,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .. import text
-from ..entry_points import load_plugin, plugin_names
 from ..errors import InputError
+from ..system.entry_points import load_plugin, plugin_names
+from ..text import lines
 from .cells import label
 from .readers.delimited import from_text
 from .readers.excel import from_excel
 from .readers.objects import from_python
 from .readers.parquet import from_parquet
+from .scores import Scores, Wanted
 from .sheet import without_summaries
 from .table import Table
 
 
-def _from_file(path: text.StrPath) -> Table:
-    name, magic = text.describe(path), b""
+def _from_file(path: lines.StrPath) -> Table:
+    name, magic = lines.describe(path), b""
     if path != "-" and Path(path).is_file():
         with open(path, "rb") as stream:
             magic = stream.read(4)
@@ -49,10 +50,14 @@ def read_table(data: Any) -> Table:
     return _tidied(_from_file(data) if from_file else Table(from_python(data, "The table"), "The table"))
 
 
-def read_by_plugin(given: Any) -> Table | None:
+def read_plain(given: object, wanted: Wanted) -> Scores:
+    return Scores(read_table(given))
+
+
+def read_by_plugin(given: object, wanted: Wanted) -> Scores | None:
     """Another package's reader is a function of a path. It gives None for other formats."""
     if isinstance(given, str | os.PathLike) and (os.path.isfile(given) or os.path.isdir(given)):
         for name in sorted(plugin_names("readers")):
             if (rows := load_plugin("readers", name, Callable)(Path(given))) is not None:
-                return _tidied(Table(from_python(rows, os.fspath(given)), os.fspath(given)))
+                return Scores(_tidied(Table(from_python(rows, os.fspath(given)), os.fspath(given))))
     return None

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, warn
-from ..numerals import SUMMARY, is_missing, is_number
+from ..text.numerals import SUMMARY, is_missing, is_number
+from ..text.vocabulary import HEADERS, plain_header
 from .cells import label
 from .limits import check_shape
-from .table import ROLES, Table, fold
+from .table import Table
 
 Row = tuple[int, Sequence[str]]  # with its number in the file
 
@@ -46,9 +47,9 @@ def header_position(head: Sequence[Sequence[str]]) -> int:
     if not any(filled):
         return 0
     width, wide = _wide_rows(head, filled)
-    known = {name for names in ROLES.values() for name in names}
+    known = {name for names in HEADERS.values() for name in names}
     for i in wide:
-        if len(known.intersection(map(fold, head[i]))) >= min(2, width):
+        if len(known.intersection(map(plain_header, head[i]))) >= min(2, width):
             return i
     values = [any(map(is_number, head[i])) for i in wide]
     start = next((k for k in range(len(wide)) if all(values[k : k + 3])), len(wide))
@@ -184,7 +185,7 @@ def without_summaries(table: Table) -> Table:
     for column in marked:
         codes, names = table.levels(column)
         others = [name for name, word in zip(names, words[column], strict=True) if name and not word]
-        ids = fold(column) in ROLES["run"] or (bool(others) and all(map(is_number, others)))
+        ids = plain_header(column) in HEADERS["run"] or (bool(others) and all(map(is_number, others)))
         once = (np.bincount(codes) == 1)[codes] & trailing & (ordinary.sum() > 1)
         aside |= {
             int(row): names[codes[row]]

@@ -1,35 +1,22 @@
 """A table whose columns are read as numbers or as levels on demand, with errors that name the cell."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import numerals
 from ..errors import InputError, suggest
-from ..stats.levels import Levels
+from ..stats.levels import Levels, count_combinations
+from ..text import numerals
+from ..text.vocabulary import HEADERS, plain_header
 from . import cells
 
-# The headers that stand for each role when no option names one, best first.
-ROLES = {
-    "score": ("score", "scores", "value"),
-    "system": ("system", "system_name", "system_id", "method", "model", "model_name"),
-    "run": ("run", "seed", "random_seed", "replication", "replicate", "model_id", "run_id"),
-    "item": ("item", "item_id", "segment", "segment_id", "sentence_id", "sent_id", "example_id", "sentence"),
-}
-SYSTEM_NAMES = (*ROLES["system"], "implementation", "toolkit", "architecture", "variant")
 _DECORATION = re.compile(r"\s*(±.*|\+/?-.*|\([^()]*\)|[*†‡]+)$|^\*+")
 _TRACKER_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)\.", re.IGNORECASE)
-
-
-@lru_cache(4096)
-def fold(name: str) -> str:
-    """A header without its case and its spacing."""
-    return re.sub(r"[\s_-]+", "_", cells.label(name).casefold())
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +29,8 @@ class Table:
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other names that a column may be asked for by."""
     _levels: dict[str, Levels] = field(default_factory=dict, init=False, repr=False)
+    _numbers: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+    _counts: dict[frozenset[str], int] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -54,11 +43,11 @@ class Table:
         """The column with the first of these names that occurs, whatever its case or its tracker's prefix."""
         columns = self.columns
         for name in names:
-            wanted = fold(name)
+            wanted = plain_header(name)
             found = (
                 [column for column in columns if column == name]
-                or [column for column in columns if fold(column) == wanted]
-                or [column for column in columns if fold(_TRACKER_PREFIX.sub("", column)) == wanted]
+                or [column for column in columns if plain_header(column) == wanted]
+                or [column for column in columns if plain_header(_TRACKER_PREFIX.sub("", column)) == wanted]
                 or [column for column in columns if column == self.aliases.get(wanted)]
             )
             if len(found) > 1:
@@ -87,7 +76,7 @@ class Table:
         return suggest(name, self.columns[:60])
 
     def role(self, role: str, chosen: str | None = None) -> str | None:
-        return self.find(*ROLES[role]) if chosen is None else self.column(chosen)
+        return self.find(*HEADERS[role]) if chosen is None else self.column(chosen)
 
     def place(self, row: int, column: str) -> str:
         return f"{self.name}, row {self.frame.index[row]}, column '{column}'"
@@ -99,7 +88,9 @@ class Table:
                 codes, values = self.frame[column].factorize(use_na_sentinel=False)
             except TypeError:  # lists or mappings, from JSON
                 codes, values = self.frame[column].map(cells.label).factorize()
-            names = [cells.label(value) for value in values.tolist()]
+            names = list(
+                map(str if values.dtype.kind in "iu" and not values.hasnans else cells.label, values.tolist())
+            )
             if len(distinct := dict.fromkeys(names)) < len(names):
                 merged = {name: code for code, name in enumerate(distinct)}
                 codes, names = np.array([merged[name] for name in names])[codes], list(distinct)
@@ -108,6 +99,11 @@ class Table:
 
     def numbers(self, column: str) -> np.ndarray:
         """NaN where a value is missing."""
+        if column not in self._numbers:
+            self._numbers[column] = self._parsed(column)
+        return self._numbers[column]
+
+    def _parsed(self, column: str) -> np.ndarray:
         if self.frame[column].dtype.kind in "fiub":
             values = self.frame[column].to_numpy(dtype=float, na_value=np.nan)
             return numerals.check_finite(values, lambda row: self.place(row, column))
@@ -116,6 +112,12 @@ class Table:
             names, self.decimal_comma, lambda code: self.place(int(np.argmax(codes == code)), column)
         )
         return values[codes]
+
+    def count(self, columns: Sequence[str]) -> int:
+        """How many combinations of the columns' levels occur."""
+        if (key := frozenset(columns)) not in self._counts:
+            self._counts[key] = count_combinations([self.levels(column) for column in key], len(self))
+        return self._counts[key]
 
     def is_numeric(self, column: str) -> bool:
         """Whether nearly all cells are numbers. A stray word among numbers is then an error, not a level."""

@@ -19,7 +19,7 @@ from typing import IO, Any, NamedTuple, cast
 import numpy as np
 
 from ..errors import InputError, warn
-from ..text import StrPath, count, describe
+from ..text.lines import StrPath, count, describe
 
 MAX_SIZE = 100_000  # numbers in one vector
 _MAX_WORD_BYTES = 10_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..text import count
+from ..text.lines import count
 
 
 class Question(NamedTuple):

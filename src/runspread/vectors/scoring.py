@@ -7,8 +7,8 @@ import numpy as np
 
 from ..errors import warn
 from ..metrics.analogy import Analogy
-from ..metrics.case import mapping
-from ..text import StrPath, count, describe
+from ..metrics.tokens.case import mapping
+from ..text.lines import StrPath, count, describe
 from .files import Vectors, read_vectors
 from .questions import Question
 from .search import NOTHING, nearest, normalise

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import metrics
-from ...text import count
+from ...text.lines import count
 from .marking import Marked, mark
 from .samples import Example
 from .systems import MeasuredOutput, System

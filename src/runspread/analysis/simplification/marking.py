@@ -3,9 +3,9 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from ...metrics.alignment import match_sequences
-from ...metrics.tokenisers import split_13a
-from ...metrics.transformations import label
+from ...metrics.simplification.alignment import match_sequences
+from ...metrics.simplification.transformations import label
+from ...metrics.tokens.tokenisers import split_13a
 
 MOST_TOKENS = 200
 _LONGEST_TOKEN = 80

@@ -10,12 +10,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from ... import metrics
-from ...metrics import nltk_data
-from ...metrics.alignment import word_class
 from ...metrics.base import Corpus, Prepared, mean_stats, ratio
-from ...metrics.syllables import count_syllables
-from ...metrics.tokenisers import Tokeniser
-from ...metrics.transformations import MAX_TOKENS
+from ...metrics.simplification.alignment import word_class
+from ...metrics.simplification.syllables import count_syllables
+from ...metrics.simplification.transformations import MAX_TOKENS
+from ...metrics.tokens import nltk_data
+from ...metrics.tokens.tokenisers import Tokeniser
 
 
 class Measure(NamedTuple):

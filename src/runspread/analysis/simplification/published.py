@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from ... import catalogue, named_sets
 from ...errors import InputError
-from ...text import read_lines
+from ...text import catalogue, named_sets
+from ...text.lines import read_lines
 
 _EASSE = "feralvam/easse/easse/resources/data/system_outputs"
 _FOLDERS = {

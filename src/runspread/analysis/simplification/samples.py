@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from ...text import count
+from ...text.lines import count
 from .marking import Marked, mark
 from .measures import WORD_EDITS
 from .systems import MeasuredOutput, System

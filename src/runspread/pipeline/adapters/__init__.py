@@ -4,7 +4,7 @@ import pkgutil
 from dataclasses import replace
 from importlib import import_module
 
-from ...entry_points import load_plugin, plugin_names
+from ...system.entry_points import load_plugin, plugin_names
 from .kinds import Scorer, TextStage, Toolkit
 
 _ALL = [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ... import metrics
 from ...errors import InputError, suggest
-from ...metrics.nltk_data import PUNKT
 from ...metrics.options import format_value, join_spec
+from ...metrics.tokens.nltk_data import PUNKT
 from .kinds import MetricRequest, Scorer
 
 

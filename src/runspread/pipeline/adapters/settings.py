@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from ...errors import suggest
-from ...steps import STEPS
+from ...text.steps import STEPS
 from ..validation import OneOrMore, Problem, Section, typed
 
 TEXT_ENVIRONMENT = "text-v1"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...locations import worker_module
 from ...store.runs import Attempts, finished
+from ...system.locations import worker_module
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 

@@ -16,8 +16,8 @@ from typing import Any
 import yaml
 
 from ...errors import InputError
-from ...locations import BUNDLE, cache_dir
 from ...store.runs import holding
+from ...system.locations import BUNDLE, cache_dir
 from .conda_mirror import conda_forge, network_variables, user_settings, without_secrets
 
 MINIMUM = (24, 7, 1)  # Snakemake's

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import yaml
 
 from ...errors import InputError
-from ...locations import BUNDLE
+from ...system.locations import BUNDLE
 from .disk import check_writable
 
 SHOW_LOG = "--show-log"

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from ...errors import InputError, warn
-from ...locations import SCRIPTS
-from ...metrics import nltk_data
+from ...metrics.tokens import nltk_data
 from ...store.runs import is_held, read_job, write_data, write_job
-from ...version import __version__
+from ...system.locations import SCRIPTS
+from ...system.version import __version__
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from ..study.code import is_script

@@ -16,10 +16,10 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ...display import format_duration
-from ...locations import worker_module
 from ...store.layout import Layout, describe, levels_of, stage_of, stages_in_order
 from ...store.runs import finished, tail
+from ...system.display import format_duration
+from ...system.locations import worker_module
 from .states import Durations, counted_runs, examine
 
 _lock = worker_module("_lock")

@@ -11,9 +11,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from ...display import format_duration
 from ...errors import quietly
 from ...store.runs import finished
+from ...system.display import format_duration
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from .progress import INTERRUPTED

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...locations import worker_module
 from ...store.layout import Layout, RowEntry, ends, shared_levels, stage_of
 from ...store.looks import failed_by_itself
 from ...store.runs import Attempts, finished, is_held, read_record, tail
+from ...system.locations import worker_module
 from .slurm_queue import SlurmJob, queued_jobs
 from .slurm_states import described
 

@@ -16,13 +16,13 @@ from snakemake.io import ancient
 from snakemake_interface_common.exceptions import WorkflowError
 
 from ...errors import InputError, noting, warn
-from ...locations import BUNDLE, SCRIPTS, worker_module
 from ...store.files import RESULTS, STUDIES
 from ...store.layout import stage_of
 from ...store.names import check_name_is_free
 from ...store.report import check_report, edited_report_files
 from ...store.runs import finished, read_job
 from ...store.study import StoredStudy, note_uses
+from ...system.locations import BUNDLE, SCRIPTS, worker_module
 from ..plan.changes import Changes
 from ..plan.identity import StageRun
 from ..plan.planner import Plan

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...display import format_duration
 from ...store.layout import Layout, RowEntry, stage_of
 from ...store.migrations import CHANGED_SETTINGS, ignored_spellings
 from ...store.runs import finished, read_job, read_record
 from ...store.study import StoredStudy
+from ...system.display import format_duration
 from ..environments import INSTALLED, bundled_names
 from .edits import counted, listing
 from .identity import StageRun
@@ -20,6 +20,7 @@ from .planner import Plan
 class Change:
     what: str
     is_edit: bool = True  # of the study's own files. Otherwise runspread, or what it has installed, differs
+    keeps_scores: bool = False  # whether the old scores were right all the same
 
 
 def _rows(layout: Layout) -> dict[tuple[str, ...], RowEntry]:
@@ -107,9 +108,8 @@ class Changes:
                     edited = not is_correction or self._stored.is_older_than(self._plan.study.path)
                     yield Change("the spelling of an option", edited)
                 else:
-                    yield Change(
-                        f"'{name}' of '{stage}'", self._was_edited(stage, name, name in old["settings"])
-                    )
+                    edited = self._was_edited(stage, name, name in old["settings"])
+                    yield Change(f"'{name}' of '{stage}'", edited, keeps_scores=name in ("batch_size", "env"))
         if run.inputs.keys() != old["inputs"].keys():
             yield Change(f"the inputs of '{stage}'")
         if (run.adapter, run.revision) != (old["adapter"], old["revision"]):
@@ -117,10 +117,11 @@ class Changes:
         if run.environment and run.environment.key != old["environment"]:
             names = {run.environment.name, job["environment"]["name"]}
             if all(name.startswith(INSTALLED) for name in names):
-                yield Change(f"the packages installed for '{stage}'", is_edit=False)
+                yield Change(f"the packages installed for '{stage}'", is_edit=False, keeps_scores=True)
             else:
                 is_own = not names <= set(bundled_names())
-                yield Change(f"the environment of '{stage}'", is_own or self._was_edited(stage, "env"))
+                edited = is_own or self._was_edited(stage, "env")
+                yield Change(f"the environment of '{stage}'", edited, keeps_scores=True)
         yield from self._changed_contents(run, old["contents"])
 
     def _changed_contents(self, run: StageRun, old: Mapping[str, Any]) -> Iterator[Change]:

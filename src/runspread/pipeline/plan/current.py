@@ -30,7 +30,7 @@ def _was_edited(study: StoredStudy, file: Path) -> bool:
         return True
 
 
-def _without_plan(study: StoredStudy, file: Path, error: Exception) -> str | None:
+def _without_plan(study: StoredStudy, file: Path, error: Exception, for_gate: bool) -> str | None:
     """The fault of scores whose study cannot be planned. What is absent, or is refused only by a later
     release than theirs, leaves them as they were."""
     is_recent = "study_digest" in study.layout
@@ -42,6 +42,8 @@ def _without_plan(study: StoredStudy, file: Path, error: Exception) -> str | Non
         return f"The study has changed since it ran, and cannot run as it is. {error}"
     if fault := _edited_code(study, file.parent):
         return fault
+    if for_gate and not _is_about_absent_files(error):
+        return f"This release refuses the study that made them. {error}"
     warn(f"{study.folder}: these scores could not be checked against their study. {error}")
     return None
 
@@ -51,7 +53,7 @@ def _edited_code(study: StoredStudy, base: Path, listed: bool = True) -> str | N
     return f"Since the study ran, {listing(edited)} changed. Run it again." if edited else None
 
 
-def _fault(study: StoredStudy, file: Path) -> str | None:
+def _fault(study: StoredStudy, file: Path, for_gate: bool) -> str | None:
     short = Path(os.path.relpath(file, study.root))
     file = file.absolute()
     try:
@@ -60,9 +62,11 @@ def _fault(study: StoredStudy, file: Path) -> str | None:
             changes = Changes(plan, study)
             edited_code = None if changes.edits else plan.edits().fault()
     except (InputError, OSError) as error:
-        return _without_plan(study, file, error)
+        return _without_plan(study, file, error, for_gate)
     if changes.edits:
         return f"Since {file.name} ran, {listing(changes.edits)} changed. Run it again."
+    if for_gate and (corrected := [change.what for change in changes.found if not change.keeps_scores]):
+        return f"This release corrects {listing(corrected)}. Run the study again."
     if changes.found and not edited_code:
         # The plan's runs are not the stored ones, so those are asked about their own code.
         edited_code = _edited_code(study, file.parent, listed=False)
@@ -74,16 +78,17 @@ def _fault(study: StoredStudy, file: Path) -> str | None:
     return edited_code
 
 
-def check_study(study: StoredStudy, given: Path | None = None) -> None:
+def check_study(study: StoredStudy, given: Path | None = None, for_gate: bool = False) -> None:
     """Refuses scores that are out of date. `given` is the study file that the user named, if any.
 
     Results that were packed, or copied out of their place under results/, have nothing to be checked against.
+    Scores that an earlier release may have got wrong still open, but not `for_gate`.
     """
     place = study.root / STUDIES / study.layout["name"]
     if not study.layout["study_file"] or not (given or place.resolve() == study.path("").resolve()):
         return
     files = [given] if given else study_files(study)
-    faults = [_fault(study, file) for file in files]
+    faults = [_fault(study, file, for_gate) for file in files]
     if not files:
         faults = [_edited_code(study, (study.root / study.layout["study_file"]).parent)]
     if None in faults:

@@ -14,11 +14,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...display import format_duration
 from ...errors import InputError
 from ...store.code import CodeRecord, note_code, read_code
 from ...store.runs import file_state, finished, read_job
 from ...store.study import StoredStudy
+from ...system.display import format_duration
 from ..study.checked import Study
 from ..study.code import is_script
 from ..study.declared import content_digest

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...errors import InputError, suggest
 from ...metrics import Metric, parse
 from ...metrics.options import format_value, join_spec, split_spec
-from ...metrics.sacre_signatures import is_signature
+from ...metrics.overlap.sacre_signatures import is_signature
 from ..adapters import SCORERS
 from ..adapters.kinds import Scorer
 from ..adapters.settings import Evaluate, Product, Targets

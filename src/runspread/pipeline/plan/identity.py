@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...languages import Languages
 from ...store.files import RESULTS, digest
+from ...text.languages import Languages
 from ..adapters.settings import TextSettings
 from ..environments import Environment
 

@@ -62,9 +62,9 @@ def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> l
 
 
 def _tuning(metric: str) -> TuningEntry:
-    from ...tables.scores import direction  # pandas is slow to load
+    from ...design.directions import direction_of  # pandas is slow to load
 
-    return {"metric": metric, "higher_is_better": direction(metric)[0]}
+    return {"metric": metric, "higher_is_better": direction_of(metric).sign > 0}
 
 
 def study_digest(document: YamlFile) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ...languages import Languages, spellings
 from ...store.files import digest
+from ...text.languages import Languages, spellings
 from ..adapters import STAGES, TOOLKITS
 from ..adapters.settings import (
     TEXT_ENVIRONMENT,

@@ -12,16 +12,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ...analysis.core import add_comparisons, analyse
-from ...analysis.design import find_design
-from ...analysis.request import Request
+from ...analysis.comparison import Comparison
+from ...analysis.core import analyse
+from ...design.request import Request
+from ...design.resolver import resolve
 from ...errors import InputError, quietly, suggest
-from ...stats.results import Comparison
+from ...reporting.words.lacks import as_error
 from ...stats.sequential import FIRST, MOST_RUNS
 from ...store.layout import LookEntry, Rule, StoppingEntry
 from ...store.looks import History
 from ...store.runs import finished, read_scores, read_text
-from ...tables.roles import system_label
+from ...tables.rows import system_label
 from ...tables.scores import Scores, Segments
 from ...tables.table import Table
 from ..study.checked import Study
@@ -198,8 +199,9 @@ class Stopping:
 
     def _look(self, rows: list[Row]) -> list[Comparison]:
         with quietly():  # the report warns of the same
-            analysis = analyse(find_design(self._scores(rows), Request()), add_comparisons)
-        analysis.refuse_faults()
+            analysis = analyse(resolve(self._scores(rows), Request()), against_baseline=True)
+        if analysis.faults:
+            raise as_error(analysis.faults[0])
         if not (results := analysis.blocks[0].comparisons):
             raise InputError(
                 f"{self._study.path}: no two systems have '{self.rule['metric']}' at the baseline of the "
@@ -220,7 +222,7 @@ class Stopping:
             self.looks += [
                 {
                     "system": r.system,
-                    "runs": r.runs,
+                    "runs": len(r.pair.system.runs),
                     "difference": r.difference,
                     "ci": r.ci,
                     "decision": r.decision or "",

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...errors import InputError, suggest, warn
-from ...languages import fault
 from ...store.runs import file_state
+from ...text.languages import fault
 from ..adapters import STAGES
 from ..adapters.settings import Settings, Split
 from ..environments import Environment, resolve_environment

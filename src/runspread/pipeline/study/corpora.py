@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from ... import catalogue, named_sets
 from ...errors import InputError, warn
-from ...languages import Languages, unspaced
-from ...text import check_aligned, read_lines, read_references
-from ...wrapped import field_of, with_field
+from ...text import catalogue, named_sets
+from ...text.languages import Languages, unspaced
+from ...text.lines import check_aligned, read_lines, read_references
+from ...text.wrapped import field_of, with_field
 from ..waits import foretell
 from ..yaml_file import Key, YamlFile
 from . import schema

@@ -9,9 +9,9 @@ import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...locations import cache_dir
 from ...store.files import digest
 from ...store.runs import members
+from ...system.locations import cache_dir
 
 _CACHE_FROM_BYTES = 8_000_000  # anything smaller is quicker to read again
 

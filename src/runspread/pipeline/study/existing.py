@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...tables import patterns
-from ...text import read_lines
-from ...wrapped import field_of, with_field
+from ...text.lines import read_lines
+from ...text.wrapped import field_of, with_field
 from ..yaml_file import YamlFile
 
 KEY = ("data", "outputs")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import suggest
-from ...tables.visible import visible
+from ...text.visible import visible
 from ..yaml_file import Key, Plain, YamlFile, dotted
 from . import schema
 from .existing import KEY, ExistingOutputs

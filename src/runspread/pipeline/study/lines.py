@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, compress, islice
 from pathlib import Path
 
-from ...text import MAX_LINE_CHARACTERS, read_lines
+from ...text.lines import MAX_LINE_CHARACTERS, read_lines
 
 _HELD_BYTES = 2**20  # a file up to this size is read once and kept
 _BLOCK_BYTES = 2**20

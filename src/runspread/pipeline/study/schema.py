@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...errors import suggest
-from ...languages import TAG, Languages
+from ...text.languages import TAG, Languages
 from ..adapters import STAGES
 from ..validation import OneOrMore, Problem, Section
 

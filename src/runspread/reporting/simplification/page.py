@@ -15,7 +15,7 @@ from ...analysis.simplification.measures import FEATURES, SCORES, TRANSFORMATION
 from ...analysis.simplification.samples import disagreements, samples
 from ...analysis.simplification.systems import MeasuredOutput, Output, System, measure
 from ...errors import InputError
-from ...text import count
+from ...text.lines import count
 from . import charts
 
 _MOST_SENTENCES = 3_000

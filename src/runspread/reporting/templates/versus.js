@@ -15,7 +15,7 @@ if (byId("versus")) {
     const direct = block.duels[`${a} ${b}`];
     const found = direct ?? block.duels[`${b} ${a}`];
     if (!found) return null;
-    const [difference, low, high, p, winner, obstacle, widened] = found;
+    const [difference, low, high, p, winner, obstacle, widened, family] = found;
     const numbers = direct ? [difference, low, high] : [difference, high, low].map(negated);
     const interval = low ? `${signed(numbers[1])} to ${signed(numbers[2])}${widened ? " over all pairs" : ""}` : "";
     let verdict = p === null ? "no verdict" : "could be luck";
@@ -24,7 +24,7 @@ if (byId("versus")) {
       const way = block.neutral ? (block.sign > 0 ? "higher" : "lower") : "better";
       verdict = `${systems[winner]} is ${way}`;
     }
-    return { difference: signed(numbers[0]), interval, p, winner, obstacle, verdict };
+    return { difference: signed(numbers[0]), interval, p, winner, obstacle, verdict, family };
   }
 
   function sentence(block, a, b) {
@@ -33,7 +33,7 @@ if (byId("versus")) {
     const lacking = [a, b].find((one) => !(one in block.scores));
     if (lacking !== undefined) return [`${systems[lacking]} has no scores for ${block.name}.`];
     if (!duel) return ["This page has no test of these two. runspread compare gives one, or says why there is none."];
-    const corrected = block.pairs > 1 ? `, corrected for ${block.pairs} pairs` : "";
+    const corrected = duel.family > 1 ? `, corrected for ${duel.family} pairs` : "";
     const evidence = duel.interval && duel.p !== null
       ? ` (${block.confidence} interval ${duel.interval}, p\u00a0${duel.p.startsWith("<") ? "" : "=\u00a0"}${duel.p}${corrected})`
       : "";

@@ -69,7 +69,7 @@ def _read(log: Log) -> list[Evaluation]:
     return found
 
 
-def read_logs(logs: list[Log]) -> list[tuple[Log, Evaluation]]:
+def evaluations_in(logs: list[Log]) -> list[tuple[Log, Evaluation]]:
     """One bad log among others is named and left out."""
     found: list[tuple[Log, Evaluation]] = []
     faults = []

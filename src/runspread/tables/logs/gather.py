@@ -1,5 +1,6 @@
 """Many logs' evaluations as one table: who is one system, and what does not match."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
@@ -9,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import warn
-from ..scores import Scores, Segments
-from ..table import ROLES, Table, fold
+from ...text.vocabulary import HEADERS, plain_header
+from ..scores import Scores, Segments, Wanted
+from ..table import Table
 from .evaluation import Evaluation
-from .files import Log, read_logs
+from .files import Log, evaluations_in, find_logs
 
 
 def _grouped(
@@ -124,13 +126,14 @@ def _warn_of_mismatches(evaluations: list[Evaluation]) -> None:
 
 def _row(own: Evaluation, levels: dict[str, str], reruns: Counter[tuple[str, ...]]) -> dict[str, Any]:
     roles = {
-        role: [v for name, v in levels.items() if fold(name) in ROLES[role]] for role in ("system", "run")
+        role: [v for name, v in levels.items() if plain_header(name) in HEADERS[role]]
+        for role in ("system", "run")
     }
     task = levels.get("test_set") or levels.get("task") or own.task
     others = {
         n: v
         for n, v in levels.items()
-        if fold(n) not in (*ROLES["system"], *ROLES["run"], "task", "test_set")
+        if plain_header(n) not in (*HEADERS["system"], *HEADERS["run"], "task", "test_set")
     }
     system = ", ".join(roles["system"]) or own.model
     reruns[system, task, own.metric] += 1
@@ -147,14 +150,14 @@ def _row(own: Evaluation, levels: dict[str, str], reruns: Counter[tuple[str, ...
     )
 
 
-def gather(logs: list[Log], name: str) -> Scores:
-    found = read_logs(logs)
+def _gathered(logs: list[Log], name: str) -> Scores:
+    found = evaluations_in(logs)
     evaluations = [own for _, own in found]
-    given = {fold(field) for field in logs[0].levels}
-    if not given & set(ROLES["system"]):
-        for own in evaluations if given & set(ROLES["run"]) else ():
+    given = {plain_header(field) for field in logs[0].levels}
+    if not given & set(HEADERS["system"]):
+        for own in evaluations if given & set(HEADERS["run"]) else ():
             own.model = own.model or "all"
-        if not given & set(ROLES["run"]):
+        if not given & set(HEADERS["run"]):
             _name_models(evaluations)
     reruns: Counter[tuple[str, ...]] = Counter()
     frame = pd.DataFrame([_row(own, log.levels, reruns) for log, own in found])
@@ -165,7 +168,9 @@ def gather(logs: list[Log], name: str) -> Scores:
         .groupby(frame["system"])
         .nunique()
     )
-    trained = any(own.trained for own in evaluations) or bool(given & set(ROLES["run"]) and models.max() > 1)
+    trained = any(own.trained for own in evaluations) or bool(
+        given & set(HEADERS["run"]) and models.max() > 1
+    )
 
     def segments(row: int) -> Segments | None:
         items = evaluations[row].items
@@ -180,3 +185,13 @@ def gather(logs: list[Log], name: str) -> Scores:
         unit="items",
         groups=frozenset(own.task for own in evaluations if own.is_group),
     )
+
+
+def read_logs(given: object, wanted: Wanted) -> Scores | None:
+    """One JSON file whose own keys are named as columns is read as the table that it also is."""
+    if not isinstance(given, str | os.PathLike):
+        return None
+    is_table = wanted.names_columns and os.path.isfile(os.fspath(given)[:4096])
+    is_output = wanted.references is not None or any(name.startswith("column") for name in wanted.metrics)
+    logs = [] if is_table or is_output else find_logs(given)
+    return _gathered(logs, os.fspath(given)) if logs else None

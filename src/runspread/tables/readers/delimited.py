@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from operator import add
 
-from ... import text
 from ...errors import InputError
+from ...text.lines import MAX_LINE_CHARACTERS, StrPath, read_text
 from ..limits import MAX_BYTES, MAX_ROWS, check_limit
 from ..sheet import HEAD_ROWS, Row, frame_from_rows, header_position
 from ..table import Table
@@ -19,7 +19,7 @@ _DELIMITERS, _NO_DELIMITER = "\t;|,", "\x1f"
 
 
 def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), text.MAX_LINE_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     if delimiter == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(map(add, lines, repeat("\n")), delimiter=delimiter, skipinitialspace=True)
@@ -85,12 +85,12 @@ def _lines(content: str) -> Iterator[str]:
 
 def _short_lines(content: str, name: str) -> Iterator[list[str]]:
     for lines in _parts(content):
-        check_limit(name, max(map(len, lines)), text.MAX_LINE_CHARACTERS, "characters in a line")
+        check_limit(name, max(map(len, lines)), MAX_LINE_CHARACTERS, "characters in a line")
         yield lines
 
 
-def from_text(path: text.StrPath, name: str) -> Table:
-    content = text.read_text(path, MAX_BYTES)
+def from_text(path: StrPath, name: str) -> Table:
+    content = read_text(path, MAX_BYTES)
     if "\r" in content:  # a lone CR does end a row of a table
         content = content.replace("\r\n", "\n").replace("\r", "\n")
     check_limit(name, content.count("\n") - 1, MAX_ROWS, "rows")

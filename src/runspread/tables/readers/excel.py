@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError, warn
-from ...numerals import is_number
+from ...text.numerals import is_number
 from ..cells import label
 from ..limits import MAX_WORKBOOK_BYTES, check_limit, check_shape
 from ..sheet import HEAD_ROWS, Row, frame_from_rows

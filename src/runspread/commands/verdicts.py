@@ -1,0 +1,270 @@
+"""The public functions that give verdicts. They take the same options, which `Request` describes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..analysis.core import analyse
+from ..analysis.notes import Note, Noted
+from ..analysis.planning import add_plans, add_summaries
+from ..analysis.results import Analysis
+from ..design.design import Design
+from ..design.request import Names, Request, Source, Where
+from ..design.resolver import resolve
+from ..design.selection import load
+from ..design.systems import find_baseline
+from ..errors import AmbiguityError, InputError, Offer, flags
+from ..reporting import records, screens
+from ..reporting.records import Record
+from ..reporting.words.lacks import as_error
+from ..reporting.words.notes import warn_of
+from ..text.inputs import Text, Texts
+from ..text.lines import StrPath
+from .current import check_current
+
+
+class Records(list[Record]):
+    """A list of plain records, which also knows how the terminal shows them."""
+
+    def __init__(self, rows: Iterable[Record], screen: Callable[[], str]) -> None:
+        super().__init__(rows)
+        self.screen = screen
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def _design(table: Source, request: Request) -> Design:
+    check_current(table, for_gate=request.require is not None)
+    return resolve(load(table, request, keep_dev=True), request)
+
+
+def _checked(analysis: Analysis) -> Analysis:
+    if analysis.faults:
+        raise as_error(analysis.faults[0])
+    warn_of(analysis.notes)
+    return analysis
+
+
+def _refuse_gate_without_direction(analysis: Analysis) -> None:
+    unknown = list(dict.fromkeys(block.metric for block in analysis.blocks if block.higher_is_better is None))
+    if analysis.design.request.require in (None, "equivalent") or not unknown:
+        return
+    offers = [
+        Offer("If higher is better", ["--higher-is-better"]),
+        Offer("If lower is better", ["--lower-is-better"]),
+    ]
+    metrics = list(dict.fromkeys(block.metric for block in analysis.blocks))
+    if len(metrics) > 1:
+        known = [name for name in metrics if name not in unknown and not analysis.design.request.metric]
+        offers = [
+            Offer(
+                meaning,
+                flags("--metric", [*known, *(f"{name}:higher-is-better={value}" for name in unknown)]),
+            )
+            for meaning, value in (("If higher is better", "true"), ("If lower is better", "false"))
+        ]
+    raise AmbiguityError(
+        f"--require needs to know which way is better, and nothing says so for {', '.join(unknown)}.", offers
+    )
+
+
+def _nothing_to_compare(design: Design) -> InputError:
+    cause = f"{design.compared.table.name}: there is no system with scores to set against {design.baseline}"
+    return InputError(f"{cause} on the same {' and '.join(design.apart)}." if design.apart else f"{cause}.")
+
+
+def compare(
+    table: Source,
+    *,
+    baseline: str | None = None,
+    system: Names = None,
+    run: Names = None,
+    item: str | None = None,
+    score: str | None = None,
+    by: Names = None,
+    factor: Names = None,
+    claim: str = "new-items",
+    paired: bool = False,
+    fixed: bool | Names = None,
+    document: Text | None = None,
+    fold: str | None = None,
+    shared: Names = None,
+    over: str | None = None,
+    collapsed: float | None = None,
+    higher_is_better: bool = False,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    dev: Any = None,
+    margin: float | None = None,
+    test: str = "auto",
+    depends_on: Names = None,
+    correction: str = "holm",
+    require: str | None = None,
+    max_runs: int | None = None,
+    where: Where = None,
+    wide: str | None = None,
+    metric: Names = None,
+    source: Text | None = None,
+    references: Texts | None = None,
+    test_set: str | None = None,
+) -> Records:
+    """One record for each system against the baseline, for each metric and test set.
+
+    ``difference`` is the system's mean less the baseline's, and ``ci`` its interval. ``p`` is corrected for
+    the number of comparisons, and is None where no verdict is possible. ``verdict`` says it in a sentence.
+    ``table`` is a study, a pattern of output files, or a table: a path, a DataFrame or a list of dicts.
+    docs/statistics.md describes the other keys and the options, and docs/tables.md the ways to choose rows.
+    """
+    design = _design(table, Request.of(locals()))
+    if design.baseline is None:
+        find_baseline(design.compared, design.system, None)  # which says what is missing
+    analysis = _checked(analyse(design, against_baseline=True))
+    if not analysis.comparisons:
+        raise _nothing_to_compare(design)
+    _refuse_gate_without_direction(analysis)
+    return Records(records.comparison_records(analysis), lambda: screens.comparison_screen(analysis))
+
+
+def leaderboard(
+    table: Source,
+    *,
+    system: Names = None,
+    run: Names = None,
+    item: str | None = None,
+    score: str | None = None,
+    by: Names = None,
+    factor: Names = None,
+    claim: str = "new-items",
+    paired: bool = False,
+    fixed: bool | Names = None,
+    document: Text | None = None,
+    fold: str | None = None,
+    shared: Names = None,
+    over: str | None = None,
+    collapsed: float | None = None,
+    higher_is_better: bool = False,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    where: Where = None,
+    wide: str | None = None,
+    metric: Names = None,
+    source: Text | None = None,
+    references: Texts | None = None,
+    test_set: str | None = None,
+) -> Records:
+    """One record for each system, best first within each metric and test set.
+
+    ``ci`` is the interval of its ``mean``. ``beats`` names the systems that it is better than, after Holm's
+    correction over all pairs, and ``rank`` is the best and the worst rank that this leaves it. Where every
+    system has one run, they are taken as fixed. The options are those of ``compare``.
+    """
+    design = _design(table, Request.of(locals()))
+    analysis = analyse(replace(design, baseline=None), all_pairs=True)
+    samples = (sample for block in analysis.blocks for sample in block.samples.values())
+    if single := dict.fromkeys(sample.name for sample in samples if sample.unreplicated):
+        analysis.notes.append(Note(Noted.SINGLE_RUNS, tuple(single)))
+    return Records(records.standing_records(_checked(analysis)), lambda: screens.leaderboard_screen(analysis))
+
+
+def power(
+    table: Source,
+    *,
+    difference: float | None = None,
+    power: float = 0.8,
+    baseline: str | None = None,
+    system: Names = None,
+    run: Names = None,
+    item: str | None = None,
+    score: str | None = None,
+    by: Names = None,
+    factor: Names = None,
+    claim: str = "new-items",
+    paired: bool = False,
+    fixed: bool | Names = None,
+    document: Text | None = None,
+    fold: str | None = None,
+    shared: Names = None,
+    over: str | None = None,
+    collapsed: float | None = None,
+    higher_is_better: bool = False,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    dev: Any = None,
+    margin: float | None = None,
+    where: Where = None,
+    wide: str | None = None,
+    metric: Names = None,
+    source: Text | None = None,
+    references: Texts | None = None,
+    test_set: str | None = None,
+) -> Records:
+    """For each system: the difference that its runs can detect, the runs that ``difference`` needs to be
+    found with the chance ``power``, and ``expected_best``, the expected best score of 1, 2, ... runs.
+
+    A system is planned against the baseline, for the test that ``compare`` would use. The baseline itself,
+    and every system if there is none, is planned against an equally variable system on this test set.
+    """
+    request = Request.of(locals())
+    if power <= alpha:
+        raise InputError("--power must be above --alpha, which is the chance of finding what is not there.")
+    analysis = _checked(analyse(_design(table, request), against_baseline=True))
+    add_summaries(analysis)
+    add_plans(analysis)
+    return Records(records.plan_records(analysis), lambda: screens.power_screen(analysis))
+
+
+def report(
+    table: Source,
+    *,
+    output: StrPath = "report.html",
+    paper: StrPath | None = None,
+    overwrite: bool = False,
+    hours: float | None = None,
+    watts: float | None = None,
+    carbon_intensity: float | None = None,
+    baseline: str | None = None,
+    system: Names = None,
+    run: Names = None,
+    item: str | None = None,
+    score: str | None = None,
+    by: Names = None,
+    factor: Names = None,
+    claim: str = "new-items",
+    paired: bool = False,
+    fixed: bool | Names = None,
+    document: Text | None = None,
+    fold: str | None = None,
+    shared: Names = None,
+    over: str | None = None,
+    collapsed: float | None = None,
+    higher_is_better: bool = False,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    dev: Any = None,
+    margin: float | None = None,
+    depends_on: Names = None,
+    difference: float | None = None,
+    max_runs: int | None = None,
+    where: Where = None,
+    wide: str | None = None,
+    metric: Names = None,
+    source: Text | None = None,
+    references: Texts | None = None,
+    test_set: str | None = None,
+) -> Path:
+    """Write one self-contained HTML file, and return its path. The options are those of ``compare``.
+
+    Args:
+        paper: a folder for the tables, figures, methods paragraph, checklist and appendix, as files.
+        overwrite: also replace files that runspread did not write, or that were edited since.
+        hours, watts, carbon_intensity: for the emissions, in place of what the runs recorded. The intensity
+            is in kg CO2e per kWh.
+    """
+    request = Request.of(locals())
+    from ..reporting.emissions import Overrides  # the page is slow to load, and the others need none
+    from .report_files import write_report
+
+    write_report(table, request, Path(output), paper, overwrite, Overrides(hours, watts, carbon_intensity))
+    return Path(output)

@@ -1,0 +1,216 @@
+"""A design's rows as each system's runs × items, for one metric on one test set."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..metrics import Metric
+from ..stats.arrays import means
+from ..stats.levels import first_rows
+from ..stats.odd_runs import without_collapsed, without_copies
+from ..stats.samples import Losses, Reported, RunAxis, Sample
+from ..tables.rows import codes_of, positions_by_code, split, system_label
+from ..tables.scores import Scores
+from ..tables.table import Table
+from .axes import FOLD, Axis
+from .cells import Cells, cells_of
+from .design import Design
+from .dev import DevScores, dev_scores, run_levels, without_dev
+from .directions import Direction, direction_of
+from .headers import known_metric
+from .likeness import refuse_other_tasks, refuse_two_scales
+
+_MAX_CELLS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """The rows of one test set, metric and level of --by."""
+
+    design: Design
+    scores: Scores
+    levels: dict[str, str]
+    dev: DevScores | None = None
+
+    @property
+    def table(self) -> Table:
+        return self.scores.table
+
+    def text(self, column: str | None, row: int = 0) -> str | None:
+        """What a column says of the whole panel, or of one of its rows."""
+        if column is None or column in (self.design.columns.score, self.design.over):
+            return None
+        codes, names = self.table.levels(column)
+        return names[codes[row]]
+
+    @cached_property
+    def _scored_row(self) -> int:
+        return int(np.argmax(~np.isnan(self.table.numbers(self.design.columns.score))))
+
+    @cached_property
+    def metric_name(self) -> str | None:
+        return self.text(self.design.columns.metric)
+
+    @cached_property
+    def test_set(self) -> str | None:
+        return self.text(self.design.columns.test_set)
+
+    @cached_property
+    def signature(self) -> str | None:
+        return self.text(self.design.columns.signature, self._scored_row)
+
+    def metric(self, row: int | None = None) -> Metric | None:
+        columns, row = self.design.columns, self._scored_row if row is None else row
+        names = (
+            self.text(columns.signature, row),
+            self.text(columns.metric, row),
+            columns.score.rpartition(".")[2],
+        )
+        return known_metric(*names)
+
+    @cached_property
+    def direction(self) -> Direction:
+        request, name = self.design.request, self.metric_name or self.design.columns.score
+        in_column = (self.text(self.design.columns.direction, self._scored_row) or "").lower()
+        if name in self.scores.directions:
+            return Direction(self.scores.directions[name], True)
+        if request.higher_is_better or request.lower_is_better:
+            return Direction(request.higher_is_better, True)
+        if in_column in ("true", "false"):
+            return Direction(in_column == "true", True)
+        return direction_of(name, self.metric())
+
+    @cached_property
+    def cells(self) -> Cells:
+        return cells_of(self.scores, self.design, self.metric_name or self.design.columns.score, self.metric)
+
+    @cached_property
+    def steps(self) -> list[str]:
+        """The steps at which the runs end."""
+        return self.table.levels(self.design.step).take(self.cells.rows).names if self.design.step else []
+
+    def _run_axis(self, axis: Axis, first: np.ndarray) -> RunAxis:
+        """`first` has a row of each run."""
+        assert axis.kind.pairing is not None
+        columns = [
+            np.array(names, dtype=object)[codes[first]]
+            for codes, names in map(self.table.levels, axis.columns)
+        ]
+        labels = np.array(
+            ["\x1f".join(own) for own in zip(*columns, strict=True)] or [""] * len(first), dtype=object
+        )
+        held_out = None
+        if axis.kind is FOLD:
+            repeats = columns[1] if len(columns) > 1 else np.zeros(len(first))
+            held_out = self.scores.test_share or 1 / int(
+                pd.Series(columns[0]).groupby(repeats).nunique().max()
+            )
+        return RunAxis(axis.name, labels, axis.kind.pairing, held_out)
+
+    def _reported(self, rows: np.ndarray) -> Reported:
+        """The variance of a system's mean over its tasks, and their items. Reruns do not lower it, and a
+        score of all or none may still be wrong by 3 items."""
+        table, columns = self.table.take(rows), self.design.columns
+        assert columns.stderr and columns.count
+        task = codes_of(table, list(filter(None, [self.design.over])))
+        errors, counts, size = table.numbers(columns.stderr), table.numbers(columns.count), task.max() + 1
+        errors = np.where((errors == 0) & np.isin(table.numbers(columns.score), (0, 1)), 1.5 / counts, errors)
+        return Reported(
+            float(means(task, errors**2, size).sum() / size**2), int(np.nansum(means(task, counts, size)))
+        )
+
+    @cached_property
+    def _runs(self) -> tuple[np.ndarray, list[str]]:
+        return run_levels(self.table, self.design)
+
+    def _sample(self, name: str, positions: np.ndarray, chosen: np.ndarray) -> Sample:
+        """`positions` are the system's rows, and `chosen` its cells."""
+        table, cells, count = self.table, self.cells, self.cells.item_set.count
+        rows, (run_of_row, run_names) = cells.rows[chosen], self._runs
+        codes, used = pd.factorize(run_of_row[rows])
+        runs, first = [run_names[code] for code in used], rows[first_rows(codes)]
+        if len(runs) * count > _MAX_CELLS:
+            raise InputError(f"{table.name}: {len(runs):,} runs of {count:,} items. Check --run and --item.")
+        places = codes if cells.items is None else codes * count + cells.items[chosen]
+
+        def grid(values: np.ndarray) -> np.ndarray:
+            return means(places, values, len(runs) * count).reshape(len(runs), count)
+
+        scores, model, cut_off = grid(cells.values[chosen]), self.design.columns.model, self.scores.cut_off
+        return Sample(
+            name,
+            runs,
+            cells.item_set.scores(scores),
+            items=None if cells.items is None else scores,
+            axes=tuple(self._run_axis(axis, first) for axis in self.design.run_axes),
+            item_set=cells.item_set,
+            fixed=name in self.design.fixed,
+            models=tuple(table.levels(model).take(first).text()) if model and self.scores.is_study else (),
+            dev=None if self.dev is None else np.array([self.dev.get((name, run), np.nan) for run in runs]),
+            losses=Losses(
+                failed=len(pd.unique(run_of_row[positions])) - len(runs),
+                cut_off=sum(cut_off.get(row, 0) for row in table.frame.index[positions]) if cut_off else 0,
+            ),
+            reported=self._reported(np.unique(rows)) if cells.totals else None,
+            rescore=(lambda groups: grid(cells.regrouped(chosen, groups))) if cells.corpora else None,
+        )
+
+    def samples_by(self, columns: list[str]) -> Iterator[tuple[dict[str, str], Sample]]:
+        """A sample for each combination of these columns' levels that has a score."""
+        groups = list(split(self.table, columns))
+        cells_of_group = positions_by_code(codes_of(self.table, columns)[self.cells.rows])
+        worst = self.design.request.collapsed
+        for (levels, positions), chosen in zip(groups, cells_of_group, strict=False):
+            if len(chosen):
+                name = system_label({column: levels[column] for column in self.design.system})
+                sample = self._sample(name, positions, chosen)
+                yield (
+                    levels,
+                    sample if worst is None else without_collapsed(sample, worst, self.direction.sign),
+                )
+
+    @cached_property
+    def samples(self) -> dict[str, Sample]:
+        """Each system that has a score."""
+        refuse_other_tasks(self.table, self.design)
+        samples = [sample for _, sample in self.samples_by(self.design.system)]
+        if not self.scores.made_here:
+            samples = [without_copies(sample, samples) for sample in samples]
+        scored_here = known_metric(self.signature)
+        if not (scored_here and scored_here.reads_text) and self.design.request.collapsed is None:
+            refuse_two_scales(self.table, samples, self.direction.sign)
+        return {sample.name: sample for sample in samples}
+
+    @cached_property
+    def _rows_without_score(self) -> dict[str, int]:
+        empty = np.isnan(self.table.numbers(self.design.columns.score))
+        systems = split(self.table, self.design.system) if empty.any() else ()
+        return {system_label(levels): int(empty[rows].sum()) for levels, rows in systems}
+
+    def missing(self, *systems: str) -> int:
+        """How many of these systems' rows have no score."""
+        return sum(self._rows_without_score.get(name, 0) for name in systems)
+
+    def settings(self, column: str) -> dict[str, dict[str, Sample]]:
+        """Each system's sample at each level of a setting."""
+        by_system: dict[str, dict[str, Sample]] = {}
+        for levels, sample in self.samples_by([*self.design.system, column]):
+            by_system.setdefault(sample.name, {})[levels[column]] = sample
+        return by_system
+
+
+def panels(design: Design) -> Iterator[Panel]:
+    table, held_out = without_dev(design)
+    if np.isnan(table.numbers(design.columns.score)).all():
+        raise InputError(
+            f"{table.name}: the column '{design.columns.score}' holds no scores. Name another with --score."
+        )
+    for levels, rows in split(table, design.apart):
+        part = table if len(rows) == len(table) else table.take(rows)
+        yield Panel(
+            design, replace(design.compared, table=part), levels, dev_scores(part, design, levels, held_out)
+        )

@@ -1,0 +1,1 @@
+"""Metrics that count what an output shares with its references."""

@@ -1,0 +1,1 @@
+"""Metrics for rewriting a text into a simpler one."""

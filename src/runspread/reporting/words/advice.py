@@ -1,0 +1,63 @@
+"""A plan in a sentence."""
+
+from ...analysis.results import Plan
+from ...design.request import Request
+from ...stats.planning import MAX_GROWTH, MAX_RUNS
+from ..numbers import decimals
+
+TWIN = "an equally variable system"
+
+
+def _ways(plan: Plan) -> list[str]:
+    """How much more of each thing would do by itself."""
+    ways, shared = [], " and ".join(plan.shared)
+    if plan.runs_needed:
+        runs = f"{plan.runs_needed} runs of {plan.varying[0] if len(plan.varying) == 1 else 'each'}"
+        ways.append(f"{runs} for each {shared}" if shared else runs)
+    if plan.tasks_needed:
+        ways.append(f"{plan.tasks_needed} tasks")
+    if plan.documents_needed:
+        ways.append(f"{plan.items_needed:,} items in {plan.documents_needed:,} documents")
+    elif plan.items_needed:
+        ways.append(f"{plan.items_needed:,} items")
+    if plan.levels_needed:
+        ways.append(f"{plan.levels_needed} levels of {shared}")
+    return ways
+
+
+def _needs(plan: Plan) -> str:
+    if ways := " or ".join(_ways(plan)):
+        return f"{ways}, as no number of runs is enough" if plan.varying and not plan.runs_needed else ways
+    if plan.only_runs:
+        return f"more than {MAX_RUNS:,} runs of each"
+    if not (plan.varying or plan.shared or plan.times_everything):
+        return "more data"
+    amount = f"about {plan.times_everything:,}" if plan.times_everything else f"over {MAX_GROWTH:,}"
+    return f"{amount} times as much of all that is sampled, as more of one thing is not enough"
+
+
+def advice(plan: Plan, request: Request) -> str:
+    if plan.needs_a_rival:
+        return f"{plan.system} has a plan only against another system."
+    if plan.detectable is None:
+        return (
+            f"No plan for {plan.system}: that needs two runs of each, or --fixed, and a difference "
+            "that varies."
+        )
+    said = (
+        f"For {plan.system} against {plan.baseline or TWIN}, with {request.power:.0%} power, the present "
+        f"experiment detects a difference of {plan.detectable:.{decimals(plan.detectable)}f}"
+    )
+    if plan.difference is not None:
+        said += f"; one of {plan.difference:.{decimals(plan.difference)}f} needs {_needs(plan)}"
+    said += "."
+    if request.margin and plan.varying:
+        cost = f"{plan.runs_for_equivalence} runs" if plan.runs_for_equivalence else "more test data"
+        said += f" Showing equal systems to be within ±{request.margin:g} needs {cost}."
+    if plan.comparisons > 1:
+        alpha = request.alpha / plan.comparisons
+        said += (
+            f" That is for this comparison alone: for {plan.comparisons} at once, plan with --alpha "
+            f"{alpha:.2g}."
+        )
+    return said

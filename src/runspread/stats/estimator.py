@@ -1,0 +1,111 @@
+"""The one estimator: a weighted sum of systems' means, with a variance that counts every sampled axis."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from . import folds
+from .estimates import Estimate, Square, combined
+from .items import ItemFit
+from .samples import Sample
+from .terms import ITEMS, Analysed, Term, analysed
+
+ONLY_ITEMS = frozenset([ITEMS])
+_MANY = 1e6  # degrees of freedom, for a reported standard error of unknown size
+
+
+class Part(NamedTuple):
+    """One sample in a weighted sum. All parts of a sum have the same items."""
+
+    weight: float
+    sample: Sample
+    trainings: Hashable
+    """Parts with the same value are the same trained models, and so share their seeds."""
+
+
+def _analysed(sample: Sample, new_items: bool, fit: ItemFit | None) -> Analysed:
+    if fit:
+        return analysed(sample, new_items, fit)
+    if sample.folds:
+        return sample.once("terms", lambda: folds.analysed_over_folds(sample))
+    return sample.once(("terms", new_items), lambda: analysed(sample, new_items and not sample.reported))
+
+
+def _squares(parts: Sequence[Part], analyses: Sequence[Analysed]) -> list[Square]:
+    """Terms of the same axes and levels are shared: they are added before they are squared."""
+    groups: dict[Hashable, list[tuple[int, Term]]] = {}
+    for side, (part, analysis) in enumerate(zip(parts, analyses, strict=True)):
+        for term in analysis.terms:
+            key = (term.axes, term.levels, part.trainings if term.has_seed else None)
+            groups.setdefault(key, []).append((side, term))
+    squares = []
+    for (side, first), *others in groups.values():
+        if not others:
+            squares.append(Square(first.axes, (side,), parts[side].weight ** 2 * first.mean_square, first.df))
+            continue
+        deviations, sides, df = parts[side].weight * first.deviations, [side], first.df
+        for other_side, term in others:
+            deviations += parts[other_side].weight * term.deviations
+            sides.append(other_side)
+            df = min(df, term.df)
+        squares.append(Square(first.axes, tuple(sides), float(np.vdot(deviations, deviations)), df))
+    return squares
+
+
+def _reported_squares(parts: Sequence[Part]) -> list[Square]:
+    """Systems tend to fail on the same items, so to take them as independent is on the safe side."""
+    squares = []
+    for side, part in enumerate(parts):
+        variance, items = part.sample.reported or (math.nan, 0)
+        squares.append(
+            Square(ONLY_ITEMS, (side,), part.weight**2 * variance, max(items - 1, 1) if items else _MANY)
+        )
+    return squares
+
+
+def _where_runs_agree(sample: Sample, squares: list[Square], rounding: float) -> list[Square]:
+    """For fixed systems, and for runs whose differences agree on every item. That can be chance where scores
+    take few values. Elsewhere such runs are copies, and say nothing of new ones."""
+    item_set = sample.item_set
+    over_items = [square for square in squares if square.axes == ONLY_ITEMS]
+    if not item_set.values and len(over_items) < len(squares):
+        return []
+    if over_items[0].variance <= rounding**2 and item_set.top and item_set.values == 2:
+        # What none of n items shows may still hold for 3 in n.
+        weights = item_set.fit.weights
+        return [over_items[0]._replace(variance=(1.5 * item_set.top * float(weights @ weights)) ** 2)]
+    return over_items
+
+
+def estimate(parts: Sequence[Part], new_items: bool, covariate: np.ndarray | None = None) -> Estimate:
+    """The weighted sum of the samples' means, or of their slopes on a covariate of the items.
+
+    Without `new_items` the test set is held, and only the runs are sampled.
+    """
+    first = parts[0].sample
+    fit = None if covariate is None else ItemFit(first.item_set, covariate)
+    analyses = [_analysed(part.sample, new_items, fit) for part in parts]
+    value = sum(part.weight * analysis.value for part, analysis in zip(parts, analyses, strict=True))
+    rounding = max(analysis.rounding for analysis in analyses)
+    if any(part.sample.unreplicated or part.sample.losses.all_collapsed for part in parts):
+        return Estimate(value)
+    if first.reported and new_items:
+        squares = _reported_squares(parts)
+        known = not any(math.isnan(square.variance) for square in squares)
+        return combined(value, squares) if known else Estimate(value)
+    if not folds.has_enough_units(first) if first.folds else _lacks_units(first, new_items, fit):
+        return Estimate(value)
+    squares = _squares(parts, analyses)
+    if first.folds:
+        return combined(value, folds.with_overlap(squares, first), rounding)
+    if new_items and first.items is not None:
+        over_runs = sum(square.variance for square in squares if square.axes != ONLY_ITEMS)
+        if over_runs <= rounding**2:
+            squares = _where_runs_agree(first, squares, rounding)
+    return combined(value, squares, rounding)
+
+
+def _lacks_units(sample: Sample, new_items: bool, fit: ItemFit | None) -> bool:
+    return new_items and sample.items is not None and not (fit or sample.item_set.fit).usable

@@ -1,0 +1,1 @@
+"""From bytes to lines and records; numbers, header names, languages and public data."""
