@@ -122,7 +122,7 @@ def sentences():
 
 @pytest.fixture(scope="session")
 def plain(write, sentences):
-    return write(sentences, run="seed", with_paper=True)
+    return write(sentences, baseline="base", run="seed", with_paper=True)
 
 
 @pytest.fixture(scope="session")

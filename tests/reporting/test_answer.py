@@ -62,7 +62,7 @@ def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
         ([[10], [30]], "bleu", "No verdict. Untested against s0: one run of s1 and of s0 cannot tell"),
         ([[1, 2, 1.5], [30, 31, 30.5], [9]], "bleu", "In part: it beats s0."),
         ([[1, 2, 1.5], [8, 9, 8.4]], "compression-ratio", "s1 is highest."),
-        ([[1, 2, 1.5], [8, 9, 8.4]], "cost", "so higher is taken as better"),
+        ([[1, 2, 1.5], [8, 9, 8.4]], "cost", "so no system is called best"),
         ([[1, 2, 4], [1, 2, 4]], "bleu", "s0 and s1 share the best mean."),
         ([[1, 2, 4], [1, 2, 4]], "bleu", "It ties with s1, score for score."),
     ],

@@ -76,10 +76,12 @@ def test_shares_plans_and_dependences_are_those_of_rank_power_and_compare(plain,
     for row, entry in zip(plain.tables["shares"][0][1:], ranking, strict=True):
         assert row[0] == entry["factor"]
         assert_rounded(numbers(" ".join(row[2:4])), [entry["sd"], 100 * entry["share"]])
-    # Three systems make three pairs.
+    # The best system's pair with the baseline is one of two, and its other pair one of all three.
     plans = {
-        plan["system"]: plan
-        for plan in runspread.power(sentences, run="seed", baseline="tuned", alpha=0.05 / 3)
+        name: plan
+        for name, family in (("base", 2), ("big", 3))
+        for plan in runspread.power(sentences, run="seed", baseline="tuned", alpha=0.05 / family)
+        if plan["system"] == name
     }
     shown = [row for row in plain.tables["plans"][0] if row[0] == "tuned"]
     assert_rounded([row[4] for row in shown], [plans[row[1]]["detectable"] for row in shown])

@@ -88,7 +88,7 @@ def test_the_default_agrees_with_lmertest(expected):
         ]  # fitted to all three systems at once
         assert (ours["test"], ours["missing"] > 0) == ("runs-and-items", True)
         assert ours["difference"] == approx(theirs["estimate"], abs=theirs["se"] / 4)
-        assert np.ptp(ours["ci"]) / 2 >= 0.95 * stats.t.ppf(0.975, theirs["df"]) * theirs["se"]
+        assert np.ptp(ours["ci"]) / 2 >= 0.95 * stats.t.ppf(0.975, theirs["satterthwaite_df"]) * theirs["se"]
 
 
 def test_the_item_only_test_equals_lme4s_and_warns(expected):

@@ -73,7 +73,7 @@ def test_a_far_cell_leaves_the_table_as_it_is(tmp_path, change):
 OVERSIZED = {
     "bytes": (lambda: gzip.compress(b"aaaaaaaaaa,1,10\n" * 2**19) * 275, "536,870,912 bytes"),
     "rows": (lambda: gzip.compress(b"a,1\n" * 2**20) * 11, "10,000,000 rows"),
-    "columns": (lambda: (b"a," * 60_000 + b"\n") * 3, "50,000 columns"),
+    "columns": (lambda: (b"a," * 60_000 + b"\n") * 3, "20,000 columns"),
     "a key for each row": (lambda: "".join(f'{{"k{i}": 1}}\n' for i in range(9000)).encode(), "cells"),
     "json values": (lambda: gzip.compress(b"[" + b"{}," * 6_000_000 + b"{}]"), "values in JSON"),
     "deep objects": (lambda: b'{"a":' * 900 + b"1" + b"}" * 900, "levels deep"),

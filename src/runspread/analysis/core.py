@@ -52,10 +52,9 @@ def _take_single_runs_as_fixed(block: Block) -> None:
     """A ranking of one output each is a ranking of those models. Not so where the input shows trainings."""
     single = [sample for sample in block.samples.values() if sample.unreplicated]
     lost_runs = any(s.losses.failed or s.losses.copies or s.losses.collapsed for s in single)
-    are_trainings = block.design.everything.made_here or block.design.step
     if (
         single
-        and not (lost_runs or are_trainings)
+        and not (lost_runs or block.design.shows_trainings)
         and all(s.fixed or s.unreplicated for s in block.samples.values())
     ):
         block.samples = {name: replace(sample, fixed=True) for name, sample in block.samples.items()}

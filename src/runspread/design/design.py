@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ..tables.rows import split, system_label
 from ..tables.scores import Scores
 from .axes import DOCUMENT, FOLD, ITEM, SEED, SETTING, STEP, TASK, Axis, Kind
@@ -124,6 +126,23 @@ class Design:
     def systems(self) -> dict[str, dict[str, str]]:
         """Each system's name, with its level of each column that names it."""
         return {system_label(levels): levels for levels, _ in split(self.compared.table, self.system)}
+
+    @cached_property
+    def with_distinct_runs(self) -> frozenset[str]:
+        """The systems whose runs all score differently on some metric, and so are no copies on any."""
+        table, names = self.compared.table, set()
+        scores = table.numbers(self.columns.score)
+        for levels, rows in split(table, [*self.system, *self.apart]) if self.columns.metric else ():
+            if len(np.unique(scores[rows])) == len(rows) > 1:
+                names.add(system_label({column: levels[column] for column in self.system}))
+        return frozenset(names)
+
+    @property
+    def shows_trainings(self) -> bool:
+        """Whether the input says that its systems were trained, and so could have come out otherwise."""
+        return (
+            self.everything.made_here or bool(self.step) or any("seed" in name.lower() for name in self.run)
+        )
 
     def levels_of(self, system: str | None) -> dict[str, str]:
         return self.systems.get(system or "", {})

@@ -65,7 +65,7 @@ class Draft:
         """The columns that have no role yet."""
         taken = {*self.keys, *self.reserved, self.columns.score, self.columns.signature, self.columns.stats}
         columns = self.table.columns if self.scores.is_table else self.scores.factor_names
-        return [column for column in columns if column not in taken and self.table.columns.count(column) == 1]
+        return [column for column in columns if column not in taken and self.table.has_one(column)]
 
     def spare_of_kind(self, kind: Kind) -> list[str]:
         return [column for column in self.spare if kind_of(column) is kind]

@@ -179,7 +179,10 @@ class Panel:
         refuse_other_tasks(self.table, self.design)
         samples = [sample for _, sample in self.samples_by(self.design.system)]
         if not self.scores.made_here:
-            samples = [without_copies(sample, samples) for sample in samples]
+            distinct = self.design.with_distinct_runs if self.cells.items is None else ()
+            samples = [
+                sample if sample.name in distinct else without_copies(sample, samples) for sample in samples
+            ]
         scored_here = known_metric(self.signature)
         if not (scored_here and scored_here.reads_text) and self.design.request.collapsed is None:
             refuse_two_scales(self.table, samples, self.direction.sign)

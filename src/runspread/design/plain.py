@@ -85,7 +85,7 @@ def _counted_once(table: Table, columns: Columns, groups: list[str]) -> Table:
     bare = unlabelled(table, [run]) & ~np.isnan(table.numbers(columns.score))
     if not bare.all():
         refuse_unlabelled(table, run, bare)
-    labels = [c for c in table.columns if table.columns.count(c) == 1 and not c.startswith("Unnamed")]
+    labels = [c for c in table.columns if table.has_one(c) and not c.startswith("Unnamed")]
     _, first = np.unique(codes_of(table, labels), return_index=True)
     if len(first) < len(table):
         warn(f"{table.name}: rows that repeat another exactly count once: {len(table) - len(first):,}.")

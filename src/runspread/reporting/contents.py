@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..analysis.evidence import Evidence
+from ..analysis.notes import Noted
 from ..analysis.overview import Overview
 from ..analysis.results import Block
 from ..analysis.tuning import Search
@@ -75,7 +76,9 @@ class Report:
         listing = list_scores(design, self.study, files)
         rows = [(levels, score, own, self.for_others(origin)) for levels, score, own, origin in listing.rows]
         self.listing = replace(listing, rows=rows)
-        self.notes += dict.fromkeys(map(worded, analysis.notes))
+        self.notes += dict.fromkeys(
+            worded(note) for note in analysis.notes if note.kind is not Noted.TAKEN_AS_FIXED
+        )
         with noting(self.notes):
             self.pictures = draw(blocks, design, self.names)
         of_labels = all(block.known and block.known.of_labels for block in blocks)

@@ -36,7 +36,7 @@ def _duel(block: Block, duel: Comparison, order: dict[str, int]) -> list[Any]:
     winner = None if duel.winner is None else order[duel.winner]
     state = "same" if duel.identical else obstacle(duel.pair)
     shown = [number(value, places) for value in (duel.difference, *duel.shown_ci)]
-    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, int(duel.widened), duel.family]
+    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, int(duel.widened)]
 
 
 def _explained(
@@ -81,6 +81,10 @@ def versus(
             "sign": block.question.sign,
             "neutral": block.higher_is_better is None,
             "confidence": confidence(block),
+            "pairs": max((duel.family for duel in duels), default=0),
+            "baseline": [order[block.comparisons[0].baseline], block.comparisons[0].family]
+            if block.comparisons
+            else None,
             "order": [order[standing.system] for standing in block.standings],
             "scores": {order[name]: mean_and_sd(block, name) for name in block.systems},
             "duels": {

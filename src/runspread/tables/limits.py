@@ -4,7 +4,7 @@ from ..errors import InputError
 
 MAX_BYTES = 512 * 2**20
 MAX_ROWS = 10_000_000
-MAX_COLUMNS = 50_000
+MAX_COLUMNS = 20_000
 MAX_CELLS = 40_000_000
 # These formats take several times as long for each cell as CSV does.
 MAX_JSON_VALUES = 10_000_000

@@ -166,7 +166,7 @@ def without_summaries(table: Table) -> Table:
         column
         for column, values in zip(table.columns, tail.T, strict=True)
         if any(isinstance(value, str) and SUMMARY.fullmatch(value.strip()) for value in values)
-        and table.columns.count(column) == 1
+        and table.has_one(column)
     ]
     if not marked:
         return table

@@ -39,16 +39,26 @@ class Table:
     def columns(self) -> list[str]:
         return self.frame.columns.tolist()
 
+    @cached_property
+    def _spellings(self) -> list[dict[str, list[str]]]:
+        """The columns by their names: as written, plain, and plain without a tracker's prefix."""
+        indexes: list[dict[str, list[str]]] = [{}, {}, {}]
+        for column in self.columns:
+            spellings = column, plain_header(column), plain_header(_TRACKER_PREFIX.sub("", column))
+            for index, spelling in zip(indexes, spellings, strict=True):
+                index.setdefault(spelling, []).append(column)
+        return indexes
+
     def find(self, *names: str) -> str | None:
         """The column with the first of these names that occurs, whatever its case or its tracker's prefix."""
-        columns = self.columns
+        written, plain, bare = self._spellings
         for name in names:
             wanted = plain_header(name)
             found = (
-                [column for column in columns if column == name]
-                or [column for column in columns if plain_header(column) == wanted]
-                or [column for column in columns if plain_header(_TRACKER_PREFIX.sub("", column)) == wanted]
-                or [column for column in columns if column == self.aliases.get(wanted)]
+                written.get(name)
+                or plain.get(wanted)
+                or bare.get(wanted)
+                or (written.get(self.aliases[wanted], []) if wanted in self.aliases else [])
             )
             if len(found) > 1:
                 raise InputError(
@@ -57,6 +67,10 @@ class Table:
             if found:
                 return found[0]
         return None
+
+    def has_one(self, column: str) -> bool:
+        """Whether no other column has the very same name."""
+        return len(self._spellings[0][column]) == 1
 
     def found(self, names: Iterable[str]) -> list[str]:
         """The columns of those names that have one."""
@@ -89,7 +103,10 @@ class Table:
             except TypeError:  # lists or mappings, from JSON
                 codes, values = self.frame[column].map(cells.label).factorize()
             names = list(
-                map(str if values.dtype.kind in "iu" and not values.hasnans else cells.label, values.tolist())
+                map(
+                    str if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu" else cells.label,
+                    values.tolist(),
+                )
             )
             if len(distinct := dict.fromkeys(names)) < len(names):
                 merged = {name: code for code, name in enumerate(distinct)}

@@ -15,7 +15,8 @@ if (byId("versus")) {
     const direct = block.duels[`${a} ${b}`];
     const found = direct ?? block.duels[`${b} ${a}`];
     if (!found) return null;
-    const [difference, low, high, p, winner, obstacle, widened, family] = found;
+    const [difference, low, high, p, winner, obstacle, widened] = found;
+    const family = block.baseline && [a, b].includes(block.baseline[0]) ? block.baseline[1] : block.pairs;
     const numbers = direct ? [difference, low, high] : [difference, high, low].map(negated);
     const interval = low ? `${signed(numbers[1])} to ${signed(numbers[2])}${widened ? " over all pairs" : ""}` : "";
     let verdict = p === null ? "no verdict" : "could be luck";
