@@ -4,6 +4,7 @@ import shlex
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 
@@ -35,12 +36,29 @@ class AmbiguityError(InputError):
         return "\n".join([self.cause, *offers])
 
 
+class WarningKind(StrEnum):
+    """What a warning means for the answer. Studies store these values."""
+
+    DOUBT = auto()  # it could bear on the answer
+    TEXT_FORM = auto()  # a doubt about an output's casing or tokens, which a step of text processing settles
+    REMARK = auto()  # it cannot change the answer
+    INTENDED = auto()  # a remark on something that the study was set up to bring about
+
+
 class InputWarning(UserWarning):
     """Input that was used, but may not mean what the user thinks."""
 
+    def __init__(self, message: str, kind: WarningKind = WarningKind.DOUBT) -> None:
+        super().__init__(message)
+        self.kind = kind
 
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
+    @property
+    def could_change_the_answer(self) -> bool:
+        return self.kind in (WarningKind.DOUBT, WarningKind.TEXT_FORM)
+
+
+def warn(message: str, kind: WarningKind = WarningKind.DOUBT) -> None:
+    warnings.warn(InputWarning(message, kind), stacklevel=2)
 
 
 @contextmanager
@@ -52,13 +70,13 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def noting(notes: list[str]) -> Iterator[None]:
+def noting(notes: list[InputWarning]) -> Iterator[None]:
     """Keeps each warning about the input in `notes`, once, in place of showing it."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
         yield
-    said = (str(warning.message) for warning in caught if issubclass(warning.category, InputWarning))
-    notes[:] = dict.fromkeys([*notes, *said])
+    said = [warning.message for warning in caught if isinstance(warning.message, InputWarning)]
+    notes[:] = {str(note): note for note in [*notes, *said]}.values()
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..analysis.evidence import Evidence
-from ..analysis.notes import Noted
+from ..analysis.notes import Note, Noted
 from ..analysis.overview import Overview
 from ..analysis.results import Block
 from ..analysis.tuning import Search
 from ..design.design import Design
 from ..design.request import Request
-from ..errors import noting, quietly
+from ..errors import InputWarning, WarningKind, noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
 from . import appendix, grids, headline, latex, markup, methods, translation, tuning
@@ -27,6 +27,20 @@ from .words.lacks import as_error
 from .words.notes import worded
 from .words.reading import reading
 
+_ON_THE_FIRST_SCREEN = (
+    Noted.FAR_BELOW,
+    Noted.SAME_SCORES,
+    Noted.NO_ITEM_SCORES,
+    Noted.ITEM_ONLY,
+    Noted.NOT_COMPARED,
+    Noted.MISSING_SCORES,
+)
+
+
+def _as_warning(note: Note) -> InputWarning:
+    kind = WarningKind.DOUBT if note.kind in _ON_THE_FIRST_SCREEN else WarningKind.REMARK
+    return InputWarning(worded(note), kind)
+
 
 @dataclass(eq=False)
 class Report:
@@ -34,7 +48,7 @@ class Report:
     folders: list[Path] = field(default_factory=list)
     """Where the input lies. The page may be sent to others, so its paths count from these."""
     overrides: Overrides = field(default_factory=Overrides)
-    notes: list[str] = field(default_factory=list)
+    notes: list[InputWarning] = field(default_factory=list)
     """What reading and analysing the scores warned of."""
     title: str = "Scores"
     why_empty: str = "There are no scores yet."
@@ -76,9 +90,7 @@ class Report:
         listing = list_scores(design, self.study, files)
         rows = [(levels, score, own, self.for_others(origin)) for levels, score, own, origin in listing.rows]
         self.listing = replace(listing, rows=rows)
-        self.notes += dict.fromkeys(
-            worded(note) for note in analysis.notes if note.kind is not Noted.TAKEN_AS_FIXED
-        )
+        self.notes += [_as_warning(note) for note in analysis.notes if note.kind is not Noted.TAKEN_AS_FIXED]
         with noting(self.notes):
             self.pictures = draw(blocks, design, self.names)
         of_labels = all(block.known and block.known.of_labels for block in blocks)
@@ -86,7 +98,7 @@ class Report:
             self.outputs = outputs_section(design, {} if of_labels else texts, self.names)
         self.translations = list(map(translation.part, results.translations))
         about = f"{design.everything.table.name}: "  # the page is about nothing else
-        self.notes = [note.removeprefix(about) for note in self.notes]
+        self.notes = [InputWarning(str(note).removeprefix(about), note.kind) for note in self.notes]
         if not self.study.folder:
             self.title = headline.title(blocks, design.request.test_set)
 

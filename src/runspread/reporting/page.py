@@ -10,7 +10,6 @@ from ..analysis.results import Block
 from ..system.version import __version__
 from ..text.lines import count
 from . import described, details, figures, grids, listing, methods, names, tuning
-from .caveats import could_change_the_answer
 from .contents import Report
 from .drawing.chart import LOOKS
 from .headline import headline
@@ -58,7 +57,12 @@ def _opening(blocks: list[Block]) -> int:
 def render(document: Report) -> str:
     blocks, design = document.blocks, document.design
     scores = [score for _, score, _, _ in document.listing.rows if not math.isnan(score)]
-    notes = list(map(document.for_others, [*document.study.manifest.get("warnings", []), *document.notes]))
+    caveats, remarks = list(document.doubts), []
+    for note in [*document.study.warnings, *document.notes]:
+        if note.could_change_the_answer:
+            caveats.append(str(note))
+        else:
+            remarks.append(str(note))
     page = _template().render(
         document=document,
         manifest=document.study.manifest,
@@ -66,8 +70,8 @@ def render(document: Report) -> str:
         blocks=blocks,
         opening=_opening(blocks),
         names=document.names,
-        caveats=[*map(document.for_others, document.doubts), *filter(could_change_the_answer, notes)],
-        remarks=[note for note in notes if not could_change_the_answer(note)],
+        caveats=list(map(document.for_others, caveats)),
+        remarks=list(map(document.for_others, remarks)),
         versus=versus(blocks, document.names, document.evidence, design.baseline if design else None),
         paper=document.paper(),
         paragraph=methods.plain(document.paragraph()),

@@ -2,7 +2,7 @@
 
 from ..analysis.overview import overview
 from ..design.request import Request
-from ..errors import InputError, noting
+from ..errors import InputError, InputWarning, noting
 from ..store.outputs import sealed_page
 from ..store.study import StoredStudy
 from ..tables.study import read_study
@@ -27,5 +27,5 @@ def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         report = Report(study)
         report.why_empty = "The scores could not be analysed. They are in scores.tsv."
-        report.notes = [f"The analysis stopped: {cause}"]
+        report.notes = [InputWarning(f"The analysis stopped: {cause}")]
         return {"report.html": sealed_page(render(report)).decode()}, cause

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
+from ..errors import WarningKind
 from ..store.study import StoredStudy
-from ..store.suspects import ON_PURPOSE
 from ..system.display import format_table
 
 
@@ -14,9 +14,9 @@ def _print_faults(study: StoredStudy) -> None:
         print(f"{run['state']}: {run['stage']} for {run['levels']}. {run['cause']}{log}", file=sys.stderr)
     if study.manifest["missing"]:
         print("The tables hold the runs that finished. The same command does the rest.", file=sys.stderr)
-    for message in study.manifest["warnings"]:
-        if not message.startswith(ON_PURPOSE):
-            print(f"warning: {message}", file=sys.stderr)
+    for warning in study.warnings:
+        if warning.kind is not WarningKind.INTENDED:
+            print(f"warning: {warning}", file=sys.stderr)
 
 
 def print_answer(study: StoredStudy) -> None:

@@ -85,6 +85,7 @@ class Layout(TypedDict):
     credits: dict[str, str]
     absent: list[str]
     overlap: NotRequired[list[str]]  # sentences on the dev and test items that the training data has too
+    drops_overlap: NotRequired[bool]  # whether training leaves those out
     languages: NotRequired[dict[str, list[str]]]  # the source and target of each test set
     split: NotRequired[SplitEntry | None]
     tuning: NotRequired[TuningEntry | None]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..errors import WarningKind
 from .files import read_json
 from .layout import Layout, RowEntry, run_id
 from .runs import read_job, read_record
@@ -19,11 +20,51 @@ if TYPE_CHECKING:
 TABLES_FORMAT = 2  # in which a cell that a spreadsheet would run has an apostrophe in front
 CHANGED_SETTINGS = frozenset(["batch_size", "env", "language", "languages", "metrics", "metric"])
 """Those whose value in a run's key can differ from release 0.1's, for the same study file."""
+_INTENDED = "As the study intends"
 
 
 def tables_format(manifest: Mapping[str, Any]) -> int:
     """Tables that were copied without their manifest are taken to be of this release."""
     return manifest.get("tables_format", 1 if manifest else TABLES_FORMAT)
+
+
+def _kind_in_manifest(message: str) -> WarningKind:
+    if message.startswith(_INTENDED):
+        return WarningKind.INTENDED
+    if message.startswith(("The incidental factor", "Resumed from a checkpoint")):
+        return WarningKind.REMARK
+    return WarningKind.DOUBT
+
+
+def upgraded_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Warnings were once stored without their kinds, which only their wording gave away."""
+    if "warnings" not in manifest or "warning_kinds" in manifest:
+        return manifest
+    return manifest | {"warning_kinds": [_kind_in_manifest(text).value for text in manifest["warnings"]]}
+
+
+def upgraded_scores(scores: dict[str, Any]) -> dict[str, Any]:
+    """An evaluation's scores.json, with the kinds of its warnings."""
+    if "warning_kinds" in scores:
+        return scores
+    kinds = [
+        WarningKind.TEXT_FORM
+        if re.search(r"The step [a-z-]+ |The casing differs", text)
+        else WarningKind.DOUBT
+        for text in scores["warnings"]
+    ]
+    return scores | {"warning_kinds": [kind.value for kind in kinds]}
+
+
+def upgraded_layout(layout: Layout) -> Layout:
+    """A sentence on overlap once ended in advice, and only its wording said that the overlap was dropped."""
+    if "overlap" not in layout or "drops_overlap" in layout:
+        return layout
+    return {
+        **layout,
+        "overlap": [text.partition(" 'drop_overlap: true' under")[0] for text in layout["overlap"]],
+        "drops_overlap": any(text.startswith(_INTENDED) for text in layout["overlap"]),
+    }
 
 
 def upgraded_table(name: str, frame: "pd.DataFrame") -> "pd.DataFrame":

@@ -11,13 +11,14 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError, quietly
+from ..errors import InputError, InputWarning, quietly
 from ..system.display import is_formula
 from ..text.lines import read_lines
 from . import migrations
 from .files import FORMAT, STUDIES, digest, read_json, write_json
 from .layout import Layout, RowEntry, chain_of, stage_of, stages_in_order
 from .runs import checksum, read_job
+from .warnings import stored_warnings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +79,7 @@ class StoredStudy:
 
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = None if folder is None else Path(folder)
-        self.manifest: dict[str, Any] = self._json("manifest.json")
+        self.manifest: dict[str, Any] = migrations.upgraded_manifest(self._json("manifest.json"))
         self._tables_format = migrations.tables_format(self.manifest)
         if self._tables_format > migrations.TABLES_FORMAT:
             raise InputError(
@@ -97,7 +98,11 @@ class StoredStudy:
 
     @cached_property
     def layout(self) -> Layout:
-        return self._json("layout.json")
+        return migrations.upgraded_layout(self._json("layout.json"))
+
+    @property
+    def warnings(self) -> list[InputWarning]:
+        return stored_warnings(self.manifest)
 
     @cached_property
     def root(self) -> Path:

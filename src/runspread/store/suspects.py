@@ -1,21 +1,19 @@
 """What a reader of a study's tables should also know: versions as found, and results that look suspect."""
 
-import re
 from collections import defaultdict
 from collections.abc import Container, Mapping
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputWarning, WarningKind
 from ..system.locations import worker_module
 from .layout import Layout, RowEntry, describe, shared_levels, stage_of
 from .runs import finished, read_job, read_record
 from .tuning import budgets
 
-ON_PURPOSE = "As the study intends"
-"""Starts a warning about what the levels of a factor were chosen to bring about."""
+OVERLAP_ADVICE = "'drop_overlap: true' under 'data' leaves them out of training."
 _TEXT_STAGES = ("tokenise", "bpe", "postprocess")
-_MENDED_BY_A_STEP = re.compile(r"The step [a-z-]+ |The casing differs")
 
 
 def pinned_versions(folder: str, record: Mapping[str, Any]) -> dict[str, str]:
@@ -124,7 +122,7 @@ def _unequal_budgets(layout: Layout) -> list[str]:
     tried = budgets(layout["factors"], [row["levels"] for row in layout["rows"]])
     listed = _some([f"{system}: {count}" for system, count in tried.items()])
     message = f"The systems had different numbers of trials ({listed}). More trials buy a better score."
-    return [message] * (len(set(tried.values())) > 1)
+    return [message] if len(set(tried.values())) > 1 else []
 
 
 def _of_stopping(layout: Layout) -> list[str]:
@@ -162,35 +160,42 @@ def _deciding_factor(layout: Layout, rows: list[RowEntry], scored: Container[str
     return None
 
 
-def _text_warnings(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
-    """One example of each kind, since hundreds of outputs share a few faults."""
-    kinds: dict[str, list[tuple[RowEntry, str]]] = defaultdict(list)
+def _text_warnings(layout: Layout, warnings: Mapping[str, list[InputWarning]]) -> list[InputWarning]:
+    """One example of those that differ only in numbers and places: hundreds of outputs share a few faults."""
+    alike: dict[str, list[tuple[RowEntry, InputWarning]]] = defaultdict(list)
     for folder, row in {row["evaluation"]: row for row in layout["rows"]}.items():
-        for message in warnings.get(folder, ()):
-            kinds["".join(filter(str.isalpha, message))[-60:]].append((row, message))
-    messages = []
-    for found in kinds.values():
-        row, message = found[0]
-        factor = _MENDED_BY_A_STEP.search(message) and _deciding_factor(
-            layout, [row for row, _ in found], warnings
-        )
-        start = f"{ON_PURPOSE} with '{factor}': in" if factor else "In"
+        for warning in warnings.get(folder, ()):
+            alike["".join(filter(str.isalpha, str(warning)))[-60:]].append((row, warning))
+    examples = []
+    for cases in alike.values():
+        row, warning = cases[0]
+        start, kind = "In", warning.kind
+        rows = [row for row, _ in cases]
+        if kind is WarningKind.TEXT_FORM and (factor := _deciding_factor(layout, rows, warnings)):
+            start, kind = f"As the study intends with '{factor}': in", WarningKind.INTENDED
         example = describe(shared_levels(layout, [row]))
-        messages.append(
-            f"{start} {len(found)} of {len(warnings)} evaluations, for example {example}: {message}"
-        )
-    return messages
+        message = f"{start} {len(cases)} of {len(warnings)} evaluations, for example {example}: {warning}"
+        examples.append(InputWarning(message, kind))
+    return examples
 
 
-def suspect_results(layout: Layout, warnings: Mapping[str, list[str]]) -> list[str]:
+def _overlap(layout: Layout) -> list[InputWarning]:
+    findings = layout.get("overlap", [])
+    if layout.get("drops_overlap"):
+        return [InputWarning(finding, WarningKind.INTENDED) for finding in findings]
+    return [InputWarning(f"{finding} {OVERLAP_ADVICE}") for finding in findings]
+
+
+def suspect_results(layout: Layout, warnings: Mapping[str, list[InputWarning]]) -> list[InputWarning]:
+    """`warnings` has those of each evaluation, by its folder."""
     absent = [f"There is no output file for: {_some(layout['absent'])}."] if layout["absent"] else []
-    return (
-        absent
-        + layout.get("overlap", [])
-        + _ignored_seeds(layout)
-        + _incidental_effects(layout)
-        + _resumed(layout)
-        + _unequal_budgets(layout)
-        + _of_stopping(layout)
-        + _text_warnings(layout, warnings)
-    )
+    remarks = [*_incidental_effects(layout), *_resumed(layout)]
+    return [
+        *map(InputWarning, absent),
+        *_overlap(layout),
+        *map(InputWarning, _ignored_seeds(layout)),
+        *(InputWarning(remark, WarningKind.REMARK) for remark in remarks),
+        *map(InputWarning, _unequal_budgets(layout)),
+        *map(InputWarning, _of_stopping(layout)),
+        *_text_warnings(layout, warnings),
+    ]

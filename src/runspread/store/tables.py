@@ -12,16 +12,18 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import InputWarning
 from ..stats.classes import summarise_by_class
 from ..system.version import __version__
 from .files import FORMAT, STUDIES
 from .layout import Layout, RowEntry, ends, run_id
-from .migrations import TABLES_FORMAT
+from .migrations import TABLES_FORMAT, upgraded_scores
 from .report import store_tables
 from .runs import finished, holding, read_scores, read_text
 from .study import escaped
 from .suspects import environments_found, suspect_results
 from .tuning import chosen
+from .warnings import stored_warnings, warning_fields
 
 COPY_SOURCE = "copy the source"
 
@@ -67,7 +69,7 @@ class _Results:
             done = set(map(id, self.rows))
             self.chosen = [row for row in compress(layout["rows"], taken) if id(row) in done]
         self.scores: dict[tuple[str, int], tuple[float, int | None, str]] = {}
-        self.warnings: dict[str, list[str]] = {}
+        self.warnings: dict[str, list[InputWarning]] = {}
         self.sources = {
             name.removeprefix("source:"): read_text(Path(folder, "source.txt"))
             for name, folder in layout["data"].items()
@@ -80,7 +82,7 @@ class _Results:
             by_folder.setdefault(row["evaluation"], []).append(row)
         for folder, rows in by_folder.items():
             stored, test_set, eval_id = read_scores(folder), rows[0]["test_set"], run_id(folder)
-            self.warnings[folder] = stored["warnings"]
+            self.warnings[folder] = stored_warnings(upgraded_scores(stored))
             items = read_text(Path(rows[0]["items"], "id.txt")) if rows[0].get("items") else []
             if "sources" in stored:  # the scorer's items are not the test set's lines
                 self.sources[test_set] = stored["sources"]
@@ -203,7 +205,7 @@ def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "")
             "missing": missing,
             "scores": sum(len(row["metrics"]) for row in results.chosen),
             "checksums": {name: hashlib.sha256(data).hexdigest() for name, data in tables.items()},
-            "warnings": suspect_results(layout, results.warnings),
+            **warning_fields(suspect_results(layout, results.warnings)),
         }
         # The layout comes last. Until it is in place, the tables count as out of date.
         records = {"manifest.json": json.dumps(manifest, indent=1), "layout.json": json.dumps(layout)}

@@ -15,7 +15,7 @@ from typing import Any
 from snakemake.io import ancient
 from snakemake_interface_common.exceptions import WorkflowError
 
-from ...errors import InputError, noting, warn
+from ...errors import InputError, InputWarning, noting, warn
 from ...store.files import RESULTS, STUDIES
 from ...store.layout import stage_of
 from ...store.names import check_name_is_free
@@ -74,7 +74,7 @@ def _study_path(config: Mapping[str, Any]) -> Path:
 def _plain_messages(workflow: Any = None) -> Iterator[None]:
     """Snakemake would show our errors under a traceback, and exit with 1. Given the workflow, an error is
     left to the controller, if there is one."""
-    notes: list[str] = []
+    notes: list[InputWarning] = []
     try:
         with noting(notes):
             yield
@@ -88,7 +88,7 @@ def _plain_messages(workflow: Any = None) -> Iterator[None]:
 
 @contextmanager
 def _logged(log: str) -> Iterator[None]:
-    notes: list[str] = []
+    notes: list[InputWarning] = []
     with open(log, "w", encoding="utf-8") as stream:
         try:
             with noting(notes):

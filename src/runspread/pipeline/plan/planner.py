@@ -160,6 +160,7 @@ class Plan:
             "credits": study.corpora.credits,
             "absent": list(self.absent),
             "overlap": self._overlap,
+            "drops_overlap": bool(study.file.data.drop_overlap),
             "languages": {name: list(study.corpora.languages_of(name)) for name in self.sources},
             "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
             "tuning": _tuning(tuning) if tuning else None,

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ...store.suspects import ON_PURPOSE
 from ..yaml_file import YamlFile
 
 _MOST_PERCENT = 1
@@ -53,7 +52,9 @@ def overlap_note(document: YamlFile, overlaps: Iterable[Overlap], drop: bool | N
         return None
     shares = " and ".join(map(str, overlaps))
     if drop:
-        return f"{ON_PURPOSE} with 'drop_overlap', training leaves out the pairs that repeat {shares}."
+        return (
+            f"As the study intends with 'drop_overlap', training leaves out the pairs that repeat {shares}."
+        )
     if drop is None and any(100 * overlap.shared > _MOST_PERCENT * overlap.items for overlap in overlaps):
         raise document.error(
             ("data", "train"),
@@ -61,7 +62,4 @@ def overlap_note(document: YamlFile, overlaps: Iterable[Overlap], drop: bool | N
             "'drop_overlap: true' to train without them, or 'drop_overlap: false' to keep them, and any "
             "models that were trained on them.",
         )
-    return (
-        f"The training data also has {shares}, so those are not new to the models. 'drop_overlap: true' "
-        "under 'data' leaves them out of training."
-    )
+    return f"The training data also has {shares}, so those are not new to the models."
