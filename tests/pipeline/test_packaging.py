@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,26 @@ def test_each_rule_shows_the_script_that_its_adapter_names(root):
     assert {"train", "translate", "postprocess", "evaluate", "aggregate", "report"} <= rules.keys()
     for stage in TEXT_STAGES.values():
         for action, rule in stage.rules.items():
-            assert f'"{stage.worker}"' in rules[rule] and f"script:q}} {action} " in rules[rule]
+            assert f"/{stage.worker} {action} " in rules[rule]
+
+
+def test_each_rule_shows_what_its_runs_read_and_write(root, toy):
+    toy.set("defaults.train", {"toolkit": "opennmt", "epochs": 1})
+    toy.set("defaults.translate", {"checkpoint": "metric"})
+    toy.set("defaults.tokenise", {"tokeniser": "moses"})
+    toy.set("defaults.bpe", {"merges": 10})
+    toy.set("defaults.entities", {"tagger": "spacy"})
+    toy.set("defaults.embed", {"size": 8})
+    text = "".join(path.read_text() for path in (root / "workflow/rules").glob("*.smk"))
+    text = text.replace("=TEXT", "=" + re.search(r"^TEXT = (.*)", (root / "Snakefile").read_text(), re.M)[1])
+    rules = dict(re.findall(r"^rule (\w+):\n(.*?)(?=^rule |\Z)", text, re.M | re.S))
+    runs = toy.plan().runs.values()
+    assert len({run.stage for run in runs}) >= 11
+    for run in runs:
+        made_by = "".join(re.findall(r"made_by=\[(.*?)\]", rules[run.stage], re.S))
+        assert all(f'"{parent.stage}"' in made_by for parent in run.parents)
+        files = re.findall(r'"(.*?)/?"', re.search(r"of=\[(.*?)\]", rules[run.stage], re.S)[1])
+        assert all(any(fnmatch(name, file) for file in files) for name in run.outputs.values())
 
 
 def test_each_command_is_a_public_function():

@@ -1,9 +1,7 @@
 rule download:
     """Fetch a pretrained model, where there is a network."""
-    input:
-        pipeline.parents("download"),
     output:
-        update("results/download/{env}/{run}/done.json"),
+        record("results/download/{env}/{run}/done.json", of=["pretrained/"]),
     log:
         "results/download/{env}/{run}/launch.log",
     localrule: True
@@ -11,18 +9,22 @@ rule download:
         pipeline.ask("download", "conda")
     params:
         python=pipeline.ask("download", "python"),
-        script=pipeline.ask("download", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
+        toolkit=pipeline.ask("download", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
         jobs=pipeline.ask("download", "jobs"),
     shell:
-        "{params.python} {params.script:q} download {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.toolkit:q} download {params.jobs:q} > {log:q} 2>&1"
 
 
 rule train:
-    """Train one model. Only done.json is declared, so that Snakemake leaves its checkpoints alone."""
+    """Train one model. A toolkit that needs no decoding also writes its output, scores or word vectors."""
     input:
-        pipeline.parents("train"),
+        text=pipeline.parents("train", made_by=TEXT),
+        word_vectors=pipeline.parents("train", made_by=["embed"]),
+        pretrained=pipeline.parents("train", made_by=["download"]),
     output:
-        update("results/train/{env}/{run}/done.json"),
+        record(
+            "results/train/{env}/{run}/done.json", of=["model/", "output.txt", "scores.json", "vectors.bin"]
+        ),
     log:
         "results/train/{env}/{run}/launch.log",
     conda:
@@ -35,18 +37,20 @@ rule train:
         runtime=pipeline.time("train"),
     params:
         python=pipeline.ask("train", "python"),
-        script=pipeline.ask("train", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
+        toolkit=pipeline.ask("train", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
         jobs=pipeline.ask("train", "jobs"),
     shell:
-        "{params.python} {params.script:q} train {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.toolkit:q} train {params.jobs:q} > {log:q} 2>&1"
 
 
 rule translate:
-    """Decode one test set with one model, or the dev set with each of its checkpoints."""
+    """Decode a test set with one model, or the dev set with each of its checkpoints, into outputs.json."""
     input:
-        pipeline.parents("translate"),
+        model=pipeline.parents("translate", made_by=["train"]),
+        checkpoint=pipeline.parents("translate", made_by=["select"]),
+        text=pipeline.parents("translate", made_by=TEXT),
     output:
-        update("results/translate/{env}/{run}/done.json"),
+        record("results/translate/{env}/{run}/done.json", of=["output.txt", "outputs.json", "scores.json"]),
     log:
         "results/translate/{env}/{run}/launch.log",
     conda:
@@ -59,18 +63,19 @@ rule translate:
         runtime=pipeline.time("translate"),
     params:
         python=pipeline.ask("translate", "python"),
-        script=pipeline.ask("translate", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
+        toolkit=pipeline.ask("translate", "script"),  # scripts/toolkits/NAME.py, or a plug-in's
         jobs=pipeline.ask("translate", "jobs"),
     shell:
-        "{params.python} {params.script:q} predict {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.toolkit:q} predict {params.jobs:q} > {log:q} 2>&1"
 
 
 rule select:
     """Choose the checkpoint that scores best on the dev set."""
     input:
-        pipeline.parents("select"),
+        dev_outputs=pipeline.parents("select", made_by=["translate"]),
+        dev_set=pipeline.parents("select", made_by=["data"]),
     output:
-        update("results/select/{env}/{run}/done.json"),
+        record("results/select/{env}/{run}/done.json", of=["selection.json"]),
     log:
         "results/select/{env}/{run}/launch.log",
     localrule: True
@@ -78,7 +83,7 @@ rule select:
         pipeline.ask("select", "conda")
     params:
         python=pipeline.ask("select", "python"),
-        script=os.path.join(pipeline.scripts, "scorers/builtin.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("select", "jobs"),
     shell:
-        "{params.python} {params.script:q} select {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/scorers/builtin.py select {params.jobs:q} > {log:q} 2>&1"

@@ -1,16 +1,14 @@
-# The stamps stand for the tables and the report, which are no declared outputs. Snakemake deletes those before
-# a job, or restores them after a failure from a copy that a full disk may have cut short.
 from runspread.pipeline.engine import snakemake_report
 
 snakemake_report.write_copies(pipeline.folder)
 
 
 rule aggregate:
-    """Gather the scores into the study's tables."""
+    """Gather the scores into the study's tables, in results/studies/NAME. These are the main ones."""
     input:
-        pipeline.targets,
+        evaluations=pipeline.targets,
     output:
-        update(pipeline.tables_stamp),
+        record(pipeline.tables_stamp, of=["scores.tsv", "segments.tsv.gz", "summary.tsv", "manifest.json"]),
     log:
         pipeline.table("log.txt"),
     retries: 0
@@ -22,9 +20,9 @@ rule aggregate:
 rule report:
     """Analyse the tables, and write the report and the answer."""
     input:
-        pipeline.tables_stamp,
+        tables=pipeline.tables_stamp,
     output:
-        update(pipeline.stamp),
+        record(pipeline.stamp, of=["report.html", "answer.txt", "comparisons.csv", "figures/"]),
         snakemake_report.outputs(pipeline.folder),
     log:
         pipeline.table("report.log"),

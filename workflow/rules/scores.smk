@@ -1,9 +1,9 @@
 rule postprocess:
     """Apply the post-processing steps to some outputs."""
     input:
-        pipeline.parents("postprocess"),
+        outputs=pipeline.parents("postprocess", made_by=["translate", "train", "data"]),
     output:
-        update("results/postprocess/{env}/{run}/done.json"),
+        record("results/postprocess/{env}/{run}/done.json", of=["output.txt"]),
     log:
         "results/postprocess/{env}/{run}/launch.log",
     localrule: True
@@ -11,18 +11,19 @@ rule postprocess:
         pipeline.ask("postprocess", "conda")
     params:
         python=pipeline.ask("postprocess", "python"),
-        script=os.path.join(pipeline.scripts, "text/postprocess.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("postprocess", "jobs"),
     shell:
-        "{params.python} {params.script:q} postprocess {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/postprocess.py postprocess {params.jobs:q} > {log:q} 2>&1"
 
 
 rule evaluate:
     """Score some outputs, as corpora and sentence by sentence."""
     input:
-        pipeline.parents("evaluate"),
+        outputs=pipeline.parents("evaluate", made_by=["postprocess", "translate", "train"]),
+        test_set=pipeline.parents("evaluate", made_by=["data"]),  # and outputs that existed already
     output:
-        update("results/evaluate/{env}/{run}/done.json"),
+        record("results/evaluate/{env}/{run}/done.json", of=["scores.json"]),
     log:
         "results/evaluate/{env}/{run}/launch.log",
     localrule: True
@@ -30,7 +31,7 @@ rule evaluate:
         pipeline.ask("evaluate", "conda")
     params:
         python=pipeline.ask("evaluate", "python"),
-        script=pipeline.ask("evaluate", "script"),  # scripts/scorers/NAME.py
+        scorer=pipeline.ask("evaluate", "script"),  # scripts/scorers/NAME.py
         jobs=pipeline.ask("evaluate", "jobs"),
     shell:
-        "{params.python} {params.script:q} score {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scorer:q} score {params.jobs:q} > {log:q} 2>&1"

@@ -1,7 +1,7 @@
 rule data:
-    """Store the study's text under its digest."""
+    """Store one corpus of the study under its digest: source.txt, target.txt, reference1.txt and so on."""
     output:
-        update("results/data/{run}/done.json"),
+        record("results/data/{run}/done.json", of=["*.txt"]),
     log:
         "results/data/{run}/log.txt",
     localrule: True
@@ -12,9 +12,9 @@ rule data:
 rule tokenise:
     """Tokenise with Moses' rules."""
     input:
-        pipeline.parents("tokenise"),
+        text=pipeline.parents("tokenise", made_by=["data"]),
     output:
-        update("results/tokenise/{env}/{run}/done.json"),
+        record("results/tokenise/{env}/{run}/done.json", of=["source.txt", "target.txt"]),
     log:
         "results/tokenise/{env}/{run}/launch.log",
     localrule: True
@@ -22,18 +22,18 @@ rule tokenise:
         pipeline.ask("tokenise", "conda")
     params:
         python=pipeline.ask("tokenise", "python"),
-        script=os.path.join(pipeline.scripts, "text/tokenise.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("tokenise", "jobs"),
     shell:
-        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/tokenise.py apply {params.jobs:q} > {log:q} 2>&1"
 
 
 rule learn_bpe:
     """Learn subwords from the training text."""
     input:
-        pipeline.parents("learn_bpe"),
+        training_text=pipeline.parents("learn_bpe", made_by=["data", "tokenise", "entities", "apply_phrase"]),
     output:
-        update("results/learn_bpe/{env}/{run}/done.json"),
+        record("results/learn_bpe/{env}/{run}/done.json", of=["learned"]),
     log:
         "results/learn_bpe/{env}/{run}/launch.log",
     localrule: True
@@ -41,18 +41,19 @@ rule learn_bpe:
         pipeline.ask("learn_bpe", "conda")
     params:
         python=pipeline.ask("learn_bpe", "python"),
-        script=os.path.join(pipeline.scripts, "text/bpe.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("learn_bpe", "jobs"),
     shell:
-        "{params.python} {params.script:q} learn {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/bpe.py learn {params.jobs:q} > {log:q} 2>&1"
 
 
 rule apply_bpe:
     """Split words into the learned pieces."""
     input:
-        pipeline.parents("apply_bpe"),
+        subwords=pipeline.parents("apply_bpe", made_by=["learn_bpe"]),
+        text=pipeline.parents("apply_bpe", made_by=["data", "tokenise", "entities", "apply_phrase"]),
     output:
-        update("results/apply_bpe/{env}/{run}/done.json"),
+        record("results/apply_bpe/{env}/{run}/done.json", of=["source.txt", "target.txt"]),
     log:
         "results/apply_bpe/{env}/{run}/launch.log",
     localrule: True
@@ -60,7 +61,7 @@ rule apply_bpe:
         pipeline.ask("apply_bpe", "conda")
     params:
         python=pipeline.ask("apply_bpe", "python"),
-        script=os.path.join(pipeline.scripts, "text/bpe.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("apply_bpe", "jobs"),
     shell:
-        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/bpe.py apply {params.jobs:q} > {log:q} 2>&1"

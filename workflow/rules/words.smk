@@ -4,9 +4,9 @@
 rule entities:
     """Turn the named entities of the training text into <unk>."""
     input:
-        pipeline.parents("entities"),
+        training_text=pipeline.parents("entities", made_by=["data", "tokenise"]),
     output:
-        update("results/entities/{env}/{run}/done.json"),
+        record("results/entities/{env}/{run}/done.json", of=["source.txt", "target.txt"]),
     log:
         "results/entities/{env}/{run}/launch.log",
     conda:
@@ -17,18 +17,18 @@ rule entities:
         runtime=pipeline.time("entities"),
     params:
         python=pipeline.ask("entities", "python"),
-        script=os.path.join(pipeline.scripts, "text/entities.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("entities", "jobs"),
     shell:
-        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/entities.py apply {params.jobs:q} > {log:q} 2>&1"
 
 
 rule learn_phrase:
     """Find the frequent pairs of words."""
     input:
-        pipeline.parents("learn_phrase"),
+        training_text=pipeline.parents("learn_phrase", made_by=["data", "tokenise", "entities"]),
     output:
-        update("results/learn_phrase/{env}/{run}/done.json"),
+        record("results/learn_phrase/{env}/{run}/done.json", of=["learned"]),
     log:
         "results/learn_phrase/{env}/{run}/launch.log",
     conda:
@@ -39,18 +39,19 @@ rule learn_phrase:
         runtime=pipeline.time("learn_phrase"),
     params:
         python=pipeline.ask("learn_phrase", "python"),
-        script=os.path.join(pipeline.scripts, "text/phrase.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("learn_phrase", "jobs"),
     shell:
-        "{params.python} {params.script:q} learn {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/phrase.py learn {params.jobs:q} > {log:q} 2>&1"
 
 
 rule apply_phrase:
     """Join those pairs into phrases."""
     input:
-        pipeline.parents("apply_phrase"),
+        phrases=pipeline.parents("apply_phrase", made_by=["learn_phrase"]),
+        text=pipeline.parents("apply_phrase", made_by=["data", "tokenise", "entities"]),
     output:
-        update("results/apply_phrase/{env}/{run}/done.json"),
+        record("results/apply_phrase/{env}/{run}/done.json", of=["source.txt", "target.txt"]),
     log:
         "results/apply_phrase/{env}/{run}/launch.log",
     conda:
@@ -61,18 +62,18 @@ rule apply_phrase:
         runtime=pipeline.time("apply_phrase"),
     params:
         python=pipeline.ask("apply_phrase", "python"),
-        script=os.path.join(pipeline.scripts, "text/phrase.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("apply_phrase", "jobs"),
     shell:
-        "{params.python} {params.script:q} apply {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/phrase.py apply {params.jobs:q} > {log:q} 2>&1"
 
 
 rule embed:
     """Make the word vectors that a model's embeddings start from."""
     input:
-        pipeline.parents("embed"),
+        training_text=pipeline.parents("embed", made_by=TEXT),
     output:
-        update("results/embed/{env}/{run}/done.json"),
+        record("results/embed/{env}/{run}/done.json", of=["learned"]),
     log:
         "results/embed/{env}/{run}/launch.log",
     conda:
@@ -83,7 +84,7 @@ rule embed:
         runtime=pipeline.time("embed"),
     params:
         python=pipeline.ask("embed", "python"),
-        script=os.path.join(pipeline.scripts, "text/embed.py"),
+        scripts=pipeline.scripts,
         jobs=pipeline.ask("embed", "jobs"),
     shell:
-        "{params.python} {params.script:q} learn {params.jobs:q} > {log:q} 2>&1"
+        "{params.python} {params.scripts:q}/text/embed.py learn {params.jobs:q} > {log:q} 2>&1"

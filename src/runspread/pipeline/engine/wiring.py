@@ -6,13 +6,14 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
+from snakemake.ioflags import update
 from snakemake_interface_common.exceptions import WorkflowError
 
 from ...errors import InputError, InputWarning, noting, warn
@@ -110,6 +111,11 @@ def _folder(stage: str, wildcards: Any) -> str:
     return f"{RESULTS}/{stage}/{wildcards.env}/{wildcards.run}"
 
 
+def record(path: str, of: Sequence[str]) -> Any:
+    """The one output that Snakemake is told of. `of` shows a reader the files that it stands for."""
+    return update(path)
+
+
 class Rules:
     """A cluster job needs no more than this. It reads its job.json, so the study can be edited meanwhile."""
 
@@ -129,11 +135,9 @@ class Rules:
     def launch(self, folder: str) -> Mapping[str, Any]:
         return read_job(folder)["launch"]
 
-    def inputs(self, folder: str) -> list[str]:
+    def parents(self, stage: str, made_by: Sequence[str]) -> ForJob | list[str]:
+        """The records of the runs that a job of `stage` reads, among those of the rules `made_by`."""
         return []
-
-    def parents(self, stage: str) -> ForJob:
-        return _for_job(lambda wildcards: self.inputs(_folder(stage, wildcards)))
 
     def ask(self, stage: str, what: str) -> Any:
         return _for_job(lambda wildcards: self.launch(_folder(stage, wildcards))[what])
@@ -195,6 +199,9 @@ class Pipeline(Rules):
         self._launches: dict[str, Launch] = {}
         self._overwrite = str(config.get("overwrite", "")).lower() == "true"
         self._in_common = in_common(plan.runs.values())
+        # Each stage with one that it reads from: in the plan, and as the rules have it.
+        self._edges = {(run.stage, parent.stage) for run in plan.runs.values() for parent in run.parents}
+        self._declared_edges: set[tuple[str, str]] = set()
         if only is None and workflow.is_main_process:
             check_name_is_free(plan.folder, plan.study.path)
             self._check_code()
@@ -339,8 +346,20 @@ class Pipeline(Rules):
         value = self._in_common.get((stage, what), "{}")
         return super().ask(stage, what) if "{" in str(value) else value  # a brace would start a wildcard
 
-    def inputs(self, folder: str) -> list[str]:
-        parents = {parent.folder: parent for run in self._job(folder) for parent in run.parents}
+    def parents(self, stage: str, made_by: Sequence[str]) -> ForJob | list[str]:
+        edges = {(stage, earlier) for earlier in made_by} & self._edges
+        self._declared_edges |= edges
+        if not edges:
+            return []
+        return _for_job(lambda wildcards: self._inputs(_folder(stage, wildcards), made_by))
+
+    def _inputs(self, folder: str, made_by: Sequence[str]) -> list[str]:
+        parents = {
+            parent.folder: parent
+            for run in self._job(folder)
+            for parent in run.parents
+            if parent.stage in made_by
+        }
         if folder not in self._batches:
             # Snakemake reruns whatever follows a file that it makes again, even an ancient one. So a
             # finished run names only the parents that exist, which keeps the graph whole for reports.
@@ -348,6 +367,9 @@ class Pipeline(Rules):
         return [ancient(done) for done in dict.fromkeys(self._job(f)[-1].done for f in parents)]
 
     def start(self) -> None:
+        assert self._edges == self._declared_edges, (
+            f"No rule has the input {self._edges - self._declared_edges}"
+        )
         with _plain_messages():
             self._check_gpus()
             if self._tables:
