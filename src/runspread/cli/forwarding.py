@@ -27,5 +27,6 @@ def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespa
         if not word.startswith("-") and (position == 0 or later):
             args.study, args.flags = word, flags[:position] + flags[position + 1 :]
             break
-    args.flags += [SHOW_LOG] * args.show_log
+    if args.show_log:
+        args.flags.append(SHOW_LOG)
     return args

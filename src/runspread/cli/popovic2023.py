@@ -16,9 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _printed(row: dict[str, Any], key: str) -> str:
-    return (
-        f"{row['printed'][key]:.2f}{' !' * (row['agreement'][key] == 'differs')}" if row["printed"] else "-"
-    )
+    if not row["printed"]:
+        return "-"
+    mark = " !" if row["agreement"][key] == "differs" else ""
+    return f"{row['printed'][key]:.2f}{mark}"
 
 
 def _show(tables: dict[str, Any]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from ..errors import InputError, warn
+from ..errors import InputError, WarningKind, warn
 from ..pipeline.engine.slurm_queue import MARKER, queued_jobs
 from ..pipeline.plan.planner import quiet_plan
 from ..store.files import STUDIES
@@ -22,7 +22,7 @@ def _in_use() -> set[str]:
             try:
                 used.update(quiet_plan(study_file).runs)
             except InputError as error:
-                warn(f"{error}\nSo the runs that it used last time are kept.")
+                warn(f"{error}\nSo the runs that it used last time are kept.", WarningKind.REMARK)
     return used
 
 

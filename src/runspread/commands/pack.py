@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..pipeline.engine.study_report import folder_files
 from ..pipeline.plan.current import check_study
 from ..pipeline.plan.planner import quiet_plan
 from ..reporting.shared import SharedStudy
-from ..reporting.shared_files import folder_files, run_files, shared_yaml
+from ..reporting.shared_files import run_files, shared_yaml
 from ..store.layout import stage_of
 from ..store.outputs import Outputs, sealed_archive
 from ..store.study import StoredStudy

@@ -31,7 +31,7 @@ def _width(text: str) -> float:
 
 def _padded(part: str, widest: str) -> str:
     lacking = widest[: len(widest) - len(part)]
-    return rf"\phantom{{{latex(lacking)}}}" * bool(lacking) + latex(part)
+    return rf"\phantom{{{latex(lacking)}}}{latex(part)}" if lacking else latex(part)
 
 
 def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
@@ -40,7 +40,9 @@ def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
     between, widest = max(
         ((m[2], m[3]) for m in found if m and m[2]), key=lambda e: len(e[1]), default=("", "")
     )
-    marked, shown = any(m and m[4] for m in found), []
+    no_mark = r"\phantom{$^*$}" if any(m and m[4] for m in found) else ""
+    marks = {"*": "$^*$", "†": r"\rlap{$^\dagger$}\phantom{$^*$}", "": no_mark}
+    shown = []
     for cell, match, style in zip(cells, found, styles, strict=True):
         if match is None:
             shown.append(latex(minus(cell)))
@@ -50,10 +52,7 @@ def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
             text += latex(match[2]) + _padded(match[3], widest)
         elif between:
             text += rf"\phantom{{{latex(between + widest)}}}"
-        mark = {"*": "$^*$", "†": r"\rlap{$^\dagger$}\phantom{$^*$}", "": r"\phantom{$^*$}" * marked}[
-            match[4]
-        ]
-        shown.append(text + mark)
+        shown.append(text + marks[match[4]])
     return shown
 
 
@@ -89,10 +88,12 @@ def table(grid: Grid, label: str) -> str:
     ]
     lines = [" & ".join(row) + r" \\" for row in zip(*columns, strict=True)]
     (kind, layout), floats = _layout(grid), []
+    packages = "booktabs,array" if "p{" in layout else "booktabs"
     for start in range(0, len(lines), _ROWS_PER_FLOAT):
-        part = f"-{start // _ROWS_PER_FLOAT + 1}" * bool(start)
+        part = f"-{start // _ROWS_PER_FLOAT + 1}" if start else ""
+        caption = f"Continued. {latex(grid.caption)}" if start else latex(grid.caption)
         floats += [
-            r"% Needs \usepackage{booktabs" + ",array" * ("p{" in layout) + "}",
+            rf"% Needs \usepackage{{{packages}}}",
             rf"\begin{{{kind}}}[tp]",
             r"\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
@@ -102,7 +103,7 @@ def table(grid: Grid, label: str) -> str:
             *lines[start : start + _ROWS_PER_FLOAT],
             r"\bottomrule",
             r"\end{tabular}",
-            rf"\caption{{{'Continued. ' * bool(start)}{latex(grid.caption)}}}",
+            rf"\caption{{{caption}}}",
             rf"\label{{tab:{label}{part}}}",
             rf"\end{{{kind}}}",
             "",

@@ -11,13 +11,10 @@ from typing import Any
 
 import yaml
 
-from ..errors import warn
+from ..errors import WarningKind, warn
 from ..store.files import read_json
-from ..store.outputs import listing_of
 from ..store.redaction import Redactor
-from ..store.report import LISTING, intact_report, report_bytes
 from .shared import SharedStudy
-from .study_report import study_files
 
 _RESULTS = ("output.txt", "scores.json", "selection.json")
 _FOR_THIS_MACHINE = ("base", "fetched", "file_states", "launch")  # a job's fields that only start it
@@ -68,7 +65,10 @@ def shared_file(path: Path, redactor: Redactor) -> bytes:
         return data
     if path.suffix == ".gz":
         return gzip.compress(shared, 3, mtime=0)
-    warn(f"{path} holds a secret or a private folder, which is taken out of the shared copy.")
+    warn(
+        f"{path} holds a secret or a private folder, which is taken out of the shared copy.",
+        WarningKind.REMARK,
+    )
     return shared
 
 
@@ -111,8 +111,8 @@ def run_files(study: SharedStudy, run: str, texts: bool = False, logs: bool = Fa
     return files
 
 
-def folder_files(study: SharedStudy) -> dict[str, bytes]:
-    """The tables and the report by name. Files that people keep in the folder stay out."""
+def table_files(study: SharedStudy) -> dict[str, bytes]:
+    """The tables, the layout and the manifest by name. Files that people keep in the folder stay out."""
     folder = study.path("")
     names = ["looks.json", *study.manifest.get("checksums", [path.name for path in folder.glob("*.tsv*")])]
     files = {name: shared_file(folder / name, study.redactor) for name in names if study.has(name)}
@@ -122,9 +122,7 @@ def folder_files(study: SharedStudy) -> dict[str, bytes]:
     if "checksums" in manifest:
         manifest["checksums"] = _renewed(manifest["checksums"], folder, files)
     files["manifest.json"] = _json(manifest)
-    # A stored report was redacted when it was written, but not an edited one or that of release 0.1.
-    report = intact_report(folder) or report_bytes(study_files(study.stored)[0])
-    return files | report | {LISTING: listing_of(report)}
+    return files
 
 
 def _changed_scalars(node: yaml.Node, shared: Any) -> Iterator[tuple[yaml.Node, str]]:

@@ -78,7 +78,7 @@ def _names(typed: list[str]) -> dict[str, str]:
 def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
     """A longer value goes on in `NAME/2`, and so on. No other name has a slash."""
     for number, start in enumerate(range(0, len(value) or 1, _LONGEST_VALUE), 1):
-        yield name + f"/{number}" * (number > 1), value[start : start + _LONGEST_VALUE]
+        yield (f"{name}/{number}" if number > 1 else name), value[start : start + _LONGEST_VALUE]
 
 
 @dataclass(frozen=True)

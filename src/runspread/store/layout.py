@@ -76,6 +76,18 @@ class CopyEntry(TypedDict):
     place: int
 
 
+class MissingRun(TypedDict):
+    """An entry of a manifest's `missing`."""
+
+    stage: str
+    state: str
+    levels: str
+    cause: str
+    log: str | None
+    folder: str
+    evaluations: int  # that the tables lack for it
+
+
 class Layout(TypedDict):
     format: int
     name: str

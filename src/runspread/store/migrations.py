@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import WarningKind
 from .files import read_json
 from .layout import Layout, RowEntry, run_id
-from .runs import read_job, read_record
+from .runs import StoredScores, read_job, read_record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +43,7 @@ def upgraded_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     return manifest | {"warning_kinds": [_kind_in_manifest(text).value for text in manifest["warnings"]]}
 
 
-def upgraded_scores(scores: dict[str, Any]) -> dict[str, Any]:
+def upgraded_scores(scores: StoredScores) -> StoredScores:
     """An evaluation's scores.json, with the kinds of its warnings."""
     if "warning_kinds" in scores:
         return scores
@@ -53,7 +53,7 @@ def upgraded_scores(scores: dict[str, Any]) -> dict[str, Any]:
         else WarningKind.DOUBT
         for text in scores["warnings"]
     ]
-    return scores | {"warning_kinds": [kind.value for kind in kinds]}
+    return {**scores, "warning_kinds": [kind.value for kind in kinds]}
 
 
 def upgraded_layout(layout: Layout) -> Layout:

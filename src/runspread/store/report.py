@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..errors import InputError, warn
+from ..errors import InputError, WarningKind, warn
 from .files import read_json
 from .outputs import Outputs, is_replaceable, read_checksums, refuse_to_replace, replace_together
 from .runs import holding
@@ -88,4 +88,7 @@ def store_tables(folder: Path, files: Mapping[str, bytes | None]) -> None:
     copies = [(copy, path.read_bytes()) for path, copy in kept.items()]
     replace_together([*copies, *((folder / name, data) for name, data in files.items())])
     for path, copy in kept.items():
-        warn(f"{path} had been edited, and was written anew. The edited table is kept as {copy.name}.")
+        warn(
+            f"{path} had been edited, and was written anew. The edited table is kept as {copy.name}.",
+            WarningKind.REMARK,
+        )

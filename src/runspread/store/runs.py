@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from ..errors import InputError
 from ..system.locations import worker_module
@@ -66,7 +66,23 @@ def write_data(folder: str, files: Mapping[str, Iterable[bytes]], record: Mappin
     _folder.finish(folder, {"format": FORMAT, **record})
 
 
-def read_scores(folder: str) -> dict[str, Any]:
+class MetricResult(TypedDict):
+    score: float
+    signature: str
+    segments: list[float]  # a score for each item
+    stats: list[list[float]]  # each item's additive statistics
+
+
+class StoredScores(TypedDict):
+    """An evaluation's scores.json."""
+
+    results: list[MetricResult]
+    warnings: list[str]
+    warning_kinds: NotRequired[list[str]]
+    sources: NotRequired[list[str]]  # the scorer's items, where they are not the test set's lines
+
+
+def read_scores(folder: str) -> StoredScores:
     path, record = Path(folder, "scores.json"), read_record(folder)
     data = path.read_bytes() if path.exists() else b""
     if not record or hashlib.sha256(data).hexdigest() != record["checksums"]["scores.json"]:

@@ -16,7 +16,7 @@ from ..errors import InputWarning
 from ..stats.classes import summarise_by_class
 from ..system.version import __version__
 from .files import FORMAT, STUDIES
-from .layout import Layout, RowEntry, ends, run_id
+from .layout import Layout, MissingRun, RowEntry, ends, run_id
 from .migrations import TABLES_FORMAT, upgraded_scores
 from .report import store_tables
 from .runs import finished, holding, read_scores, read_text
@@ -183,7 +183,7 @@ def _sources_table(layout: Layout, sources: dict[str, list[str]]) -> bytes:
     return _table(["test_set", "segment", "source", *roles], rows, zipped=True)
 
 
-def write_tables(layout: Layout, missing: list[dict[str, Any]], stamp: str = "") -> None:
+def write_tables(layout: Layout, missing: list[MissingRun], stamp: str = "") -> None:
     """From the runs that are finished. Other stamps go, but for this one's and its report's, which another
     command on the same study may be about to look for."""
     folder = Path(STUDIES, layout["name"])

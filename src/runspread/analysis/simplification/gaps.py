@@ -51,7 +51,7 @@ def _side(side: System, line: int, source: str) -> Example:
     """The output whose score is nearest the side's mean."""
     scores = np.array([run.measured.segments["sari"][line] for run in side.runs])
     run = side.runs[int(np.abs(scores - scores.mean()).argmin())]
-    spread = f" ({scores.min():.1f} to {scores.max():.1f} over {len(scores)} runs)" * (len(scores) > 1)
+    spread = f" ({scores.min():.1f} to {scores.max():.1f} over {len(scores)} runs)" if len(scores) > 1 else ""
     return Example(f"SARI {scores.mean():.1f}{spread}", mark(source, run.lines[line]))
 
 

@@ -72,10 +72,12 @@ def find(sources: list[str], test_set: str | None) -> PublishedOutputs:
         failure = str(error)
     outputs = {system: lines for system, lines in arrived.items() if len(lines) == len(sources)}
     entry = catalogue.entry(next(iter(files.values())))
-    notes = [
-        f"Published outputs are scored here, against the same references. Credit: {entry.credit}. "
-        f"Licence: {entry.licence}."
-    ] * bool(outputs)
+    notes = []
+    if outputs:
+        notes.append(
+            f"Published outputs are scored here, against the same references. Credit: {entry.credit}. "
+            f"Licence: {entry.licence}."
+        )
     if missing := len(files) - len(outputs):
         reason = failure or "They do not have one line for each source."
         notes.append(f"{missing} of the {len(files)} published outputs are left out. {reason}")

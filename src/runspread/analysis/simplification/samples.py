@@ -21,7 +21,7 @@ class Example(NamedTuple):
     text: Marked
 
 
-class Kind(NamedTuple):
+class ExampleGroup(NamedTuple):
     heading: str
     note: str
     examples: list[Example]
@@ -29,7 +29,7 @@ class Kind(NamedTuple):
 
 class Samples(NamedTuple):
     run: str
-    kinds: list[Kind]
+    kinds: list[ExampleGroup]
 
 
 class Disagreement(NamedTuple):
@@ -65,15 +65,16 @@ def samples(system: System, sources: list[str]) -> Samples:
 
     def kind(
         heading: str, order: np.ndarray, among: np.ndarray | None = None, *shown: tuple[str, str]
-    ) -> Kind:
+    ) -> ExampleGroup:
         """``among`` says, for each run and sentence, whether it is of this kind."""
         lines, note = np.argsort(order, kind="stable"), ""
         if among is not None:
             ours = among[[other is run for other in system.having(WORD_EDITS)].index(True)]
             lines, totals = lines[ours[lines]], among.sum(axis=1)
             note = f"{count(int(ours.sum()), 'sentence')} in this run"
-            note += f", {totals.min()} to {totals.max()} over runs" * (len(totals) > 1)
-        return Kind(heading, note, [example(line, *shown) for line in lines[:_SHOWN].tolist()])
+            if len(totals) > 1:
+                note += f", {totals.min()} to {totals.max()} over runs"
+        return ExampleGroup(heading, note, [example(line, *shown) for line in lines[:_SHOWN].tolist()])
 
     shuffled = np.array(random.Random(0).sample(range(len(sources)), len(sources)))
     ratio, added, splits = "compression-ratio", "additions-proportion", "sentence-splits"
@@ -119,7 +120,7 @@ def disagreements(system: System, sources: list[str]) -> list[Disagreement]:
         texts, variants = [run.lines[line] for run in runs], []
         for number in _most_distinct(distances(line)):
             run, others = runs[number], texts.count(texts[number]) - 1
-            caption = run.name + f" and {count(others, 'other run')}" * bool(others)
+            caption = f"{run.name} and {count(others, 'other run')}" if others else run.name
             if "sari" in run.measured.segments:
                 caption += f" · SARI {run.measured.segments['sari'][line]:.1f}"
             variants.append(Example(caption, mark(sources[line], texts[number])))

@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 from ...errors import InputError
-from ...store.layout import Layout, RowEntry, describe, shared_levels
+from ...store.layout import Layout, MissingRun, RowEntry, describe, shared_levels
 from ...store.report import store_report
 from ...store.runs import finished, read_scores
 from ...store.study import StoredStudy
@@ -13,7 +12,7 @@ from ...store.tables import write_tables
 from .states import unfinished_runs
 
 
-def _short_lists(layout: Layout) -> list[dict[str, Any]]:
+def _short_lists(layout: Layout) -> list[MissingRun]:
     """A command's list of scores has one for each item. A run fails if its own has another length than most,
     while another seed of its system has that length. Folds may differ."""
     factors = layout["factors"]
@@ -39,20 +38,30 @@ def _short_lists(layout: Layout) -> list[dict[str, Any]]:
                     f"'{metric}' has {length} scores, where other runs have {usual}. Delete {row['raw']} and "
                     f"{row['evaluation']} to run it again."
                 )
-                failed[row["evaluation"]] = {"stage": "evaluate", "state": "failed", "cause": cause} | {
-                    "levels": describe(shared_levels(layout, [row])),
-                    "log": None,
-                    "folder": row["evaluation"],
-                    "evaluations": 1,
-                }
+                failed[row["evaluation"]] = MissingRun(
+                    stage="evaluate",
+                    state="failed",
+                    levels=describe(shared_levels(layout, [row])),
+                    cause=cause,
+                    log=None,
+                    folder=row["evaluation"],
+                    evaluations=1,
+                )
     return list(failed.values())
 
 
 def aggregate(layout: Layout, stamp: str = "") -> bool:
     """Writes the tables from the runs that are finished, and says whether that is all of them."""
     missing = [
-        {"stage": run.stage, "state": run.state, "levels": describe(run.levels), "cause": run.cause}
-        | {"log": run.log, "folder": run.folder, "evaluations": len(run.rows)}
+        MissingRun(
+            stage=run.stage,
+            state=run.state,
+            levels=describe(run.levels),
+            cause=run.cause,
+            log=run.log,
+            folder=run.folder,
+            evaluations=len(run.rows),
+        )
         for run in unfinished_runs(layout)
         if run.ready and not run.counted
     ]
@@ -63,7 +72,7 @@ def aggregate(layout: Layout, stamp: str = "") -> bool:
 
 def write_report(folder: str | Path, overwrite: bool = False) -> None:
     """If the analysis fails, the page says so, and nothing else of an analysis is left."""
-    from ...reporting.study_report import study_files  # the analysis is slow to load
+    from .study_report import study_files  # the analysis is slow to load
 
     files, failure = study_files(StoredStudy(folder))
     store_report(Path(folder), files, overwrite)

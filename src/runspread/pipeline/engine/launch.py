@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from ...errors import InputError, warn
+from ...errors import InputError, WarningKind, warn
 from ...metrics.tokens import nltk_data
 from ...store.runs import is_held, read_job, write_data, write_job
 from ...system.locations import SCRIPTS
@@ -125,7 +125,7 @@ def _fetch(packages: tuple[str, ...]) -> dict[str, str]:
     try:
         return {package: nltk_data.find(package) for package in packages}
     except nltk_data.MissingDataError as error:
-        warn(str(error))
+        warn(str(error), WarningKind.REMARK)
         return {}
 
 

@@ -23,7 +23,7 @@ def write_copies(folder: str) -> None:
     """Does nothing without `--report`, or before the study has tables."""
     if _is_asked_for() and Path(folder, "manifest.json").is_file():
         from ...reporting.shared import SharedStudy  # the analysis is slow to load
-        from ...reporting.shared_files import folder_files
+        from .study_report import folder_files
 
         files = folder_files(SharedStudy(StoredStudy(folder)))
         shutil.rmtree(_copy_of(folder), ignore_errors=True)

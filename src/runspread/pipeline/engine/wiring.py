@@ -16,7 +16,7 @@ from snakemake.io import ancient
 from snakemake.ioflags import update
 from snakemake_interface_common.exceptions import WorkflowError
 
-from ...errors import InputError, InputWarning, noting, warn
+from ...errors import InputError, InputWarning, WarningKind, noting, warn
 from ...store.files import RESULTS, STUDIES
 from ...store.layout import stage_of
 from ...store.names import check_name_is_free
@@ -277,7 +277,10 @@ class Pipeline(Rules):
             return
         pages = [page for page in map(self.table, ("report.html", "answer.txt")) if not os.path.exists(page)]
         if damaged := StoredStudy(self.folder).damaged() + pages:
-            warn(f"{damaged[0]} is missing or has changed, so the study's tables are written again.")
+            warn(
+                f"{damaged[0]} is missing or has changed, so the study's tables are written again.",
+                WarningKind.REMARK,
+            )
             for stamp in () if self.workflow.output_settings.dryrun else (self.stamp, self.tables_stamp):
                 Path(stamp).unlink(missing_ok=True)
 

@@ -21,7 +21,7 @@ DEV = "(dev)"  # the dev data, scored as a test set is
 
 
 @dataclass(frozen=True, eq=False)
-class Data:
+class StoredData:
     runs: Mapping[str, StageRun]  # named as the corpora are, and `items` for the ids of a held-out part
     _tests: dict[str, dict[str, File]] = field(default_factory=dict)
 
@@ -54,7 +54,7 @@ class DataRuns:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._texts: dict[str, Callable[[], Corpus]] = {}
-        self._splits: dict[int, Data] = {}
+        self._splits: dict[int, StoredData] = {}
         self._dealt: Dealt = {}
         # Over all splits, by held-out part: its items, and those that are in its training part too.
         self._held_out: Counter[str] = Counter()
@@ -84,10 +84,10 @@ class DataRuns:
         return self._texts[run.key]()
 
     @cached_property
-    def whole(self) -> Data:
+    def whole(self) -> StoredData:
         """With the training data as the test set that all held-out parts come from."""
         pool = _as_test_set(self._study.corpora.read()["train"]) if self._study.held_out else {}
-        return Data(self._declared | {name: self.stored(corpus) for name, corpus in pool.items()})
+        return StoredData(self._declared | {name: self.stored(corpus) for name, corpus in pool.items()})
 
     @cached_property
     def _groups(self) -> list[str]:
@@ -129,7 +129,7 @@ class DataRuns:
         of_splits = overlap_note(study.document, in_splits, study.file.data.drop_overlap)
         return list(filter(None, [study.corpora.overlap_note, of_splits]))
 
-    def of(self, cell: Cell) -> Data:
+    def of(self, cell: Cell) -> StoredData:
         settings = self._study.settings("split", cell, Split)
         if not settings.active():
             return self.whole
@@ -148,7 +148,7 @@ class DataRuns:
             corpora: dict[str, Corpus] = {"train": train} | ({"dev": dev} if parts.dev else {})
             if parts.test:
                 corpora |= _as_test_set(test) | {"items": {"id": [str(i + 1) for i in parts.test]}}
-            self._splits[id(settings)] = Data(
+            self._splits[id(settings)] = StoredData(
                 self._declared | {n: self.stored(c) for n, c in corpora.items()}
             )
         return self._splits[id(settings)]

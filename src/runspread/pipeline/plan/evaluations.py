@@ -33,7 +33,7 @@ _TARGETS: dict[str, Targets] = {
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class PlannedEvaluation:
     run: StageRun
     metrics: Mapping[str, int]  # each metric as the study spells it, and its place among the run's results
     targets: frozenset[Targets | None]  # what its metrics take each line for. None is text
@@ -192,7 +192,7 @@ class Evaluations:
         targets: Targets | None,
         metric: str = "",
         whole: bool = False,
-    ) -> Evaluation:
+    ) -> PlannedEvaluation:
         """By the stage's metrics, or by this one alone. `whole` is for all the data that a split divides."""
         settings = self._study.settings("evaluate", cell, Evaluate)
         if (memo := (id(settings), product, test_set, targets, metric)) not in self._memo:
@@ -219,7 +219,7 @@ class Evaluations:
         )
         for kind in kinds:
             self.check_targets(cell, kind)
-        return Evaluation(run, places, kinds)
+        return PlannedEvaluation(run, places, kinds)
 
     @staticmethod
     def _for_tuning(settings: Evaluate, metric: str) -> Evaluate:

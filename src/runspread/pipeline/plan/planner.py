@@ -19,9 +19,9 @@ from ..study.lines import Corpus
 from ..waits import timed
 from ..yaml_file import YamlFile, dotted
 from .edits import Edits, UnlistedCode
-from .evaluations import Evaluation
+from .evaluations import PlannedEvaluation
 from .identity import StageRun
-from .stages import Row, Stages
+from .stages import PlannedRow, Stages
 
 if TYPE_CHECKING:
     from .stopping import Stopping
@@ -30,12 +30,12 @@ if TYPE_CHECKING:
 ANALYSIS_VERSION = 6
 
 
-def _collapse(rows: list[Row], position: int, factor: Factor, study: Study) -> list[Row]:
+def _collapse(rows: list[PlannedRow], position: int, factor: Factor, study: Study) -> list[PlannedRow]:
     """Where a factor's levels all give one run, it does not apply, and one row stands for them."""
-    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[PlannedRow]] = defaultdict(list)
     for row in rows:
         groups[row.test_set, *row.levels[:position], *row.levels[position + 1 :]].append(row)
-    kept: dict[int, Row] = {}
+    kept: dict[int, PlannedRow] = {}
     twins: dict[tuple[str, ...], None] = {}
     for group in groups.values():
         labels = defaultdict(list)
@@ -81,10 +81,10 @@ class Plan:
         self.sources = {
             name[7:]: run for name, run in self._stages.data.whole.runs.items() if name.startswith("source:")
         }
-        self.rows: list[Row] = []
+        self.rows: list[PlannedRow] = []
         self.targets: list[StageRun] = []
         # Copying the source, scored by the first scorer that has each metric.
-        self.copies: dict[tuple[str, str], Evaluation] = {}
+        self.copies: dict[tuple[str, str], PlannedEvaluation] = {}
         self.absent: dict[str, None] = {}  # combinations that a pattern of existing outputs has no file for
         wanted = [(test_set, cell) for test_set in study.test_sets for cell in study.cells]
         for test_set, cell in timed(wanted, f"Planning {len(wanted):,} combinations"):
@@ -120,7 +120,7 @@ class Plan:
             named = dict(zip((factor.name for factor in study.factors), labels, strict=True))
             self.absent[", ".join(f"{name}={named[name]}" for name in study.outputs.fields)] = None
             return
-        self.rows.append(Row(labels, test_set, chain))
+        self.rows.append(PlannedRow(labels, test_set, chain))
         is_text = chain.product == "text" and None in chain.evaluation.targets
         if is_text and not study.corpora.languages_of(test_set).translates:
             for metric in chain.evaluation.metrics:

@@ -21,7 +21,7 @@ from ..study.factors import Cell
 from ..study.lines import Lines
 from .corrections import corrected
 from .data import DEV
-from .evaluations import Evaluation
+from .evaluations import PlannedEvaluation
 from .identity import File, StageRun
 from .spellings import as_spelled
 from .texts import Texts, files_of
@@ -44,13 +44,13 @@ class Chain:
     raw: StageRun  # what made the output, before post-processing
     output: File
     product: Product
-    evaluation: Evaluation
+    evaluation: PlannedEvaluation
     items: StageRun | None  # the ids of the items that a split held out
-    dev: Evaluation | None  # what tuning goes by
+    dev: PlannedEvaluation | None  # what tuning goes by
 
 
 @dataclass(frozen=True)
-class Row:
+class PlannedRow:
     levels: tuple[str, ...]  # a label for each factor; empty where the factor does not apply
     test_set: str
     chain: Chain
@@ -245,7 +245,9 @@ class Stages(Texts):
     def targets(self, cell: Cell) -> Targets | None:
         return None if self.study.outputs else self._once("train", self._train_settings, cell).targets()
 
-    def _dev_score(self, cell: Cell, test_set: str, raw: StageRun, scored: Evaluation) -> Evaluation:
+    def _dev_score(
+        self, cell: Cell, test_set: str, raw: StageRun, scored: PlannedEvaluation
+    ) -> PlannedEvaluation:
         """Of a decoding of the dev data. A command can also report one of its own, beside its test scores."""
         assert self.study.file.tuning
         metric, reports = self.study.file.tuning.metric, scored.run.adapter == "reported"

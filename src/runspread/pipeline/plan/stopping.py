@@ -27,10 +27,10 @@ from ...tables.scores import Scores, Segments
 from ...tables.table import Table
 from ..study.checked import Study
 from .identity import StageRun
-from .stages import Row
+from .stages import PlannedRow
 
 
-def _check(study: Study, rows: Sequence[Row]) -> int:
+def _check(study: Study, rows: Sequence[PlannedRow]) -> int:
     """Gives the position of the factor whose levels are the budget."""
     assert study.file.stopping
     names, wanted = [factor.name for factor in study.factors], study.file.stopping
@@ -72,7 +72,7 @@ def _check(study: Study, rows: Sequence[Row]) -> int:
 
 
 class Stopping:
-    def __init__(self, study: Study, rows: Sequence[Row], labels: dict[str, StageRun]) -> None:
+    def __init__(self, study: Study, rows: Sequence[PlannedRow], labels: dict[str, StageRun]) -> None:
         """`labels` has the run with each test set's documents."""
         assert study.file.stopping
         self._study, self._labels, self._position = study, labels, _check(study, rows)
@@ -86,7 +86,7 @@ class Stopping:
         }
         self.history = History(study.name)
         self._read = cache(read_scores)
-        self._seeds: dict[str, dict[str, list[Row]]] = defaultdict(dict)
+        self._seeds: dict[str, dict[str, list[PlannedRow]]] = defaultdict(dict)
         for row in sorted(rows, key=lambda row: self.rule["seeds"].index(self.seed_of(row))):
             self._seeds[self.system_of(row)].setdefault(self.seed_of(row), []).append(row)
         if len(self._seeds) < 2:
@@ -104,17 +104,17 @@ class Stopping:
         taken = set(map(id, [*self._taken(), *self._failed_seeds]))
         self.rows = [row for row in rows if id(row) in taken]
 
-    def system_of(self, row: Row) -> str:
+    def system_of(self, row: PlannedRow) -> str:
         named = zip(self._study.factors, row.levels, strict=True)
         return system_label(
             {factor.name: level for factor, level in named if factor.kind == "methodological"}
         )
 
-    def seed_of(self, row: Row) -> str:
+    def seed_of(self, row: PlannedRow) -> str:
         return row.levels[self._position]
 
     @staticmethod
-    def _models(rows: Sequence[Row]) -> set[str]:
+    def _models(rows: Sequence[PlannedRow]) -> set[str]:
         return {row.chain.model_id for row in rows}
 
     def _find_fault(self, run: StageRun) -> StageRun | None:
@@ -130,7 +130,7 @@ class Stopping:
         parents = [parent for parent in run.parents if self._fault(parent)]
         return [run, *(lost for parent in parents for lost in self._lost_runs(parent))]
 
-    def _describe(self, lost_rows: list[Row]) -> list[str]:
+    def _describe(self, lost_rows: list[PlannedRow]) -> list[str]:
         factor = self._study.factors[self._position].name
         causes: dict[str, str] = {}
         for row in lost_rows:
@@ -140,7 +140,7 @@ class Stopping:
             causes.setdefault(seed, self.history.failed[run.folder])
         return [f"{seed}: {cause}" for seed, cause in causes.items()]
 
-    def _deciding(self, rows: list[Row]) -> list[Row]:
+    def _deciding(self, rows: list[PlannedRow]) -> list[PlannedRow]:
         """The rows that give a look a score."""
         return [
             row
@@ -150,7 +150,7 @@ class Stopping:
             and row.chain.evaluation.run.folder not in self.lost
         ]
 
-    def _set_failed_seeds_aside(self) -> list[Row]:
+    def _set_failed_seeds_aside(self) -> list[PlannedRow]:
         """Takes them out of the order of the looks, and gives their rows."""
         aside = []
         for seeds in self._seeds.values():
@@ -161,11 +161,11 @@ class Stopping:
                     aside += seeds.pop(seed)
         return aside
 
-    def _taken(self) -> list[Row]:
+    def _taken(self) -> list[PlannedRow]:
         seeds = (list(own.values())[: self._counts[system]] for system, own in self._seeds.items())
         return [row for own in seeds for rows in own for row in rows]
 
-    def _scores(self, rows: list[Row]) -> Scores:
+    def _scores(self, rows: list[PlannedRow]) -> Scores:
         metric, test_set, factors = self.rule["metric"], self.rule["test_set"], self._study.factors
         rows = self._deciding(rows)
         found = [
@@ -197,7 +197,7 @@ class Stopping:
             stopping=self.entry(),
         )
 
-    def _look(self, rows: list[Row]) -> list[Comparison]:
+    def _look(self, rows: list[PlannedRow]) -> list[Comparison]:
         with quietly():  # the report warns of the same
             analysis = analyse(resolve(self._scores(rows), Request()), against_baseline=True)
         if analysis.faults:

@@ -159,7 +159,7 @@ class Texts:
             files = prepared.get(split or ("dev" if test_set == DEV else f"source:{test_set}"), {})
             if side not in files:
                 key = ("data", split or "test", *([side] if files else []))
-                other = ", or a share 'dev' under 'split'" * (key[-1] == "dev")
+                other = ", or a share 'dev' under 'split'" if key[-1] == "dev" else ""
                 raise self.study.document.error(
                     key, f"is missing, and the toolkit reads it. Add '{key[-1]}:'{other}."
                 )

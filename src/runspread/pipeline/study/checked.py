@@ -93,8 +93,10 @@ class Study:
     def _check_languages(self) -> None:
         stated: dict[Key, LanguagePair | None] = {("language",): self.file.language}
         for number, entry in enumerate(self.file.data.test):
-            listed = ("data", "test", number) in self.document.lines
-            stated["data", "test", *[number] * listed, "language"] = entry.language
+            if ("data", "test", number) in self.document.lines:
+                stated["data", "test", number, "language"] = entry.language
+            else:
+                stated["data", "test", "language"] = entry.language
         for key, languages in stated.items():
             for message in filter(None, map(fault, dict.fromkeys(languages.pair if languages else ()))):
                 raise self.document.error(key, message)

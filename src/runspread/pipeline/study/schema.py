@@ -67,7 +67,7 @@ class LanguagePair(Section):
         return Languages(str(self.source), str(self.target))
 
 
-class _Part(Section):
+class _CorpusSection(Section):
     set: str | None = None
     """A public set by its name in the catalogue or in sacreBLEU, in place of files."""
     source: str | None = None
@@ -91,7 +91,7 @@ class _Part(Section):
         return self
 
 
-class Pairs(_Part):
+class Pairs(_CorpusSection):
     """Sentence pairs."""
 
     target: OneOrMore[str] = []
@@ -104,7 +104,7 @@ class Pairs(_Part):
         return self._check_files("target")
 
 
-class TestSet(_Part):
+class TestSet(_CorpusSection):
     """Sentences with their references."""
 
     name: Name | None = None

@@ -20,7 +20,7 @@ COLOURS = {
 }
 
 
-class Look(NamedTuple):
+class MarkStyle(NamedTuple):
     colour: str
     outline: list[Point]
     filled: bool = True
@@ -34,17 +34,17 @@ def _polygon(corners: int, radius: float, turn: float = 0.0) -> list[Point]:
 
 _SQUARE = _polygon(4, 4.6, 0.5)
 LOOKS = {
-    "part": Look("grey", _polygon(12, 1.8), opacity=0.6),
-    "run": Look("grey", _polygon(16, 3), opacity=0.8),
-    "mean": Look("ink", _SQUARE),
-    "best": Look("blue", _polygon(4, 6.5)),
-    "tied": Look("blue", _polygon(4, 5.5), filled=False),
-    "dot": Look("blue", _polygon(16, 4)),
-    "gone": Look("red", _SQUARE, filled=False),
-    "reversed": Look("red", _polygon(3, 6, 0.25)),
-    "landmark": Look("grey", _SQUARE, filled=False),
-    "below": Look("grey", _polygon(3, 5, 1.5)),
-    "above": Look("grey", _polygon(3, 5)),
+    "part": MarkStyle("grey", _polygon(12, 1.8), opacity=0.6),
+    "run": MarkStyle("grey", _polygon(16, 3), opacity=0.8),
+    "mean": MarkStyle("ink", _SQUARE),
+    "best": MarkStyle("blue", _polygon(4, 6.5)),
+    "tied": MarkStyle("blue", _polygon(4, 5.5), filled=False),
+    "dot": MarkStyle("blue", _polygon(16, 4)),
+    "gone": MarkStyle("red", _SQUARE, filled=False),
+    "reversed": MarkStyle("red", _polygon(3, 6, 0.25)),
+    "landmark": MarkStyle("grey", _SQUARE, filled=False),
+    "below": MarkStyle("grey", _polygon(3, 5, 1.5)),
+    "above": MarkStyle("grey", _polygon(3, 5)),
 }
 
 
@@ -88,7 +88,8 @@ class Chart:
         low, high = min(values), max(values)
         size = max(abs(low), abs(high))
         margin = 0.04 * (high - low if high - low > max(1e-9 * size, 1e-12) else max(size, 1.0))
-        return low - margin * (not any(row.bar for row in self.rows)), high + margin
+        has_bars = any(row.bar for row in self.rows)
+        return (low if has_bars else low - margin), high + margin
 
     def at(self, x: float) -> float:
         """From 0 at the left to 1 at the right."""
@@ -117,5 +118,7 @@ class Chart:
 
 def scattered(values: Sequence[float], look: str, height: float = 13) -> list[Mark]:
     """Neighbours get different heights, so that equal scores stay visible."""
-    drops = [height * ((0.1 + 0.618 * i) % 1 - 0.5) * (len(values) > 1) for i in range(len(values))]
+    if len(values) == 1:
+        height = 0
+    drops = [height * ((0.1 + 0.618 * i) % 1 - 0.5) for i in range(len(values))]
     return [Mark(float(x), look, round(drop, 1)) for x, drop in zip(sorted(values), drops, strict=True)]

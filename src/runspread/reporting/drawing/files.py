@@ -11,10 +11,16 @@ _POINTS = 0.72  # in a pixel, which makes a sheet as wide as the text of an A4 p
 
 
 def _svg_shape(shape: Shape) -> str:
-    path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points) + "z" * shape.closed
+    path = "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points)
+    if shape.closed:
+        path += "z"
     paint = f'fill="{shape.colour}"' if shape.filled else f'fill="{"white" if shape.closed else "none"}"'
-    paint += f' stroke="{shape.colour}" stroke-width="{shape.width:g}"' * bool(shape.width)
-    paint += f' opacity="{shape.opacity:g}"' * (shape.opacity < 1) + ' stroke-dasharray="3 3"' * shape.dashed
+    if shape.width:
+        paint += f' stroke="{shape.colour}" stroke-width="{shape.width:g}"'
+    if shape.opacity < 1:
+        paint += f' opacity="{shape.opacity:g}"'
+    if shape.dashed:
+        paint += ' stroke-dasharray="3 3"'
     return f'<path d="{path}" {paint}/>'
 
 

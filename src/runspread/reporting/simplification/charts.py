@@ -135,8 +135,10 @@ def legend(systems: list[System], references: bool, published: bool) -> list[tup
         )
         for system, colour, shape in zip(systems, _COLOURS, _SHAPES, strict=False)
     ]
-    keys += [(f'<path d="M0 7H28" {_REFERENCES}/>', "references")] * references
-    keys += [(f'<path d="M0 7H28" {_PUBLISHED}/>', "published systems")] * published
+    if references:
+        keys.append((f'<path d="M0 7H28" {_REFERENCES}/>', "references"))
+    if published:
+        keys.append((f'<path d="M0 7H28" {_PUBLISHED}/>', "published systems"))
     return [
         (Markup(f'<svg width="28" height="14" aria-hidden="true">{key}</svg>'), name) for key, name in keys
     ]
@@ -152,9 +154,8 @@ def histograms(bins: Bins, systems: list[System], references: System) -> list[Ma
     for runs in ours:
         frame = _Frame(f"{bins.heading}, % of sentences", "", 0, high)
         for k in range(5):
-            frame.label(
-                _LEFT + (_RIGHT - _LEFT) * k / 4, f"{bins.top * k / 4:g}" + "+" * (k == 4 and bins.top > 1)
-            )
+            and_above = "+" if k == 4 and bins.top > 1 else ""
+            frame.label(_LEFT + (_RIGHT - _LEFT) * k / 4, f"{bins.top * k / 4:g}{and_above}")
         bars = "".join(
             f"M{left + 0.5:.1f} {_BOTTOM}V{frame.y(share)}H{right - 0.5:.1f}V{_BOTTOM}z"
             for left, right, share in zip(edges, edges[1:], runs.mean(axis=0), strict=False)

@@ -1,15 +1,18 @@
 """The report that ends a study. It is written whatever the runs have left."""
 
-from ..analysis.overview import overview
-from ..design.request import Request
-from ..errors import InputError, InputWarning, noting
-from ..store.outputs import sealed_page
-from ..store.study import StoredStudy
-from ..tables.study import read_study
-from .answer import answer
-from .contents import Report
-from .grids import comparisons_csv
-from .page import render
+from ...analysis.overview import overview
+from ...design.request import Request
+from ...errors import InputError, InputWarning, noting
+from ...reporting.answer import answer
+from ...reporting.contents import Report
+from ...reporting.grids import comparisons_csv
+from ...reporting.page import render
+from ...reporting.shared import SharedStudy
+from ...reporting.shared_files import table_files
+from ...store.outputs import listing_of, sealed_page
+from ...store.report import LISTING, intact_report, report_bytes
+from ...store.study import StoredStudy
+from ...tables.study import read_study
 
 
 def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
@@ -29,3 +32,10 @@ def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
         report.why_empty = "The scores could not be analysed. They are in scores.tsv."
         report.notes = [InputWarning(f"The analysis stopped: {cause}")]
         return {"report.html": sealed_page(render(report)).decode()}, cause
+
+
+def folder_files(study: SharedStudy) -> dict[str, bytes]:
+    """The tables and the report by name, as others may have them."""
+    # A stored report was redacted when it was written, but not an edited one or that of release 0.1.
+    report = intact_report(study.path("")) or report_bytes(study_files(study.stored)[0])
+    return table_files(study) | report | {LISTING: listing_of(report)}
