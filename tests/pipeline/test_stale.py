@@ -279,6 +279,18 @@ def test_scores_of_another_default_open_until_the_study_file_is_edited(study, mo
         runspread.compare("study.yaml")
 
 
+@pytest.mark.parametrize(("setting", "was_wrong"), [("language", True), ("batch_size", False)])
+def test_the_gate_refuses_old_scores_that_this_release_corrects(study, cli, monkeypatch, setting, was_wrong):
+    gate = ["compare", "study.yaml", "--require", "better"]
+    assert cli(*gate).status == 0
+    hashed = CommandTrain.hashed
+    monkeypatch.setattr(CommandTrain, "hashed", lambda settings: hashed(settings) | {setting: "new"})
+    assert cli("compare", "study.yaml").status == 0
+    said = cli(*gate)
+    assert said.status == (2 if was_wrong else 0)
+    assert (f"This release corrects '{setting}' of 'train'" in said.err) == was_wrong
+
+
 def test_runs_that_recorded_no_code_go_by_the_files_times(study):
     as_first_stored()
     assert difference() == 30 and not Plan("study.yaml").missing()

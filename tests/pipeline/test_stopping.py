@@ -92,6 +92,8 @@ def test_a_rule_that_is_changed_after_a_look_is_reported(finished, projects, tmp
     assert "changed after a look: the margin was 0.1" in project.run().stderr
     assert "so the results are exploratory" in project.stored("report.html").read_text()
     assert len(project.ledger()) == 11
+    with pytest.raises(InputError, match=r"changed after a look.*seeds that no look has seen"):
+        runspread.compare(project.stored("scores.tsv").parent, require="better")
 
 
 @pytest.mark.parametrize("how", [pytest.param(signal.SIGKILL, marks=pytest.mark.slow), signal.SIGINT])

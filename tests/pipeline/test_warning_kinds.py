@@ -2,7 +2,10 @@
 
 import json
 
-from runspread.errors import WarningKind, noting, warn
+import pytest
+
+from runspread.errors import InputError, WarningKind, noting, warn
+from runspread.reporting.emissions import Overrides
 from runspread.reporting.terminal import print_answer
 from runspread.store.migrations import upgraded_scores
 from runspread.store.study import StoredStudy
@@ -46,3 +49,8 @@ def test_warnings_that_were_stored_as_text_get_their_kinds(tmp_path):
 def test_a_kind_that_is_unknown_or_missing_is_a_doubt():
     warnings = stored_warnings({"warnings": ["One.", "Two."], "warning_kinds": ["other"]})
     assert [warning.kind for warning in warnings] == ["doubt", "doubt"]
+
+
+def test_a_carbon_intensity_in_grams_is_no_warning_but_refused():
+    with pytest.raises(InputError, match=r"give --carbon-intensity 0\.321"):
+        Overrides(carbon_intensity=321)

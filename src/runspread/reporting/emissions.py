@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import InputError, warn
+from ..errors import InputError
 from ..store.study import RunRecord
 
 _MEASURED = "energy measured by the hardware"
@@ -23,8 +23,11 @@ class Overrides:
         for name, value in vars(self).items():
             if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
                 raise InputError(f"--{name.replace('_', '-')} must be a number from 0 up, not {value}.")
-        if (self.carbon_intensity or 0) > 2:
-            warn(f"--carbon-intensity is in kg per kWh, and {self.carbon_intensity:g} looks like grams.")
+        if self.carbon_intensity is not None and self.carbon_intensity > 2:
+            raise InputError(
+                f"--carbon-intensity is in kg per kWh, and no grid emits {self.carbon_intensity:g}. If "
+                f"those are grams, give --carbon-intensity {self.carbon_intensity / 1000:g}."
+            )
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,11 @@ def check_study(study: StoredStudy, given: Path | None = None, for_gate: bool = 
     Results that were packed, or copied out of their place under results/, have nothing to be checked against.
     Scores that an earlier release may have got wrong still open, but not `for_gate`.
     """
+    if for_gate and (stopping := study.layout.get("stopping")) and stopping["earlier"]:
+        raise InputError(
+            f"{study.folder}: 'stopping' or its seeds were changed after a look, so the error rates do not "
+            "hold, and --require cannot go by them. Run the study with seeds that no look has seen."
+        )
     place = study.root / STUDIES / study.layout["name"]
     if not study.layout["study_file"] or not (given or place.resolve() == study.path("").resolve()):
         return
