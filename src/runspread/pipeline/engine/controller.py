@@ -22,7 +22,7 @@ SHOW_LOG = "--show-log"
 _SHOWS_LOG = (SHOW_LOG, "--verbose", "--printshellcmds", "-p", "--debug", "--debug-dag")
 
 
-class Ending(NamedTuple):
+class SnakemakeExit(NamedTuple):
     status: int
     stamp: Path | None  # in the study's folder, and there once its tables and report are up to date
 
@@ -65,7 +65,7 @@ def _wait(process: "subprocess.Popen[bytes]") -> None:
         signal.signal(signal.SIGTERM, before)
 
 
-def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> Ending:
+def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> SnakemakeExit:
     """`only` names run folders to make, in place of the study's tables.
 
     The Snakefile makes the plan. It notes the plan's stamp for this process, or the study's fault, which
@@ -89,7 +89,7 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> E
     if "error" in noted:
         raise InputError(noted["error"])
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
-    return Ending(status, Path(noted["stamp"]) if noted else None)
+    return SnakemakeExit(status, Path(noted["stamp"]) if noted else None)
 
 
 def _command(study: Path, words: list[str], only: Sequence[str] | None, note: int) -> list[str]:
