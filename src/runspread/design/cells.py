@@ -64,7 +64,7 @@ class Cells:
         """The values of some evaluations' cells, with each group of items as a corpus of its own."""
         assert self.items is not None
         values, wanted = self.values.copy(), set(self.rows[chosen].tolist())
-        for cells, (scores, stats, _), metric in self.corpora:
+        for cells, (scores, stats, *_), metric in self.corpora:
             if self.rows[cells[0]] in wanted and stats is not None:
                 codes = groups[self.items[cells]]
                 for inside in (codes == code for code in np.unique(codes[codes >= 0])):
@@ -132,16 +132,30 @@ def _places(table: Table, evaluations: list[Segments], task: np.ndarray, in_fold
     return combine([np.repeat(task, lengths), within])
 
 
-def _own_documents(scores: Scores, sets: Levels, lengths: np.ndarray, items: np.ndarray) -> np.ndarray | None:
-    """Beside a test set that has documents, each line of one that has none is a document."""
-    labels = [scores.documents(sets.names[code]) or [] for code in sets.codes]
-    if not any(len(own) == length for own, length in zip(labels, lengths, strict=True)):
-        return None
-    within = [
-        pd.factorize(np.array(own, dtype=object))[0] if len(own) == length else np.arange(length)
-        for own, length in zip(labels, lengths, strict=True)
+def _documents_of(scores: Scores, test_set: str, segments: Segments) -> np.ndarray | None:
+    """A number for the document of each of an evaluation's items."""
+    if segments.texts is not None:  # a log's items come in any order
+        return segments.documents
+    by_line = scores.documents(test_set) or []
+    return pd.factorize(np.array(by_line, dtype=object))[0] if len(by_line) == len(segments.scores) else None
+
+
+def _own_documents(
+    scores: Scores, sets: Levels, evaluations: list[Segments], items: np.ndarray
+) -> np.ndarray | None:
+    """Beside a test set that has documents, each item of one that has none is a document."""
+    labels = [
+        _documents_of(scores, sets.names[code], segments)
+        for code, segments in zip(sets.codes, evaluations, strict=True)
     ]
-    documents = combine([np.repeat(sets.codes, lengths), np.concatenate(within)])
+    if all(numbers is None for numbers in labels):
+        return None
+    lengths = [len(segments.scores) for segments in evaluations]
+    within = [
+        own_items if numbers is None else numbers
+        for numbers, own_items in zip(labels, np.split(items, np.cumsum(lengths)[:-1]), strict=True)
+    ]
+    documents = combine([np.repeat(sets.codes, lengths), pd.factorize(np.concatenate(within))[0]])
     return pd.factorize(documents[first_rows(items)])[0]
 
 
@@ -163,7 +177,7 @@ def _of_evaluations(scores: Scores, design: Design, name: str, metric: MetricOfR
         documents = pd.factorize(np.array(axis.labels, dtype=object))[0]
     elif axis:
         sets = table.levels(test_set).take(rows) if test_set else Levels(np.zeros(len(rows), np.intp), [""])
-        documents = _own_documents(scores, sets, lengths, items)
+        documents = _own_documents(scores, sets, [segments for _, segments in evaluations], items)
     values = np.concatenate([values for values, _ in evaluations])
     tasks = np.repeat(task, lengths)[first_rows(items)] if design.over else None
     corpora = [

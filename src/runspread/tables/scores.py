@@ -14,6 +14,14 @@ from ..text.inputs import EvaluationSet, Text, Texts
 from .table import Table
 
 
+class ItemText(NamedTuple):
+    """What a harness's log says of one item."""
+
+    question: str
+    answer: str
+    target: str
+
+
 class Segments(NamedTuple):
     """The items of one evaluation."""
 
@@ -21,6 +29,10 @@ class Segments(NamedTuple):
     stats: np.ndarray | None
     ids: np.ndarray | None = None
     """Without them, items pair by their place."""
+    documents: np.ndarray | None = None
+    """Each item's document, where the items do not come in the order of a test set's lines."""
+    texts: Callable[[Sequence[int]], list[ItemText]] | None = None
+    """Reads the text of the items at these positions from a log."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,8 @@ class Scores:
     """Whether the systems are given models, as in a harness's logs. Each total then has its `stderr`."""
     groups: frozenset[str] = frozenset()
     """Test sets that are made of others in the table."""
+    full_names: Mapping[str, str] = field(default_factory=dict)
+    """For systems that were asked in different ways, the name that says how, by the name without that."""
 
     study: StoredStudy | None = None
     untrained: bool = False

@@ -1,197 +1,208 @@
-"""Many logs' evaluations as one table: who is one system, and what does not match."""
+"""Many logs as one table of scores."""
 
+import math
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from pathlib import Path
-from typing import Any
+import re
+from collections import Counter
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
-from ...errors import warn
+from ...errors import InputError, WarningKind, warn
 from ...text.vocabulary import HEADERS, plain_header
 from ..scores import Scores, Segments, Wanted
 from ..table import Table
-from .evaluation import Evaluation
-from .files import Log, evaluations_in, find_logs
+from . import superseded, trainer
+from .evaluation import Evaluation, Log, grouped
+from .files import find_logs
+from .naming import Entry, mark_unlike_questions, name_systems
+from .pairing import note_sizes, pair_items
+
+_TASK_FIELDS = ("test_set", "task")
+_STEP_FIELD = re.compile("step|epoch|checkpoint")
+_OWN_COLUMNS = ("test_set", "metric", "score", "stderr", "n_segments", "higher_is_better")
+# Logs can be wrong about these: lm-eval long wrote that a higher TER is better.
+_ALWAYS_LOWER = re.compile(r"(ter|wer|cer|ppl|(word_|byte_)?perplexity|bits_per_byte)(,.*)?", re.IGNORECASE)
 
 
-def _grouped(
-    evaluations: Iterable[Evaluation], key: Callable[[Evaluation], Hashable]
-) -> list[list[Evaluation]]:
-    found = defaultdict(list)
-    for own in evaluations:
-        found[key(own)].append(own)
-    return list(found.values())
+def _levels(log: Log, headers: Sequence[str]) -> str:
+    return ", ".join(level for field, level in log.levels.items() if plain_header(field) in headers)
 
 
-def _folder_names(evaluations: list[Evaluation]) -> dict[Path, str]:
-    """Each folder by those parts of its path that the others do not all have."""
-    folders = {own.file.parent: own.file.absolute().parent.parts for own in evaluations}
-    common = set.intersection(*map(set, folders.values()))
-    return {f: "/".join(p for p in parts if p not in common) or parts[-1] for f, parts in folders.items()}
+def _other_levels(log: Log) -> dict[str, str]:
+    taken = (*HEADERS["system"], *HEADERS["run"], *_TASK_FIELDS)
+    return {field: level for field, level in log.levels.items() if plain_header(field) not in taken}
 
 
-def _clash(evaluations: list[Evaluation], by: Callable[[Evaluation], Hashable]) -> bool:
-    """Whether one task was run in two ways."""
-    return any(len(set(map(by, same))) > 1 for same in _grouped(evaluations, lambda own: own.task))
+def _heed_pattern(log: Log) -> None:
+    """A pattern's fields name the system, the run and the task in place of the log."""
+    run, others = _levels(log, HEADERS["run"]), _other_levels(log)
+    steps = [level for field, level in others.items() if _STEP_FIELD.search(field.lower())]
+    log.run = (run, *others.values()) if run else tuple(steps)
+    if system := _levels(log, HEADERS["system"]):
+        log.settings = {"model": log.model} | log.settings
+        log.model = system
+    elif run and not log.model:
+        log.model = "all"
+    if task := _levels(log, _TASK_FIELDS):
+        has_several = len({evaluation.task for evaluation in log.evaluations}) > 1
+        for evaluation in log.evaluations:
+            evaluation.task = f"{task}/{evaluation.task}" if has_several else task
 
 
-def _marks(same: list[Evaluation]) -> dict[Evaluation, list[str]]:
-    """What tells apart the logs of one model's name: its settings, else its folder, else its prompts."""
-    marks: dict[Evaluation, list[str]] = {own: [] for own in same}
-    tasks = _grouped(same, lambda own: own.task)
-    for key in sorted({key for own in same for key in own.variant}):
-        if any(len({own.variant.get(key) for own in task}) > 1 for task in tasks):
-            for own in same:
-                marks[own] += [f"{key}={own.variant[key]}"] if key in own.variant else []
-    for part in _grouped(same, lambda own: tuple(marks[own])):
-        if not same[0].model or _clash(part, lambda own: own.file.parent):
-            folders = _folder_names(part)
-            for own in part:
-                marks[own].append(folders[own.file.parent])
-    for part in _grouped(same, lambda own: (own.task, *marks[own])):
-        for own in part if _clash(part, lambda own: own.setup) else ():
-            marks[own].append(own.setup)
-    return marks
+def _by_task_and_metric(logs: list[Log]) -> list[list[Entry]]:
+    entries = [(log, evaluation) for log in logs for evaluation in log.evaluations]
+    return grouped(entries, lambda entry: (entry[1].task, entry[1].metric))
 
 
-def _name_models(evaluations: list[Evaluation]) -> None:
-    """Logs that nothing tells apart are one model's reruns."""
-    for same in _grouped(evaluations, lambda own: own.model):
-        name = same[0].model
-        for own, marks in _marks(same).items():
-            own.model = f"{name} ({', '.join(marks)})" if name and marks else name or ", ".join(marks)
-        if name and len(names := sorted({own.model for own in same})) > 1:
-            listed = "; ".join(names[:6])
-            warn(f"Logs of {name} differ in settings, folder or prompts, and count apart: {listed}.")
+def _settle_direction(evaluations: list[Evaluation]) -> None:
+    """What some logs say holds for all, unless they contradict each other."""
+    stated = {evaluation.higher_is_better for evaluation in evaluations} - {None}
+    if _ALWAYS_LOWER.fullmatch(evaluations[0].metric):
+        stated = {False}
+    for evaluation in evaluations:
+        evaluation.higher_is_better = next(iter(stated)) if len(stated) == 1 else None
 
 
-def _differing(first: Evaluation, other: Evaluation, what: str) -> int:
-    """How many of the items that both have differ in their document, or in their prompt."""
-    if not (first.items and other.items):
-        return 0
-    ours, theirs = getattr(first.items, what), getattr(other.items, what)
-    if ours is None or theirs is None:
-        return 0
-    _, here, there = np.intersect1d(first.items.ids, other.items.ids, return_indices=True)
-    return int((ours[here] != theirs[there]).sum())
+def _fail_diverged(evaluations: list[Evaluation]) -> None:
+    """If no run has a loss, the fault is in how it was computed, and the other scores stand."""
+    if not all(evaluation.diverged for evaluation in evaluations):
+        for evaluation in evaluations:
+            if evaluation.diverged:
+                evaluation.score = math.nan
 
 
-def _check_task(same: list[Evaluation]) -> list[tuple[str, str]]:
-    """For one task and metric. Items whose ids mean other documents in another log are not used."""
-    first, found = same[0], []
-    for other in same[1:]:
-        both = f"{first.file} and {other.file}"
-        if count := _differing(first, other, "documents"):
-            found.append(
-                (
-                    "documents",
-                    f"{both} have other documents under {count:,} ids of {first.task}, so their items cannot "
-                    "be paired.",
-                )
+def _refuse_other_test_sets(entries: list[Entry]) -> None:
+    """The Trainer does not name its data, so only its size shows that it is other data. Folds and
+    tokenisers change that a little."""
+    sized = [(log, evaluation.count) for log, evaluation in entries if log.trained and evaluation.count]
+    for alike in grouped(sized, lambda entry: tuple(_other_levels(entry[0]).values())):
+        (small, fewest), (large, most) = (pick(alike, key=lambda entry: entry[1]) for pick in (min, max))
+        if most > 1.1 * fewest + 1:
+            raise InputError(
+                f"{small.path} is of {fewest:,} items and {large.path} of {most:,}, so these are two test "
+                "sets. Say which folders name them, by a pattern such as "
+                f"'runs/{{test_set}}/{{system}}/{small.path.name}'."
             )
-        elif first.setup != other.setup or _differing(first, other, "prompts"):
-            found.append(
-                ("prompts", f"{both} put {first.task} in different prompts, so more than the model differs.")
-            )
-        elif first.count and other.count and first.count != other.count:
-            found.append(
-                ("counts", f"{both} have {first.count:,} and {other.count:,} items of {first.task}.")
-            )
-    if any(kind == "documents" for kind, _ in found):
-        for own in same:
-            own.items = None
-    elif any(own.items for own in same) and (bare := next((own for own in same if not own.items), None)):
-        found.append(
-            ("totals", f"{bare.file} has no item scores for {first.task}, so that task is tested unpaired.")
+
+
+def _first_of(cases: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(cases))
+    return distinct[0] + (f" (and {len(distinct) - 1:,} more)" if len(distinct) > 1 else "")
+
+
+def _remark_on_totals(groups: list[list[Entry]]) -> None:
+    cases = []
+    for group in groups:
+        scored = [(log, evaluation) for log, evaluation in group if not math.isnan(evaluation.score)]
+        some_have_items = any(evaluation.items for _, evaluation in scored)
+        for log, evaluation in scored:
+            if (
+                not evaluation.items
+                and (evaluation.why_no_items or some_have_items)
+                and not evaluation.is_group
+            ):
+                why = evaluation.why_no_items or "it has no scores of single items"
+                cases.append(f"{evaluation.task}, since in {log.path} {why}")
+    if cases:
+        warn(f"The totals are used, and tested unpaired, for {_first_of(cases)}.", WarningKind.REMARK)
+
+
+def _remark_on_logs(logs: list[Log]) -> None:
+    if failed := [
+        f"{log.path}: {log.failed_items:,} of its samples failed" for log in logs if log.failed_items
+    ]:
+        warn(f"{_first_of(failed)}. As in the harness, they are left out. `inspect eval-retry` redoes them.")
+    if steps := [f"step {log.step} in {log.path}" for log in logs if log.step is not None]:
+        warn(f"A training counts by its last evaluation: {_first_of(steps)}.", WarningKind.REMARK)
+
+
+def _frame(entries: list[Entry]) -> pd.DataFrame:
+    reruns: Counter[tuple[object, ...]] = Counter()
+    has_tasks = any(evaluation.task for _, evaluation in entries)
+    rows: list[dict[str, object]] = []
+    for log, evaluation in entries:
+        reruns[cell := (log.system, log.run, evaluation.task, evaluation.metric)] += 1
+        higher = evaluation.higher_is_better
+        rows.append(
+            {
+                **_other_levels(log),
+                "system": log.system,
+                "run": _levels(log, HEADERS["run"]) or str(reruns[cell]),
+                **({"test_set": evaluation.task or "unnamed"} if has_tasks else {}),
+                "metric": evaluation.metric,
+                "score": evaluation.score,
+                "stderr": evaluation.stderr,
+                "n_segments": evaluation.count,
+                "higher_is_better": "" if higher is None else str(higher).lower(),
+            }
         )
-    return found
+    return pd.DataFrame(rows)
 
 
-def _warn_of_mismatches(evaluations: list[Evaluation]) -> None:
-    found = dict.fromkeys(
-        f for same in _grouped(evaluations, lambda e: (e.task, e.metric)) for f in _check_task(same)
-    )
-    counts: Counter[str] = Counter()
-    for kind, message in found:
-        counts[kind] += 1
-        if counts[kind] <= 3:
-            warn(message)
-    for kind, count in counts.items():
-        if count > 3:
-            warn(f"{count - 3:,} more logs or tasks differ in their {kind}.")
+def _are_trainings(logs: list[Log]) -> bool:
+    """A pattern that gathers several models into one system, as its runs, makes that a method."""
+    if any(log.trained for log in logs):
+        return True
+    systems = grouped(logs, lambda log: log.system) if _levels(logs[0], HEADERS["run"]) else []
+    return any(len({frozenset(log.settings.items()) for log in system}) > 1 for system in systems)
 
 
-def _row(own: Evaluation, levels: dict[str, str], reruns: Counter[tuple[str, ...]]) -> dict[str, Any]:
-    roles = {
-        role: [v for name, v in levels.items() if plain_header(name) in HEADERS[role]]
-        for role in ("system", "run")
-    }
-    task = levels.get("test_set") or levels.get("task") or own.task
-    others = {
-        n: v
-        for n, v in levels.items()
-        if plain_header(n) not in (*HEADERS["system"], *HEADERS["run"], "task", "test_set")
-    }
-    system = ", ".join(roles["system"]) or own.model
-    reruns[system, task, own.metric] += 1
-    run = ", ".join(roles["run"]) or str(reruns[system, task, own.metric])
-    stderr = own.stderr
-    if stderr is None and own.items and len(own.items.scores) > 1:
-        stderr = float(own.items.scores.std(ddof=1)) / len(own.items.scores) ** 0.5
-    direction = "" if own.higher_is_better is None else str(own.higher_is_better).lower()
-    row = {"system": system, "run": run, **({"test_set": task} if task else {}), "metric": own.metric}
-    return (
-        others
-        | row
-        | {"score": own.score, "stderr": stderr, "n_segments": own.count, "higher_is_better": direction}
-    )
+def _systems_of(logs: list[Log]) -> list[Log]:
+    """The logs that count, each with its system's name."""
+    replaced: superseded.Replacements = {}
+    logs = superseded.without_retried(logs, replaced)
+    for log in logs:
+        _heed_pattern(log)
+    for group in _by_task_and_metric(logs):
+        for _, evaluation in group:
+            if evaluation.stderr is None and evaluation.items:
+                evaluation.stderr = evaluation.items.stderr()
+        pair_items([evaluation for _, evaluation in group])
+    name_systems(logs, by_pattern=bool(_levels(logs[0], (*HEADERS["system"], *HEADERS["run"]))))
+    logs = superseded.without_partial(logs, replaced)
+    superseded.name_superseded(replaced)
+    return logs
 
 
 def _gathered(logs: list[Log], name: str) -> Scores:
-    found = evaluations_in(logs)
-    evaluations = [own for _, own in found]
-    given = {plain_header(field) for field in logs[0].levels}
-    if not given & set(HEADERS["system"]):
-        for own in evaluations if given & set(HEADERS["run"]) else ():
-            own.model = own.model or "all"
-        if not given & set(HEADERS["run"]):
-            _name_models(evaluations)
-    reruns: Counter[tuple[str, ...]] = Counter()
-    frame = pd.DataFrame([_row(own, log.levels, reruns) for log, own in found])
-    _warn_of_mismatches(evaluations)
-    # A pattern that gathers several models into one system, as runs, makes that a method.
-    models = (
-        pd.Series([(own.model, *sorted(own.variant.items())) for own in evaluations])
-        .groupby(frame["system"])
-        .nunique()
-    )
-    trained = any(own.trained for own in evaluations) or bool(
-        given & set(HEADERS["run"]) and models.max() > 1
-    )
+    logs = _systems_of(logs)
+    groups = _by_task_and_metric(logs)
+    for group in groups:
+        evaluations = [evaluation for _, evaluation in group]
+        _refuse_other_test_sets(group)
+        _settle_direction(evaluations)
+        _fail_diverged(evaluations)
+        note_sizes([e for log, e in group if not (log.trained or e.is_group or math.isnan(e.score))])
+    full_names = mark_unlike_questions(logs)
+    _remark_on_totals(groups)
+    _remark_on_logs(logs)
+    entries = [(log, evaluation) for log in logs for evaluation in log.evaluations]
+    frame = _frame(entries)
+    clusters = {e.task: e.items.clusters for _, e in entries if e.items and e.items.clusters is not None}
 
     def segments(row: int) -> Segments | None:
-        items = evaluations[row].items
-        return None if items is None else Segments(items.scores, None, items.ids)
+        items = entries[row][1].items
+        return None if items is None else Segments(items.scores, None, items.ids, items.clusters, items.texts)
 
-    own_columns = ("test_set", "metric", "score", "stderr", "n_segments", "higher_is_better")
     return Scores(
         Table(frame, name, aliases={"task": "test_set", "model": "system", "seed": "run"}),
-        fields=[column for column in frame.columns if column not in own_columns],
+        fields=[column for column in frame.columns if column not in _OWN_COLUMNS],
         segments=segments,
-        fixed=not trained,
+        documents=lambda task: list(map(str, clusters[task])) if task in clusters else None,
+        fixed=not _are_trainings(logs),
         unit="items",
-        groups=frozenset(own.task for own in evaluations if own.is_group),
+        groups=frozenset(evaluation.task for _, evaluation in entries if evaluation.is_group),
+        full_names=full_names,
     )
 
 
 def read_logs(given: object, wanted: Wanted) -> Scores | None:
     """One JSON file whose own keys are named as columns is read as the table that it also is."""
-    if not isinstance(given, str | os.PathLike):
+    if not isinstance(given, str | os.PathLike) or not os.fspath(given):
         return None
     is_table = wanted.names_columns and os.path.isfile(os.fspath(given)[:4096])
     is_output = wanted.references is not None or any(name.startswith("column") for name in wanted.metrics)
     logs = [] if is_table or is_output else find_logs(given)
+    trainer.use_typed_names(logs, wanted.metrics)
     return _gathered(logs, os.fspath(given)) if logs else None

@@ -1,162 +1,146 @@
 """Inspect: one JSON object, or a zip of its parts whose name ends in .eval."""
 
-import json
+import math
 import re
-import sys
-import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from .evaluation import Evaluation, Json, Log, Settings, folders_of
+from .inspect_samples import Sample, archive, sample_of
+from .inspect_scores import Scored, Total, cluster_of, scores_by_name, stderr_of, totals_of
+from .settings import flat, summed_up, without
 
-from ...errors import InputError, warn
-from .evaluation import Evaluation, Items, check_size, number, read_json
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
-
-_WORDS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _WORDING = re.compile("template|prompt|message|instruction|shot|cot")
-_MEANS = ("accuracy", "mean")
-_SPREADS = ("stderr", "std", "var", "bootstrap_stderr", "bootstrap_std")
+_SAME_FOR_ANY_EPOCHS = re.compile(r"mean|pass_(at|k)_\d+")
+_SCORERS_OF_CORRECTNESS = ("exact", "f1", "match", "includes", "pattern", "answer", "choice")
+_NOT_SETTINGS = re.compile(
+    r"\w+_id|task|task_(file|display_name|description|registry_name|args|args_passed)|solver(_args\w*)?|dataset"
+    r"|model|model_(args|generate_config)|config|revision|packages|viewer|scorers|metrics|headline_metric|shards"
+)
+_WHICH_SAMPLES = ("limit", "sample_id", "sample_shuffle", "epochs", "epochs_reducer", "max_samples")
 
 
-def fits(path: Path, head: str) -> bool:
-    is_json = path.suffix == ".json" and all(
-        f'"{key}"' in head for key in ("eval", "task", "model", "created")
+def fits(path: Path, content: Json) -> bool:
+    return isinstance(content.get("eval"), dict) and {"task", "model"} <= content["eval"].keys()
+
+
+def _asked(header: Json) -> Settings:
+    """The solvers, their wording, and the arguments of the task and of its scorers."""
+    about, steps = header["eval"], (header.get("plan") or {}).get("steps") or []
+    solvers = [str(step.get("solver")).partition("(")[0].rpartition("/")[2] for step in steps]
+    wording: Settings = {}
+    for solver, step in zip(solvers, steps, strict=True):
+        wording |= flat(
+            {k: v for k, v in (step.get("params") or {}).items() if _WORDING.search(k) and v}, solver
+        )
+    asked = {"task_args": summed_up(flat(about.get("task_args")))}
+    if steps:
+        asked |= {"solver": "+".join(solvers), "prompt": summed_up(wording)}
+    for scorer in about.get("scorers") or ():
+        asked[f"{scorer['name']} options"] = summed_up(flat(scorer.get("options")))
+    return asked
+
+
+def _blank(header: Json) -> Evaluation:
+    about, plan = header["eval"], header.get("plan") or {}
+    config, dataset = about.get("config") or {}, about.get("dataset") or {}
+    setup = flat(plan.get("config")) | flat(without(config, *_WHICH_SAMPLES))
+    for step in plan.get("steps") or ():
+        setup |= flat(step.get("params"), str(step.get("solver")))
+    setup |= flat({name: value for name, value in about.items() if not _NOT_SETTINGS.fullmatch(name)})
+    setup |= flat({"dataset": dataset.get("name")})
+    limit = config.get("limit") or config.get("sample_id") or ""
+    is_whole = isinstance(limit, int) and limit >= (dataset.get("samples") or math.inf)
+    limit = "" if is_whole else str(limit)
+    return Evaluation(about["task"], "", math.nan, asked=_asked(header), setup=setup, limit=limit)
+
+
+def _from_totals(header: Json, totals: list[Total], scored: Scored) -> Iterator[Evaluation]:
+    blank, results = _blank(header), header.get("results") or {}
+    epochs = (header["eval"].get("config") or {}).get("epochs") or 1
+    count = (results.get("completed_samples") or 0) // epochs or None
+    for name, figure in scores_by_name(totals).items():
+        evaluation = replace(blank, metric=name, score=figure.value, stderr=stderr_of(figure, totals))
+        evaluation.count = None if figure.group_key else count
+        if not _SAME_FOR_ANY_EPOCHS.fullmatch(figure.reducer):
+            evaluation.asked = blank.asked | {"epochs": str(epochs)}
+        if figure.kind == "accuracy" or (figure.is_mean and figure.scorer in _SCORERS_OF_CORRECTNESS):
+            evaluation.higher_is_better = True
+        if items := scored.behind(figure, cluster_of(figure, totals)):
+            evaluation.items, evaluation.count = items, len(items.ids)
+            evaluation.score, evaluation.stderr = float(items.scores.mean()), items.stderr()
+        elif scored.epochs and figure.is_mean:
+            evaluation.why_no_items = "the samples do not average to the total"
+        yield evaluation
+
+
+def _from_samples(header: Json, samples: list[Sample], scored: Scored) -> Iterator[Evaluation]:
+    """For a log whose scorers have no metrics."""
+    scorers = dict.fromkeys(name for s in samples for name, score in s.scores.items() if score is not None)
+    higher_is_better = True if all(sample.is_graded for sample in samples) else None
+    for scorer in scorers:
+        items = scored.means(scorer)
+        evaluation = replace(_blank(header), metric=scorer, items=items, higher_is_better=higher_is_better)
+        yield replace(evaluation, score=float(items.scores.mean()), count=len(items.ids))
+
+
+def _fault(header: Json) -> str:
+    """A run that was cancelled after its last sample is whole."""
+    results, status = header.get("results") or {}, header.get("status", "started")
+    is_whole = results.get("scores") and 0 < results.get("total_samples", 0) == results.get(
+        "completed_samples"
     )
-    return is_json or (path.suffix == ".eval" and head.startswith("PK"))
-
-
-def _unzipped(path: Path) -> dict[str, Any]:
-    """A log that was never finished has no header and no summaries, but a journal."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
-            names = dict.fromkeys(archive.namelist())
-
-            def member(name: str) -> Any:
-                with archive.open(name) as stream:
-                    return read_json(path, stream.read(archive.getinfo(name).file_size))
-
-            log = member("header.json" if "header.json" in names else "_journal/start.json")
-            if "summaries.json" in names:
-                return log | {"samples": member("summaries.json")}
-            kept = ("id", "epoch", "input", "target", "scores", "error")
-            samples = (
-                member(name) for name in names if name.startswith("samples/") and name.endswith(".json")
-            )
-            return log | {"samples": [{key: own.get(key) for key in kept} for own in samples]}
-    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, NotImplementedError) as error:
-        raise InputError(f"{path}: cut short or damaged ({error}). Copy it again, or redo it.") from None
-
-
-def _value(value: Any) -> float | None:
-    if not isinstance(value, str):
-        return number(value)
-    try:
-        return _WORDS.get(value, _WORDS.get(value.lower())) if value.isalpha() else number(float(value))
-    except ValueError:
-        return None
-
-
-def _items(path: Path, samples: list[dict[str, Any]]) -> dict[str, Items]:
-    """For each scorer, or each key of one that gives a dictionary. An item's epochs are averaged."""
-    found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    texts: dict[str, int] = {}
-    unread: dict[str, tuple[str, Any]] = {}
-    for sample in {(str(own["id"]), own.get("epoch")): own for own in samples}.values():
-        text = sample.get("input")
-        texts[item := str(sample["id"])] = hash(
-            (text[:200] if isinstance(text, str) else "", str(sample.get("target")))
+    if status != "success" and not is_whole:
+        return (
+            f"the evaluation did not finish (its status is '{status}'), and no other log makes up for it. "
+            "Finish it with `inspect eval-retry`, or move it away."
         )
-        for scorer, score in (sample.get("scores") or {}).items():
-            value = score.get("value")
-            named = (
-                {f"{scorer}/{k}": v for k, v in value.items()} if isinstance(value, dict) else {scorer: value}
-            )
-            for name, own in named.items():
-                if (read := _value(own)) is not None:
-                    found[name][item].append(read)
-                else:
-                    unread.setdefault(name, (item, own))
-    for name, (item, value) in unread.items():
-        warn(
-            f"{path}, sample {item}: {name} gave {str(value)[:40]!r}, which is no score. Such samples are "
-            "left out."
+    if header.get("invalidated"):
+        return (
+            "some of its samples were marked invalid. Redo them with `inspect eval-retry`, or move it away."
         )
-    return {
-        name: Items(
-            np.array(list(own)),
-            np.array([sum(v) / len(v) for v in own.values()]),
-            np.array([texts[i] for i in own]),
+    return ""
+
+
+def _log(
+    path: Path,
+    header: Json,
+    stored: Callable[[list[str]], Iterable[Json]],
+    reductions: Callable[[], list[Json]],
+) -> Log:
+    """`stored` gives the samples, with the keys of their metadata that are asked for."""
+    about, results = header["eval"], header.get("results") or {}
+    settings = flat(about.get("model_generate_config")) | flat(about.get("model_args"))
+    log = Log(path, about["model"], [], settings, folders_of(path), fault=_fault(header))
+    log.retry_id, log.created = about.get("task_id") or "", about.get("created") or ""
+    if not log.fault:
+        totals = list(totals_of(header))
+        keys = list({key for figure in totals for key in (figure.cluster, figure.group_key) if key})
+        every = (sample_of(sample, keys) for sample in stored(keys))
+        samples = list({(sample.id, sample.epoch): sample for sample in every}.values())
+        scored = Scored(path, samples, reductions)
+        log.evaluations = list(_from_totals(header, totals, scored))
+        log.evaluations = log.evaluations or list(_from_samples(header, samples, scored))
+        planned = results.get("total_samples") or 0
+        lacking = 0 if results.get("early_stopping") else planned - results.get("completed_samples", planned)
+        log.failed_items = max(sum(sample.failed for sample in samples), lacking)
+    if not log.evaluations:
+        log.fault = log.fault or "holds no scores. Score it with `inspect score`, or move it away."
+        log.evaluations = [_blank(header)]
+    return log
+
+
+def read(path: Path, content: Json) -> Log:
+    reductions = content.get("reductions") or (content.get("results") or {}).get("sample_reductions") or []
+    return _log(path, content, lambda keys: content.get("samples") or [], lambda: reductions)
+
+
+def read_archive(path: Path) -> Log:
+    """A log that was never finished has no header, but a journal."""
+    with archive(path) as opened:
+        header = opened.member("header.json" if "header.json" in opened.names else "_journal/start.json")
+        has_reductions = "reductions.json" in opened.names
+        return _log(
+            path, header, opened.samples, lambda: opened.member("reductions.json") if has_reductions else []
         )
-        for name, own in found.items()
-    }
-
-
-def _totals(log: dict[str, Any]) -> Iterator[tuple[str, float, float | None]]:
-    """A scorer's mean goes by its name alone. Other metrics and reducers are added to the name."""
-    for entry in (log.get("results") or {}).get("scores") or ():
-        values = {name: number(own.get("value")) for name, own in (entry.get("metrics") or {}).items()}
-        reducer = entry.get("reducer") if entry.get("reducer") != "mean" else None
-        scorer = list(dict.fromkeys(filter(None, [entry.get("scorer"), entry["name"], reducer])))
-        mean = next((name for name in _MEANS if name in values), None)
-        for name, value in values.items():
-            if value is not None and name not in _SPREADS and (name == mean or name not in _MEANS):
-                yield (
-                    "/".join(scorer + [name] * (name != mean)),
-                    value,
-                    values.get("stderr") if name == mean else None,
-                )
-
-
-def _warn_of_gaps(path: Path, log: dict[str, Any]) -> None:
-    results = log.get("results") or {}
-    if (status := log.get("status", "started")) != "success":
-        warn(f"{path}: the evaluation did not finish (its status is '{status}'), so it may lack items.")
-    failed = sum(bool(sample.get("error")) for sample in log.get("samples") or ())
-    total = results.get("total_samples") or len(log.get("samples") or ())
-    if lacking := max(failed, total - results.get("completed_samples", total)):
-        warn(f"{path}: {lacking:,} of {total:,} samples failed or did not run, and are left out.")
-
-
-def _setup(log: dict[str, Any]) -> str:
-    """The solvers, and a checksum of their wording and of the task's arguments."""
-    about, steps = log["eval"], (log.get("plan") or {}).get("steps") or []
-    wording = [own for step in steps for own in (step.get("params") or {}).items() if _WORDING.search(own[0])]
-    asked = json.dumps([wording, about.get("task_args") or {}], sort_keys=True)
-    return f"{'+'.join(str(step.get('solver')) for step in steps)} {zlib.crc32(asked.encode()):08x}"
-
-
-def read(path: Path) -> list[Evaluation]:
-    log = _unzipped(path) if path.suffix == ".eval" else read_json(path)
-    _warn_of_gaps(path, log)
-    about = log["eval"]
-    variant = {name: str(value) for name, value in (about.get("model_args") or {}).items()}
-    blank = Evaluation(path, about["model"], about["task"], "", 0.0, variant=variant, setup=_setup(log))
-    completed, epochs = (
-        (log.get("results") or {}).get("completed_samples"),
-        (about.get("config") or {}).get("epochs"),
-    )
-    count = completed and completed // (epochs or 1)
-    found = {
-        name: replace(blank, metric=name, score=own, stderr=se, count=count) for name, own, se in _totals(log)
-    }
-    for name, items in _items(path, log.get("samples") or []).items():
-        mean = float(items.scores.mean())
-        # R's vitals writes its totals in percent.
-        if name in found and not np.isclose(found[name].score, [mean, 100 * mean], rtol=1e-4).any():
-            warn(
-                f"{path}: reports {found[name].score:g} for {name}, but its samples give {mean:g}, which is "
-                "used."
-            )
-        found[name] = replace(blank, metric=name, score=mean, count=len(items.ids), items=items)
-    return list(found.values())

@@ -1,73 +1,102 @@
 """lighteval: results_STAMP.json, and details_TASK_STAMP.parquet if those were saved."""
 
-import glob
+import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from ...errors import InputError
+from .evaluation import STAMP, Evaluation, Json, Log, Settings, folders_of, number, total
+from .lighteval_details import details_of, items_in
+from .settings import flat, without
 
-from ...errors import warn
-from ..readers.parquet import batches
-from .evaluation import Evaluation, Items, check_size, number, read_json
-
-
-def fits(path: Path, head: str) -> bool:
-    return path.suffix == ".json" and '"config_general"' in head
-
-
-def _details(path: Path, task: str) -> tuple[np.ndarray, list[dict[str, Any]]] | None:
-    """They lie beside the results, or in details/MODEL/STAMP where those are in results/MODEL."""
-    stamp, parts = path.stem.removeprefix("results_"), path.absolute().parent.parts
-    folders = [
-        Path(*parts[:i], "details", *parts[i + 1 :], stamp) for i, own in enumerate(parts) if own == "results"
-    ]
-    name = f"details_{glob.escape(task).replace('|', '?')}_{glob.escape(stamp)}.parquet"
-    file = next((file for folder in [path.parent, *folders] for file in folder.glob(name)), None)
-    if file is None:
-        return None
-    ids, scores, size = [], [], 0
-    try:
-        with batches(file, 64) as reader:
-            for batch in reader:
-                check_size(file, size := size + batch.nbytes)
-                ids += [str(doc["id"]) for doc in batch["doc"].to_pylist()]
-                scores += batch["metric"].to_pylist()
-        return np.array(ids), scores
-    except OSError as error:
-        warn(f"{file}: has no ids and scores that can be read ({error}), so the totals are used.")
-        return None
+_DETAILS = re.compile(rf"details_.+_({STAMP.pattern})\.parquet")
+_KNOWN_MEANS = re.compile(
+    r"(\w+_)?(acc(_\w+)?|p?q?em|match)|(\w+_)?(pass|maj|avg)[@_].*|(truthfulqa_)?mc[12]|rouge\w*|edit_\w+"
+)
+_NOT_OF_THE_TASK = re.compile(r"name|metrics?|suite|\w+_num_docs|hf_avail_splits|num_samples|full_name")
 
 
-def read(path: Path) -> list[Evaluation]:
-    log, found = read_json(path), []
-    for task, scores in log["results"].items():
-        if task == "all" or ":_average" in task:
+def fits(path: Path, content: Json) -> bool:
+    return "config_general" in content
+
+
+def _of_metric(config: Json, metric: str, key: str) -> Any:
+    """An entry may describe several metrics, and then has a value for each."""
+    for entry in config.get("metrics") or config.get("metric") or ():
+        names = entry.get("metric_name") if isinstance(entry, dict) else None
+        if metric == names or (isinstance(names, list) and metric in names):
+            value = entry.get(key)
+            return value.get(metric) if isinstance(value, dict) else value
+    return None
+
+
+def _is_mean(config: Json, metric: str) -> bool:
+    """For anything but a mean, `_stderr` is the bootstrap's spread divided by the root of its number of
+    draws, which the log does not give."""
+    aggregation = _of_metric(config, metric, "corpus_level_fn")
+    if aggregation is None:
+        return bool(_KNOWN_MEANS.fullmatch(metric))
+    return bool(re.search(r"\b(nan)?mean\b", str(aggregation)))
+
+
+def _settings(general: Json) -> tuple[Settings, Settings]:
+    """The model's own settings, and those that only say where it was reached."""
+    config = general.get("model_config") or general.get("config")
+    config = config if isinstance(config, dict) else {"model_config": config}
+    others = without(general, "model_config", "config", "lighteval_sha", "max_samples") | config
+    settings = flat(without(others, "model_name", "generation_parameters", "base_url"))
+    return flat(others.get("generation_parameters")) | settings, flat({"base_url": others.get("base_url")})
+
+
+def _evaluations(path: Path, content: Json, task: str, address: Settings) -> list[Evaluation]:
+    general, configs = content["config_general"], content.get("config_tasks") or {}
+    config = configs.get(task) or configs.get(task.rpartition("|")[0]) or {}
+    summary = (content.get("summary_tasks") or {}).get(task) or {}
+    count = max(config.get("effective_num_docs") or 0, 0)
+    count = count or summary.get("truncated", 0) + summary.get("non_truncated", 0)
+    limit, seeds = general.get("max_samples"), general.get("num_fewshot_seeds") or 1
+    is_limited = limit and not 0 < (config.get("original_num_docs") or 0) <= limit
+    setup = address | flat(
+        {name: v for name, v in config.items() if v and not _NOT_OF_THE_TASK.fullmatch(name)}
+    )
+    columns, fault = {}, ""
+    if details := details_of(path, general.get("model_name") or "", task):
+        try:
+            columns = items_in(details, seeds)
+        except OSError as error:
+            fault = f"the details cannot be read ({error})"
+    scores, evaluations = content["results"][task], []
+    for metric, value in scores.items():
+        if metric.endswith("_stderr") or (score := total(value)) is None:
             continue
-        summary = log.get("summary_tasks", {}).get(task, {})
-        count = summary.get("truncated", 0) + summary.get("non_truncated", 0)
-        config = log.get("config_tasks", {})
-        config = config.get(task) or config.get(task.rpartition("|")[0], {})
-        metrics = config.get("metrics") or config.get("metric") or ()
-        higher = {
-            own.get("metric_name"): own.get("higher_is_better")
-            for own in metrics
-            if isinstance(own.get("metric_name"), str)
-        }
-        details = _details(path, task)
-        for metric, value in scores.items():
-            if (score := number(value)) is None or metric.endswith("_stderr"):
-                continue
-            own = Evaluation(path, log["config_general"]["model_name"], task, metric, score)
-            own.stderr, own.higher_is_better = number(scores.get(f"{metric}_stderr")), higher.get(metric)
-            own.count = (
-                config.get("effective_num_docs")
-                if (config.get("effective_num_docs") or 0) > 0
-                else count or None
-            )
-            own.setup = summary.get("hashes", {}).get("hash_full_prompts", "")
-            if details:
-                values = np.array([number(row.get(metric)) for row in details[1]], dtype=float)
-                if len(values) and np.isclose(values.mean(), score, rtol=1e-6, atol=1e-9):
-                    own.items, own.count = Items(details[0], values), len(set(details[0]))
-            found.append(own)
-    return found
+        evaluation = Evaluation(task, metric, score, count=count or None, setup=setup, why_no_items=fault)
+        evaluation.limit = str(limit) if is_limited else ""
+        higher = _of_metric(config, metric, "higher_is_better")
+        evaluation.higher_is_better = higher if isinstance(higher, bool) else None
+        if _is_mean(config, metric) and seeds == 1:  # with more seeds it counts each item several times
+            evaluation.stderr = number(scores.get(f"{metric}_stderr"))
+        if (items := columns.get(metric)) and items.average_to(score):
+            evaluation.items, evaluation.count = items, len(items.ids)
+        elif details and not fault and _is_mean(config, metric):
+            evaluation.why_no_items = "the details do not average to the total"
+        evaluations.append(evaluation)
+    return evaluations
+
+
+def read(path: Path, content: Json) -> Log:
+    settings, address = _settings(content["config_general"])
+    model = str(content["config_general"].get("model_name") or "")
+    chosen_name = STAMP.sub("", path.stem).removeprefix("results").strip("_")
+    log = Log(path, model, [], settings, place=(*folders_of(path), chosen_name), anonymous=not model)
+    for task in content["results"]:
+        if task != "all" and ":_average" not in task:
+            log.evaluations += _evaluations(path, content, task, address)
+    return log
+
+
+def refuse_lone_details(files: list[Path], logs: list[Log]) -> None:
+    """Details do not say which model they are of."""
+    stamps = {stamp.replace(":", "-") for log in logs for stamp in STAMP.findall(log.path.name)}
+    for file in files:
+        if (named := _DETAILS.fullmatch(file.name)) and named[1].replace(":", "-") not in stamps:
+            raise InputError(f"{file}: its results_{named[1]}.json is missing. Add that, or move this away.")

@@ -1,44 +1,129 @@
 """Hugging Face's Trainer: the totals that it saves in a model's folder."""
 
+import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from ...errors import warn
-from .evaluation import Evaluation, number, read_json
+from .evaluation import Evaluation, Json, Log, folders_of, grouped, total
 
-# all_results.json is merged on each save, so that old keys survive in it.
-BEST_FIRST = (
-    ("eval_results.json", "test_results.json", "predict_results.json"),
-    ("all_results.json",),
-    ("trainer_state.json",),
+_STATE, _MERGED = "trainer_state.json", "all_results.json"
+_USUAL_NAMES = (_MERGED, "eval_results.json", "test_results.json", "predict_results.json")
+_CHECKPOINT = re.compile(r"checkpoint-(\d+)")
+_SPLIT = re.compile(r"(eval|test|predict|validation|valid|val|dev)_")
+_NOT_SCORE = re.compile(
+    r".*_(runtime|per_second|samples(_mm)?|time|gen_len|num_tokens|epoch|steps?|support|number|count)|.*_mem_.*"
 )
-_SCORE = re.compile(r"(eval|test|predict)_.+|perplexity")
-_NOT_SCORE = re.compile(r".*(_runtime|_per_second|_samples|_samples_mm|_time|_gen_len|_num_tokens)|.*_mem_.*")
 
 
-def fits(path: Path, head: str) -> bool:
-    named = any(path.name in names for names in BEST_FIRST)
-    return named and bool(re.search(r'"((eval|test|predict|train)_\w+|log_history)"\s*:\s*[^\s{"]', head))
+def fits(path: Path, content: Json) -> bool:
+    if path.name == _STATE:
+        return "log_history" in content
+    if path.name in _USUAL_NAMES and not any(isinstance(value, list | dict) for value in content.values()):
+        return True
+    has_totals = any(
+        (_SPLIT.match(name) or name.startswith("train_")) and total(value) is not None
+        for name, value in content.items()
+    )
+    return path.name.endswith("_results.json") and has_totals
 
 
-def is_spare(path: Path) -> bool:
-    """In a folder: a checkpoint, which is no run of its own, or a file that a better one stands beside."""
-    rank = next(place for place, names in enumerate(BEST_FIRST) if path.name in names)
-    better = (path.with_name(name) for names in BEST_FIRST[:rank] for name in names)
-    return path.parent.name.startswith("checkpoint-") or any(map(Path.is_file, better))
-
-
-def read(path: Path) -> list[Evaluation]:
-    log: dict[str, Any] = read_json(path)
-    if "log_history" in log:
-        log = next((entry for entry in reversed(log["log_history"]) if any(map(_SCORE.fullmatch, entry))), {})
-        if log:
-            warn(f"{path}: took its last evaluation, at step {log.get('step')}, which need not be the best.")
-    return [
-        Evaluation(
-            path, "", "", name, score, count=log.get(f"{name.partition('_')[0]}_samples"), trained=True
+def _evaluations(totals: Json) -> list[Evaluation]:
+    """With several evaluation sets the keys are SPLIT_SET_METRIC, and each set has a runtime of its own."""
+    timed = [name.removesuffix("runtime") for name in totals if name.endswith("_runtime")]
+    evaluations = []
+    for name, value in totals.items():
+        split = _SPLIT.match("eval_" if name == "perplexity" else name)
+        if not split or _NOT_SCORE.fullmatch(name) or (score := total(value)) is None:
+            continue
+        prefix = max([split[0], *filter(name.startswith, timed)], key=len)
+        count, loss = totals.get(f"{prefix}samples"), total(totals.get(f"{prefix}loss", 0))
+        evaluations.append(
+            Evaluation(
+                task=prefix.removeprefix(split[0]).removesuffix("_"),
+                metric=name.replace(prefix, split[0], 1),
+                score=score,
+                count=count if isinstance(count, int) else None,
+                diverged=loss is not None and math.isnan(loss),
+            )
         )
-        for name, value in log.items()
-        if _SCORE.fullmatch(name) and not _NOT_SCORE.fullmatch(name) and (score := number(value)) is not None
-    ]
+    return evaluations
+
+
+def _last_evaluation(history: list[Json]) -> Json:
+    """Each evaluation set has an entry of its own at that step."""
+    entries = [entry for entry in history if any(map(_SPLIT.match, entry))]
+    last: Json = {}
+    for entry in entries:
+        if entry.get("step") == entries[-1].get("step"):
+            last |= entry
+    return last
+
+
+def read(path: Path, content: Json) -> Log:
+    log = Log(path, "", [], place=folders_of(path), anonymous=True, trained=True)
+    if path.name == _STATE:
+        content = _last_evaluation(content["log_history"])
+        log.step = content.get("step")
+        if _CHECKPOINT.fullmatch(log.place[-1]):
+            log.place = log.place[:-1]
+    log.evaluations = _evaluations(content)
+    saved_as = path.name.removesuffix("results.json")
+    if path.name not in (_STATE, _MERGED) and not _SPLIT.fullmatch(saved_as):  # as in mnli_results.json
+        for evaluation in log.evaluations:
+            evaluation.task = evaluation.task or saved_as.removesuffix("_")
+    return log
+
+
+def without_earlier_checkpoints(files: list[Path]) -> list[Path]:
+    """The history in a training's last checkpoint has that of the others in it."""
+    steps = {
+        file: int(named[1])
+        for file in files
+        if file.name == _STATE and (named := _CHECKPOINT.fullmatch(file.parent.name))
+    }
+    trainings = grouped(steps, lambda file: file.parent.parent)
+    last = {max(states, key=steps.__getitem__) for states in trainings}
+    return [file for file in files if file not in steps or file in last]
+
+
+def _rank(log: Log) -> tuple[bool, bool, bool]:
+    """all_results.json is merged on each save, so old keys survive in it."""
+    name = log.path.name
+    return name == _STATE, name == _MERGED, bool(_CHECKPOINT.fullmatch(log.path.parent.name))
+
+
+def _split_of(evaluation: Evaluation) -> str:
+    return "eval" if evaluation.metric == "perplexity" else evaluation.metric.partition("_")[0]
+
+
+def _share_out(files: list[Log]) -> None:
+    """Each split of a training is taken from the best of its files that has it."""
+    taken: set[str] = set()
+    for log in sorted(files, key=_rank):
+        if log.path.name in (_STATE, _MERGED):
+            log.evaluations = [each for each in log.evaluations if _split_of(each) not in taken]
+        taken |= set(map(_split_of, log.evaluations))
+
+
+def without_spare_files(logs: list[Log]) -> list[Log]:
+    """A training with no scores at all keeps its files, and is refused for them."""
+    trained = [log for log in logs if log.trained]
+    evaluated = {log.path.parent for log in trained if log.path.name != _STATE and log.evaluations}
+    spare = {log for log in trained if log.path.name == _STATE and log.path.parent in evaluated}
+    for files in grouped([log for log in trained if log not in spare], lambda log: log.place):
+        _share_out(files)
+        has_evaluated_checkpoints = any(folders_of(folder) == files[0].place for folder in evaluated)
+        if has_evaluated_checkpoints or any(log.evaluations for log in files):
+            spare |= {log for log in files if not log.evaluations}
+    return [log for log in logs if log not in spare]
+
+
+def use_typed_names(logs: list[Log], typed: Sequence[str]) -> None:
+    """A metric may be asked for by its key in the log, which has the evaluation set in it."""
+    names = {name.partition(":")[0] for name in typed}
+    for evaluation in (evaluation for log in logs if log.trained for evaluation in log.evaluations):
+        split, _, metric = evaluation.metric.partition("_")
+        key = f"{evaluation.task}_{metric}"
+        if names & {key, f"{split}_{key}"}:
+            evaluation.metric = f"{split}_{key}"
