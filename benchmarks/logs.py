@@ -1,13 +1,14 @@
 """Time `runspread leaderboard` on a folder of made-up lm-eval logs.
 
-    python benchmarks/logs.py [--models 20] [--tasks 56] [--items 250] [--row-bytes 5000]
+    python benchmarks/logs.py [--models 20] [--tasks 56] [--items 250] [--row-bytes 5000] [--beside PYTHON]
 
 The tasks form one group, as MMLU's do. It writes models × tasks × items × row-bytes to a temporary folder.
+--beside also times the version of runspread that another Python has, on the same logs.
 """
 
 import argparse
 import json
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,10 +56,24 @@ def write_log(
     return path
 
 
+def measure(python: str, folder: str) -> str:
+    command = [python, "-m", "runspread", "leaderboard", folder, "--json"]
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output, cwd=folder)
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        output.seek(0)
+        rows = json.load(output)
+    return f"{len(rows):,} rows: {used.ru_utime + used.ru_stime:.1f} CPU s, {used.ru_maxrss / 1024:.0f} MB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name, default in (("models", 20), ("tasks", 56), ("items", 250), ("row-bytes", 5000)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--beside", action="append", default=[], metavar="PYTHON")
     args, random = parser.parse_args(), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         for model in range(args.models):
@@ -66,10 +81,8 @@ def main() -> None:
                 f"task{k}": 1.0 * (random.random(args.items) < 0.5 + model / 100) for k in range(args.tasks)
             }
             write_log(Path(folder, f"m{model}"), f"m{model}", tasks, "all", args.row_bytes)
-        command = [sys.executable, "-m", "runspread", "leaderboard", folder, "--json"]
-        rows = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"{len(rows):,} rows: {used.ru_utime + used.ru_stime:.1f} CPU s, {used.ru_maxrss / 1024:.0f} MB")
+        for python in [sys.executable, *args.beside]:
+            print(f"{python}: {measure(python, folder)}")
 
 
 if __name__ == "__main__":

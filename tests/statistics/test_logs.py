@@ -77,7 +77,7 @@ def test_items_pair_by_id_and_reruns_add_nothing(logs, write_log):
 
 def test_samples_that_are_cut_short_give_way_to_the_totals(logs):
     edit(next(logs.glob("b/samples_one*")), lambda lines: [*lines[:20], lines[20][:30]])
-    with pytest.warns(runspread.InputWarning, match="unpaired, for one.*line 21"):
+    with pytest.warns(runspread.InputWarning, match="unpaired, for acc on one.*line 21"):
         found = results(logs)
     assert found["one"]["p"] == approx(stats.ttest_ind(B[:50], A[:50], equal_var=False).pvalue)
     assert found["two"]["test"] == "items"

@@ -117,12 +117,21 @@ def _evaluations(scores: Scores, rows: np.ndarray, metric: MetricOfRow) -> list[
     return list(zip(values, stored, strict=True)) if add_up else []
 
 
+def _codes_of_ids(ids: list[np.ndarray]) -> np.ndarray:
+    """Many evaluations may share one array of ids, which is then coded once."""
+    distinct = {id(array): array for array in ids}
+    codes = pd.factorize(np.concatenate(list(distinct.values())))[0]
+    ends = np.cumsum([len(array) for array in distinct.values()])
+    by_array = dict(zip(distinct, np.split(codes, ends[:-1]), strict=True))
+    return np.concatenate([by_array[id(array)] for array in ids])
+
+
 def _places(table: Table, evaluations: list[Segments], task: np.ndarray, in_folds: bool) -> np.ndarray:
     """A code for each item of each evaluation, in their order: by its id within its task, or by its place."""
     lengths = np.array([len(segments.scores) for segments in evaluations])
     ids = [segments.ids for segments in evaluations if segments.ids is not None]
     if len(ids) == len(evaluations):
-        within = pd.factorize(np.concatenate(ids))[0]
+        within = _codes_of_ids(ids)
     elif in_folds or (lengths == lengths[first_rows(task)][task]).all():
         within = np.concatenate([np.arange(length) for length in lengths])
     else:

@@ -103,7 +103,7 @@ def _remark_on_totals(groups: list[list[Entry]]) -> None:
                 and not evaluation.is_group
             ):
                 why = evaluation.why_no_items or "it has no scores of single items"
-                cases.append(f"{evaluation.task}, since in {log.path} {why}")
+                cases.append(f"{evaluation.metric} on {evaluation.task}, since in {log.path} {why}")
     if cases:
         warn(f"The totals are used, and tested unpaired, for {_first_of(cases)}.", WarningKind.REMARK)
 

@@ -70,7 +70,7 @@ def _from_totals(header: Json, totals: list[Total], scored: Scored) -> Iterator[
         if items := scored.behind(figure, cluster_of(figure, totals)):
             evaluation.items, evaluation.count = items, len(items.ids)
             evaluation.score, evaluation.stderr = float(items.scores.mean()), items.stderr()
-        elif scored.epochs and figure.is_mean:
+        elif scored.epochs and figure.is_mean and not figure.over_groups:
             evaluation.why_no_items = "the samples do not average to the total"
         yield evaluation
 

@@ -49,12 +49,13 @@ def _all_or_none(arrays: list[np.ndarray | None]) -> np.ndarray | None:
 def joined(parts: Sequence[Items], prefixes: Sequence[str]) -> Items:
     """The items of several parts as one set. Each part's ids get its prefix."""
     starts = np.cumsum([0, *(len(part.ids) for part in parts)])
+    readers = [part.texts for part in parts]
 
     def texts(positions: Sequence[int]) -> list[ItemText]:
         by_position: dict[int, ItemText] = {}
-        for part, start, end in zip(parts, starts, starts[1:], strict=False):
+        for read, start, end in zip(readers, starts, starts[1:], strict=False):
             if inside := [position for position in positions if start <= position < end]:
-                by_position.update(zip(inside, part.texts([at - start for at in inside]), strict=True))
+                by_position.update(zip(inside, read([at - start for at in inside]), strict=True))
         return [by_position[position] for position in positions]
 
     return Items(

@@ -88,6 +88,15 @@ def _share_clusters(evaluations: list[Evaluation]) -> None:
             evaluation.stderr = evaluation.items.stderr()
 
 
+def _free_memory(evaluations: list[Evaluation]) -> None:
+    """The hashes are no longer needed, and logs with the same ids can share them."""
+    ids = None
+    for evaluation in evaluations:
+        if items := evaluation.items:
+            ids = ids if ids is not None and np.array_equal(ids, items.ids) else items.ids
+            evaluation.items = replace(items, ids=ids, questions=None, prompts=None, targets=None)
+
+
 def pair_items(evaluations: list[Evaluation]) -> None:
     """For the evaluations of one task by one metric."""
     with_items = [evaluation for evaluation in evaluations if evaluation.items]
@@ -98,6 +107,7 @@ def pair_items(evaluations: list[Evaluation]) -> None:
         _note_difference(_by_prompts(with_items), "prompts")
     for kind in kinds:
         _share_clusters(kind)
+        _free_memory(kind)
     if len(kinds) > 1:
         for evaluation in with_items:
             evaluation.items, evaluation.why_no_items = (
