@@ -141,6 +141,7 @@ def test_a_limited_run_is_superseded_by_the_whole(tmp_path):
         ("model.json", ""),
         ("model.json", '{"results": {"quiz": 3}}'),
         ("model.json", '{"config": {}, "results": {"qu'),
+        (f"a/samples_quiz_{LATER}.jsonl", '{"doc_id": 0, "acc": 1}'),
         ("x.eval", "PK but cut short"),
         ("eval_results.json", '{"accuracy": 0.5}'),
         (f"details_quiz|0_{LATER}.parquet", ""),
@@ -479,3 +480,21 @@ def test_trainings_on_two_test_sets_are_not_ranked_together(tmp_path):
     with pytest.raises(runspread.InputError, match="two test sets"):
         runspread.leaderboard(tmp_path)
     assert len(runspread.leaderboard(tmp_path / "{test_set}/{system}/eval_results.json")) == 4
+
+
+def test_a_training_that_broke_off_has_failed(tmp_path):
+    for name in "ab":
+        for seed in range(4):
+            step = 500 if (name, seed) == ("b", 0) else 2000
+            history = [{"step": step, "eval_f1": step / 4000 + seed / ord(name)}]
+            state = {"global_step": step, "max_steps": 2000, "save_steps": 500, "log_history": history}
+            save(tmp_path / f"{name}_seed{seed}/checkpoint-{step}/trainer_state.json", state)
+    assert "1 of 4 runs of b" in compared(tmp_path)["verdict"]
+
+
+def test_old_lighteval_logs_show_other_prompts_only_by_their_hash(tmp_path):
+    logs = [
+        lighteval("m", score) | {"summary_tasks": {"t|0": {"hashes": {"hash_full_prompts": prompts}}}}
+        for score, prompts in ((0.3, "ab"), (0.9, "cd"))
+    ]
+    assert means(two_calls(tmp_path, *logs)) == {"m (full_prompts=ab)": 0.3, "m (full_prompts=cd)": 0.9}

@@ -69,6 +69,8 @@ class Log:
     created: str = ""
     step: int | None = None
     """Set if the scores are the last of a training's history."""
+    stopped_short: bool = False
+    """Whether its training ended well before the planned step, with no rule for stopping early."""
     levels: dict[str, str] = field(default_factory=dict)
     """Those of a pattern's fields."""
     run: tuple[str, ...] = ()

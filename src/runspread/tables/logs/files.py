@@ -115,6 +115,20 @@ def _files_in(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names if not name.startswith("."))
 
 
+def _refuse_parted_samples(logs: list[Log]) -> None:
+    """Samples whose results were renamed or moved would count as one more model."""
+    results = [log.path for log in logs if not lm_eval_samples.NAME.fullmatch(log.path.name)]
+    for log in logs:
+        samples = lm_eval_samples.NAME.fullmatch(log.path.name)
+        if samples and any(
+            path.parent == log.path.parent or samples["stamp"] in path.name for path in results
+        ):
+            raise InputError(
+                f"{log.path}: no file of results beside it ends in _{samples['stamp']}.json. Give its "
+                "results that name and place, or move it away."
+            )
+
+
 def _read_all(files: dict[Path, dict[str, str]], in_folder: bool = False) -> list[Log]:
     """`files` has the levels of each one's fields. Samples are read with their results."""
     stamps = {(path.parent, stamp) for path in files if (stamp := lm_eval_samples.stamp_of_results(path))}
@@ -142,6 +156,7 @@ def _in_folder(root: Path) -> list[Log]:
     logs = _read_all({file: {} for file in trainer.without_earlier_checkpoints(candidates)}, in_folder=True)
     if logs:
         lighteval.refuse_lone_details(files, logs)
+        _refuse_parted_samples(logs)
     return trainer.without_spare_files(logs)
 
 

@@ -19,7 +19,7 @@ from .naming import Entry, mark_unlike_questions, name_systems
 from .pairing import note_sizes, pair_items
 
 _TASK_FIELDS = ("test_set", "task")
-_STEP_FIELD = re.compile("step|epoch|checkpoint")
+_STEP_FIELD = re.compile("step|epoch|checkpoint", re.IGNORECASE)
 _OWN_COLUMNS = ("test_set", "metric", "score", "stderr", "n_segments", "higher_is_better")
 # Logs can be wrong about these: lm-eval long wrote that a higher TER is better.
 _ALWAYS_LOWER = re.compile(r"(ter|wer|cer|ppl|(word_|byte_)?perplexity|bits_per_byte)(,.*)?", re.IGNORECASE)
@@ -37,7 +37,7 @@ def _other_levels(log: Log) -> dict[str, str]:
 def _heed_pattern(log: Log) -> None:
     """A pattern's fields name the system, the run and the task in place of the log."""
     run, others = _levels(log, HEADERS["run"]), _other_levels(log)
-    steps = [level for field, level in others.items() if _STEP_FIELD.search(field.lower())]
+    steps = [level for field, level in others.items() if _STEP_FIELD.search(field)]
     log.run = (run, *others.values()) if run else tuple(steps)
     if system := _levels(log, HEADERS["system"]):
         log.settings = {"model": log.model} | log.settings
@@ -69,6 +69,15 @@ def _fail_diverged(evaluations: list[Evaluation]) -> None:
     if not all(evaluation.diverged for evaluation in evaluations):
         for evaluation in evaluations:
             if evaluation.diverged:
+                evaluation.score = math.nan
+
+
+def _fail_stopped_short(system: list[Log]) -> None:
+    """Beside runs of the same system that reached their end. A pattern may name earlier steps on purpose."""
+    names_steps = any(map(_STEP_FIELD.search, system[0].levels))
+    if not names_steps and not all(log.stopped_short for log in system):
+        for log in system:
+            for evaluation in log.evaluations if log.stopped_short else ():
                 evaluation.score = math.nan
 
 
@@ -113,8 +122,11 @@ def _remark_on_logs(logs: list[Log]) -> None:
         f"{log.path}: {log.failed_items:,} of its samples failed" for log in logs if log.failed_items
     ]:
         warn(f"{_first_of(failed)}. As in the harness, they are left out. `inspect eval-retry` redoes them.")
-    if steps := [f"step {log.step} in {log.path}" for log in logs if log.step is not None]:
-        warn(f"A training counts by its last evaluation: {_first_of(steps)}.", WarningKind.REMARK)
+    if at_step := grouped([log for log in logs if log.step is not None], lambda log: log.step):
+        listed = "; ".join(
+            f"step {same[0].step} in {_first_of([str(log.path) for log in same])}" for same in at_step[:6]
+        )
+        warn(f"A training counts by its last evaluation: {listed}.", WarningKind.REMARK)
 
 
 def _frame(entries: list[Entry]) -> pd.DataFrame:
@@ -167,6 +179,8 @@ def _systems_of(logs: list[Log]) -> list[Log]:
 
 def _gathered(logs: list[Log], name: str) -> Scores:
     logs = _systems_of(logs)
+    for system in grouped(logs, lambda log: log.system):
+        _fail_stopped_short(system)
     groups = _by_task_and_metric(logs)
     for group in groups:
         evaluations = [evaluation for _, evaluation in group]

@@ -35,6 +35,7 @@ def _asked(header: Json) -> Settings:
             {k: v for k, v in (step.get("params") or {}).items() if _WORDING.search(k) and v}, solver
         )
     asked = {"task_args": summed_up(flat(about.get("task_args")))}
+    asked |= flat({"task_version": about.get("task_version")})
     if steps:
         asked |= {"solver": "+".join(solvers), "prompt": summed_up(wording)}
     for scorer in about.get("scorers") or ():

@@ -1,6 +1,9 @@
 """lighteval: results_STAMP.json, and details_TASK_STAMP.parquet if those were saved."""
 
+import math
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ _DETAILS = re.compile(rf"details_.+_({STAMP.pattern})\.parquet")
 _KNOWN_MEANS = re.compile(
     r"(\w+_)?(acc(_\w+)?|p?q?em|match)|(\w+_)?(pass|maj|avg)[@_].*|(truthfulqa_)?mc[12]|rouge\w*|edit_\w+"
 )
+_HASH_OF_NOTHING = "ef46db3751d8e999"
 _NOT_OF_THE_TASK = re.compile(r"name|metrics?|suite|\w+_num_docs|hf_avail_splits|num_samples|full_name")
 
 
@@ -48,39 +52,50 @@ def _settings(general: Json) -> tuple[Settings, Settings]:
     return flat(others.get("generation_parameters")) | settings, flat({"base_url": others.get("base_url")})
 
 
-def _evaluations(path: Path, content: Json, task: str, address: Settings) -> list[Evaluation]:
-    general, configs = content["config_general"], content.get("config_tasks") or {}
-    config = configs.get(task) or configs.get(task.rpartition("|")[0]) or {}
+def _blank(content: Json, task: str, config: Json, address: Settings) -> Evaluation:
     summary = (content.get("summary_tasks") or {}).get(task) or {}
     count = max(config.get("effective_num_docs") or 0, 0)
     count = count or summary.get("truncated", 0) + summary.get("non_truncated", 0)
-    limit, seeds = general.get("max_samples"), general.get("num_fewshot_seeds") or 1
-    is_limited = limit and not 0 < (config.get("original_num_docs") or 0) <= limit
-    setup = address | flat(
-        {name: v for name, v in config.items() if v and not _NOT_OF_THE_TASK.fullmatch(name)}
-    )
-    columns, fault = {}, ""
+    of_task = {
+        name: value for name, value in config.items() if value and not _NOT_OF_THE_TASK.fullmatch(name)
+    }
+    blank = Evaluation(task, "", math.nan, count=count or None, setup=address | flat(of_task))
+    limit = content["config_general"].get("max_samples")
+    if limit and not 0 < (config.get("original_num_docs") or 0) <= limit:
+        return replace(blank, limit=str(limit))
+    hashes = {
+        name: value for name, value in (summary.get("hashes") or {}).items() if value != _HASH_OF_NOTHING
+    }
+    blank.asked = flat({"examples": hashes.get("hash_examples")})
+    # Older logs show a chat template or a system prompt only by this.
+    blank.setup |= flat({"full_prompts": hashes.get("hash_full_prompts")})
+    return blank
+
+
+def _evaluations(path: Path, content: Json, task: str, address: Settings) -> Iterator[Evaluation]:
+    general, configs = content["config_general"], content.get("config_tasks") or {}
+    config = configs.get(task) or configs.get(task.rpartition("|")[0]) or {}
+    blank, seeds = _blank(content, task, config, address), general.get("num_fewshot_seeds") or 1
+    columns = {}
     if details := details_of(path, general.get("model_name") or "", task):
         try:
             columns = items_in(details, seeds)
         except OSError as error:
-            fault = f"the details cannot be read ({error})"
-    scores, evaluations = content["results"][task], []
+            blank.why_no_items = f"the details cannot be read ({error})"
+    scores = content["results"][task]
     for metric, value in scores.items():
         if metric.endswith("_stderr") or (score := total(value)) is None:
             continue
-        evaluation = Evaluation(task, metric, score, count=count or None, setup=setup, why_no_items=fault)
-        evaluation.limit = str(limit) if is_limited else ""
+        evaluation = replace(blank, metric=metric, score=score)
         higher = _of_metric(config, metric, "higher_is_better")
         evaluation.higher_is_better = higher if isinstance(higher, bool) else None
         if _is_mean(config, metric) and seeds == 1:  # with more seeds it counts each item several times
             evaluation.stderr = number(scores.get(f"{metric}_stderr"))
         if (items := columns.get(metric)) and items.average_to(score):
             evaluation.items, evaluation.count = items, len(items.ids)
-        elif details and not fault and _is_mean(config, metric):
-            evaluation.why_no_items = "the details do not average to the total"
-        evaluations.append(evaluation)
-    return evaluations
+        elif details and _is_mean(config, metric):
+            evaluation.why_no_items = blank.why_no_items or "the details do not average to the total"
+        yield evaluation
 
 
 def read(path: Path, content: Json) -> Log:

@@ -85,7 +85,6 @@ def _task_setup(content: Json, task: str) -> Settings:
             setup[name] = Path(value).name
     arguments = _arguments((content.get("config") or {}).get("model_args"))
     setup |= flat(without(config.get("metadata"), "version", *arguments), "metadata")
-    setup |= flat({"version": _section(content, "versions", task)})
     setup |= flat({"description": _section(content.get("config") or {}, "description_dict", task)})
     setup |= flat({name: value for name, value in content.items() if not _NOT_SETTINGS.fullmatch(name)})
     if not _shots(content, task):
@@ -101,7 +100,8 @@ def _shots(content: Json, task: str) -> Any:
 
 
 def _asked(content: Json, task: str) -> Settings:
-    asked, config = flat({"shots": _shots(content, task)}), _section(content, "configs", task) or {}
+    asked = flat({"shots": _shots(content, task), "task_version": _section(content, "versions", task)})
+    config = _section(content, "configs", task) or {}
     template = config.get("doc_to_text")
     if isinstance(template, str) and not re.match(r"def |<|functools", template):
         asked["prompt"] = (config.get("description") or "") + template

@@ -11,8 +11,8 @@ from .settings import is_readable, shown, without_secrets
 
 _SEED = re.compile(r"(?<![a-z])seed[-_= ]?\d+", re.IGNORECASE)
 _MOST_MARKS = 3  # beyond these, a setting is named only if nothing else tells two systems apart
-# What a harness finds out about a model. It mostly follows from other settings, and is missing offline.
-_LOOKED_UP = re.compile(r"model_(sha|revision|dtype|size|num_parameters)")
+# What a harness works out. It mostly follows from other settings, and a log may lack it for no reason.
+_WORKED_OUT = re.compile(r"model_(sha|revision|dtype|size|num_parameters)|full_prompts")
 
 Entry = tuple[Log, Evaluation]
 Hide = Callable[[str], str]
@@ -50,11 +50,11 @@ def _over_tasks(values: Iterable[tuple[str, str]], hide: Hide) -> str:
 def _mark_settings(logs: list[Log], hide: Hide) -> None:
     """The model's own settings count whichever tasks the logs have."""
     for key in _keys(log.settings for log in logs):
-        is_looked_up = _LOOKED_UP.fullmatch(key)
+        is_worked_out = _WORKED_OUT.fullmatch(key)
         has_enough_marks = max(len(log.marks) for log in logs) >= _MOST_MARKS
-        for part in _systems(logs) if is_looked_up or has_enough_marks else [logs]:
+        for part in _systems(logs) if is_worked_out or has_enough_marks else [logs]:
             having = [log for log in part if key in log.settings]
-            if _differ((log.settings.get(key, "") for log in (having if is_looked_up else part)), hide):
+            if _differ((log.settings.get(key, "") for log in (having if is_worked_out else part)), hide):
                 for log in having:
                     log.marks[key] = shown(hide(log.settings[key]))
 
@@ -68,8 +68,8 @@ def _tasks_that_differ(rivals: list[list[Entry]], key: str, hide: Hide) -> set[s
     tasks = set()
     for group in rivals:
         stated = [entry for entry in group if key in entry[1].asked]
-        if _LOOKED_UP.fullmatch(key):
-            stated = [entry for entry in group if key in entry[0].settings]
+        if _WORKED_OUT.fullmatch(key):
+            stated = [entry for entry in group if _task_setting(entry, key)]
         if _differ((_task_setting(entry, key) for entry in stated or group), hide):
             tasks.add(group[0][1].task)
     return tasks

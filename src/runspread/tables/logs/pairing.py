@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .evaluation import Evaluation
+from .evaluation import Evaluation, grouped
 from .items import Items, with_occurrences
 
 
@@ -103,8 +103,8 @@ def pair_items(evaluations: list[Evaluation]) -> None:
     with_items.sort(key=lambda evaluation: -(evaluation.count or 0))
     kinds = _by_questions(with_items)
     _note_difference(kinds, "questions")
-    if len({tuple(evaluation.asked.items()) for evaluation in with_items}) == 1:
-        _note_difference(_by_prompts(with_items), "prompts")
+    for alike in grouped(with_items, lambda evaluation: tuple(evaluation.asked.items())):
+        _note_difference(_by_prompts(alike), "prompts")
     for kind in kinds:
         _share_clusters(kind)
         _free_memory(kind)

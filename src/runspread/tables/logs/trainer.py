@@ -60,9 +60,19 @@ def _last_evaluation(history: list[Json]) -> Json:
     return last
 
 
+def _stopped_short(state: Json) -> bool:
+    """A training that keeps its best checkpoint may have stopped early, or deleted the later ones."""
+    control = (state.get("stateful_callbacks") or {}).get("TrainerControl") or {}
+    if state.get("best_model_checkpoint") or (control.get("args") or {}).get("should_training_stop"):
+        return False
+    next_save = (state.get("global_step") or 0) + (state.get("save_steps") or 500)
+    return bool(next_save < (state.get("max_steps") or 0))
+
+
 def read(path: Path, content: Json) -> Log:
     log = Log(path, "", [], place=folders_of(path), anonymous=True, trained=True)
     if path.name == _STATE:
+        log.stopped_short = _stopped_short(content)
         content = _last_evaluation(content["log_history"])
         log.step = content.get("step")
         if _CHECKPOINT.fullmatch(log.place[-1]):
