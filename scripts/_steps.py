@@ -4,11 +4,12 @@ import re
 
 MYPY = False
 if MYPY:
-    from typing import Callable, Dict, List, Sequence  # noqa: F401
+    from typing import Callable, Dict, List, Match, Sequence  # noqa: F401
 
 UNKNOWN = "<unk>"
 BOUNDARY = "\u2581"
 _BPE_JOINT = re.compile(r"@@( |$)")
+_BYTES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 
 
 def join_bpe(lines, language):
@@ -17,12 +18,18 @@ def join_bpe(lines, language):
     return [_BPE_JOINT.sub("", line) for line in lines]
 
 
+def _decoded(match):
+    # type: (Match[str]) -> str
+    return bytearray.fromhex(re.sub("<0x|>", "", match.group())).decode("utf-8", "replace")
+
+
 def join_pieces(lines, language):
     # type: (Sequence[str], str) -> List[str]
-    """Undo SentencePiece's splits. A text with no word boundary in it was never split, and is untouched."""
-    if not any(BOUNDARY in line for line in lines):
-        return list(lines)
-    return [" ".join(line.replace(" ", "").replace(BOUNDARY, " ").split()) for line in lines]
+    """Undo SentencePiece's splits, and decode its pieces for bytes, such as <0xC3>. A text with no word
+    boundary in it is not split any more, and keeps its spaces."""
+    if any(BOUNDARY in line for line in lines):
+        lines = [" ".join(line.replace(" ", "").replace(BOUNDARY, " ").split()) for line in lines]
+    return [" ".join(_BYTES.sub(_decoded, line).split()) if _BYTES.search(line) else line for line in lines]
 
 
 def remove_unk(lines, language):

@@ -6,6 +6,7 @@ the installed sacreBLEU along, in place of the pinned one.
 
 Like every scorer, it writes `{"results": [...], "warnings": [...]}`, with one result for each metric in
 order: `score`, `signature`, and for each sentence a score (`segments`) and additive statistics (`stats`).
+`warning_kinds` has the kind of each warning.
 """
 
 import contextlib
@@ -34,11 +35,11 @@ def _load_metrics() -> Any:
     return sys.modules["runspread.metrics"]
 
 
-_PREPARED: "dict[tuple[str, str], tuple[Any, list[str]]]" = {}
+_PREPARED: "dict[tuple[str, str], tuple[Any, list[Any]]]" = {}
 
 
 @contextlib.contextmanager
-def _scoring(job: "dict[str, Any]") -> "Iterator[list[str]]":
+def _scoring(job: "dict[str, Any]") -> "Iterator[list[Any]]":
     """In the study's folder, where a metric's files are. Gives a list that collects the warnings."""
     _load_metrics()
     package, notes, here = sys.modules["runspread"], [], os.getcwd()
@@ -47,7 +48,7 @@ def _scoring(job: "dict[str, Any]") -> "Iterator[list[str]]":
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", package.InputWarning)
-            warnings.showwarning = lambda message, *_, **__: notes.append(str(message))
+            warnings.showwarning = lambda message, *_, **__: notes.append(message)
             yield notes
     except package.InputError as error:
         raise _protocol.JobError(str(error))
@@ -60,7 +61,7 @@ def _scoring(job: "dict[str, Any]") -> "Iterator[list[str]]":
         os.chdir(here)
 
 
-def _prepared(job: "dict[str, Any]", spec: str, sources: Any, references: Any) -> "tuple[Any, list[str]]":
+def _prepared(job: "dict[str, Any]", spec: str, sources: Any, references: Any) -> "tuple[Any, list[Any]]":
     """The references are prepared once for all the jobs of this process."""
     memo = spec, repr([job["inputs"].get("source"), job["inputs"]["reference1"]])
     if memo not in _PREPARED:
@@ -73,7 +74,12 @@ def _prepared(job: "dict[str, Any]", spec: str, sources: Any, references: Any) -
 
 def score(job: "dict[str, Any]") -> None:
     outputs, sources, references = _protocol.read_evaluation(job)
-    results, notes = [], []
+    results = []
+    with _scoring(job) as notes:
+        metrics = {spec: _load_metrics().parse(spec) for spec in job["settings"]["metrics"]}
+        checker = _load_metrics().checks.Checker(metrics, sources, references)
+        notes += checker.of_references()
+        notes += [finding.warning for finding in checker.of_output("the output", outputs)]
     for spec in job["settings"]["metrics"]:
         prepared, earlier = _prepared(job, spec, sources, references)
         with _scoring(job) as later:
@@ -87,10 +93,9 @@ def score(job: "dict[str, Any]") -> None:
                 "stats": result.stats.tolist(),
             }
         )
-    notes += _load_metrics().checks.check_output(
-        "the output", outputs, sources, references, job["settings"]["metrics"]
-    )
-    _protocol.write_json(job["outputs"]["scores"], {"results": results, "warnings": sorted(set(notes))})
+    kinds = dict(sorted((str(note), note.kind.value) for note in notes))
+    scores = {"results": results, "warnings": list(kinds), "warning_kinds": list(kinds.values())}
+    _protocol.write_json(job["outputs"]["scores"], scores)
 
 
 def select(job: "dict[str, Any]") -> "dict[str, Any]":

@@ -68,6 +68,7 @@ def test_labels_from_a_column(tmp_path, name, content, field):
         ("mcc", ["yes"] * 12, [["0", "1"] * 6], "none of the references' .0, 1., first 'yes' at line 1"),
         ("rmse", ["1", "high"], [["1", "2"]], "Line 2 of the output is 'high'"),
         ("pearson", ["1", "2"], [["score", "2"]], "Line 1 of the references"),
+        ("pearson", ["1", "2"], [["3", "3"]], "nothing correlates"),
         ("accuracy", ["a", "b"], [["a", ""]], "Line 2 of the references has no label"),
         ("accuracy", ["a", "b"], [["a", "b"], ["a", "a"]], "one reference"),
     ],
@@ -78,5 +79,5 @@ def test_refusals(metric, output, references, message):
 
 
 def test_a_stray_label_is_named():
-    with pytest.warns(InputWarning, match="first 'Pos' at line 2"):
-        runspread.score([["pos", "Pos", "neg"]], references=[["pos", "pos", "neg"]], metric="macro-f1")
+    with pytest.warns(InputWarning, match="first 'maybe' at line 2"):
+        runspread.score([["pos", "maybe", "neg"]], references=[["pos", "pos", "neg"]], metric="macro-f1")

@@ -38,7 +38,7 @@ def test_other_processes_give_the_same_scores_warnings_and_errors(monkeypatch):
     monkeypatch.setattr(base, "_PART", 400)
     good = [lines(seed) for seed in range(9)]
     bad = [*good, ["a " * 5001, *good[0][1:]], good[0][1:]]
-    chosen = ["sari-xu", "exact-copies", "bleu", "chrf++", "ter", "rougeL"]
+    chosen = ["sari-xu", "exact-copies", "bleu", "chrf++", "ter", "rougeL:tokeniser=rouge"]
     options = {"metric": chosen, "per_sentence": True, "copy_source": True}
     monkeypatch.setattr(batch, "cores", lambda: 1)
     serial = [scored(outputs, **options) for outputs in (good, bad)]

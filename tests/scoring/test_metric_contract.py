@@ -91,7 +91,7 @@ def test_a_foreign_signature_resamples_silently_but_warns_when_it_scores():
         metrics.parse("bleu:refs=8,scorer=easse,easse=0.2.4").prepare(None, REFERENCES)
     with pytest.warns(InputWarning, match="revision=7, but here it is 1"):
         metrics.parse("bleu:revision=7,runspread=9.0").prepare(None, REFERENCES)
-    with pytest.warns(InputWarning, match=r"NLTK 3\.4\.1 is taken to be"):
+    with pytest.raises(InputError, match=r"NLTK 3\.4\.1 is not known"):
         scored("bleu-nts:tokeniser=nltk-no-punkt,nltk=3.4.1")
 
 

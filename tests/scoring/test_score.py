@@ -11,8 +11,8 @@ import pytest
 import sacrebleu
 
 import runspread
-from runspread import InputError, InputWarning
-from runspread.metrics.checks import check_output
+from runspread import InputError, InputWarning, metrics
+from runspread.metrics.checks import Checker
 
 SOURCE = "the physician purchased a large house ."
 OUTPUT = "the doctor purchased a big house ."
@@ -28,6 +28,13 @@ def texts(write):
 def one(output, reference, metric="bleu", **more):
     (row,) = runspread.score([[output]], references=[[reference]], metric=metric, **more)
     return pytest.approx(row["score"], abs=5e-5)
+
+
+def check_output(name, output, sources, references):
+    """Every fault and warning."""
+    checker = Checker({"bleu": metrics.parse("bleu")}, sources, references)
+    findings = checker.of_output(name, output, refuse=False)
+    return [*map(str, checker.of_references()), *(str(finding.warning) for finding in findings)]
 
 
 def test_each_sari_is_named_and_json_keeps_what_was_typed(cli, write, texts, monkeypatch):
@@ -90,6 +97,7 @@ def test_leftovers_and_unknown_symbols():
         assert one("Tom &apos;s red car is here now .", "Tom's red car is here now .") == 46.1737
     with pytest.warns(InputWarning, match=r"1 of 7 words \(14\.29%\)"):
         assert one("the cat sat on <unk> the mat", "the cat sat on the mat") == 35.4948
+    with warnings.catch_warnings(action="error"):
         assert one("the cat sat on <unk> the mat", "the cat sat on the mat", step="remove-unk") == 100
 
 

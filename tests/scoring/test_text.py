@@ -45,12 +45,13 @@ def test_any_bytes_give_aligned_references_or_a_message(tmp_path_factory, pieces
         (b"one\ntwo\ncaf\xe9\n", "line 3: byte 0xe9 is not valid UTF-8"),
         ("a\nb".encode("utf-16") + b"\x00\xd8", "line 2: byte 0x00 is not valid UTF-16"),
         (b"one\ntw\0o\n", "line 2: a NUL byte"),
+        (b"one\rtwo\r", "carriage return"),
         (b"PK\x03\x04rest", "zip archive"),
         (gzip.compress(b"one\n" * 99)[:-9], "damaged gzip"),
         (b"short\n" + b"x" * 1_000_001, "line 2: 1,000,001 characters"),
         (b"\n" * 5_000_001, "5,000,000 lines"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_files(tmp_path, data, message):
     (tmp_path / "bad").write_bytes(data)
@@ -78,10 +79,11 @@ def test_marks_left_by_joining_files(write):
         (["a\tb\t", "c\td\t"], [["a", "c"], ["b", "d"]], None),
         (["a\tb", "c\td", "e"], [["a", "c", "e"], ["b", "d", ""]], None),
         (['" a " b\t"c', "d\te"], [['" a " b', "d"], ['"c', "e"]], None),
-        (["a\tb", "c", "d"], [["a\tb", "c", "d"]], "line 1: a tab"),
+        (["a\tb", *"c" * 20], [["a\tb", *"c" * 20]], "line 1: a tab"),
         (['"a ""b"""\tc', "d\te"], [['a "b"', "d"], ["c", "e"]], "quoting was removed"),
         (["a\t\tb", "c\t\td"], [["a", "c"], ["b", "d"]], "1 empty column"),
-        (["A b.;C d.", "E f.;G h."], [["A b.;C d.", "E f.;G h."]], "Only tabs separate"),
+        (['"a, b"\tc', "d\te"], [["a, b", "d"], ["c", "e"]], "quoting was removed"),
+        (['"a"\tc', "d\te"], [['"a"', "d"], ["c", "e"]], None),
     ],
 )
 def test_one_file_of_references(write, lines, expected, warning):

@@ -67,25 +67,6 @@ def test_a_summary_may_have_several_lines(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("outputs", "source", "said"),
-    [
-        ([OUTPUTS[n] for n in ORDER], None, "in another order"),
-        (
-            [*OUTPUTS[:15], *OUTPUTS[16:], "the end"],
-            None,
-            "from about line 16, lines fit the reference after",
-        ),
-        (OUTPUTS, REFERENCES, "same as the source"),
-        ([f"{n}) {line}" for n, line in enumerate(OUTPUTS)], None, "are numbered"),
-        ([repr([line]) for line in OUTPUTS], None, "Python's lists or bytes"),
-    ],
-)
-def test_text_that_is_out_of_place_gets_a_warning(outputs, source, said):
-    with pytest.warns(runspread.InputWarning, match=said):
-        runspread.score(outputs, source=source, references=REFERENCES, metric="bleu")
-
-
-@pytest.mark.parametrize(
     "printed",
     [
         ["hyp.txt\tSegment 0\tscore: 0.8000", "hyp.txt\tSegment 1\tscore: 0.6000", "hyp.txt\tscore: 0.7000"],

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import runspread
 from runspread import InputError
 from runspread.tables.cells import label
 from runspread.tables.readers.objects import from_python
@@ -61,6 +62,28 @@ def cells(frame):
 def test_every_cell_is_pyarrows(tmp_path, shape, codec):
     SHAPES[shape].to_parquet(path := tmp_path / "t", compression=codec, row_group_size=3)
     assert cells(from_parquet(path, "t")) == cells(from_python(pd.read_parquet(path), "t"))
+
+
+@pytest.mark.parametrize("partitions", [None, ["system"], ["system", "run"]])
+def test_nested_columns_and_a_partitioned_folder(tmp_path, partitions):
+    scores = {"a": [30.5, 31.25, 29.75], "b/large": [33.5, 32.25, 34.75]}
+    rows = [
+        {"system": system, "run": run, "metrics": {"test": {"bleu": score}}}
+        for system in scores
+        for run, score in enumerate(scores[system])
+    ]
+    pd.DataFrame(rows).to_parquet(path := tmp_path / "t.parquet", partition_cols=partitions)
+    if partitions:
+        (path / "_SUCCESS").touch()
+    (result,) = runspread.compare(path, baseline="a", score="metrics.test.bleu")
+    assert (result["system"], result["difference"]) == ("b/large", pytest.approx(3))
+
+
+def test_a_folder_of_different_tables_is_refused(tmp_path):
+    FRAME[["run", "score"]].to_parquet(tmp_path / "a.parquet")
+    FRAME[["system", "score"]].to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(InputError, match=r"b\.parquet: has other columns"):
+        runspread.summarise(tmp_path)
 
 
 def test_a_damaged_file_is_read_or_refused(tmp_path):

@@ -124,6 +124,35 @@ def test_missing_scores_are_counted_and_reported(saved):
     assert [(g["n"], g["missing"], g["mean"]) for g in result["groups"]] == [(3, 1, 30.5), (3, 2, 33.5)]
 
 
+def test_of_two_sheets_with_numbers_one_must_be_named(saved):
+    dev = [SHEET[0], *([system, run, 99 - score] for system, run, score in SHEET[1:])]
+    path = saved(workbook(dev, SHEET))
+    with pytest.raises(runspread.InputError, match=r"Sheet1, Sheet2 all have numbers.*#Sheet1"):
+        runspread.compare(path, baseline="a")
+    assert_clean(runspread.compare(f"{path}#Sheet2", baseline="a"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("pooling,f1\ncls,80.1\nlast,79.2\nmean,83.4\n", "row 4: 'mean' may name a summary"),
+        (
+            "system,run,bleu,chrf\na,1,30.5,50.5\na,31.5,51.5\nb,1,33.5,53.5\n",
+            "'31.5' would stand under 'run'",
+        ),
+        ("run,system,score\n1,a,30.5,7\n2,a,31.5,8\n3,b,33.5,9\n", "one cell more than the header"),
+        ("a,4,28.5\n" + CSV, "row 1: looks like data"),
+    ],
+)
+def test_a_row_that_could_be_read_in_two_ways_is_refused(saved, text, cause):
+    with pytest.raises(runspread.InputError, match=cause):
+        read_table(saved(text))
+
+
+def test_a_mean_that_is_the_mean_is_set_aside(saved):
+    assert len(read_table(saved("pooling,f1\ncls,80.1\nlast,79.2\nmean,79.7\n"))) == 2
+
+
 def test_a_system_called_mean_is_data(saved):
     path = saved(CSV.replace("\na,", "\nmax,").replace("\nb,", "\nmean,"))
     assert_clean(runspread.compare(path, baseline="max"))

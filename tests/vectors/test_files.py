@@ -90,6 +90,18 @@ def test_words_may_hold_spaces_as_in_glove(read):
     assert found.matrix[:, 0].tolist() == [1, 3, 5, 7]
 
 
+@pytest.mark.parametrize("word", ["new york", ". . .", "route 66", "1 a"])
+def test_the_first_word_of_a_file_without_a_header_may_hold_a_space(read, word):
+    found = read(f"{word} 0.5 1.5\nb 2.5 3.5\nlos angeles 4.5 5.5\n".encode())
+    assert found.words == [word, "b", "los angeles"]
+    assert found.matrix.tolist() == [[0.5, 1.5], [2.5, 3.5], [4.5, 5.5]]
+
+
+def test_a_file_in_another_encoding_is_refused(read):
+    with pytest.raises(InputError, match=r"line 1: this word is not UTF-8.*iconv"):
+        read("für 1 2\nund 3 4\nüber 5 6\n".encode("latin-1"))
+
+
 def test_a_repeated_word_keeps_its_first_vector_and_takes_no_place(read):
     with pytest.warns(InputWarning, match="line 2: this word occurred before"):
         found = read(b"a 1 2\na 3 4\nb 5 6\nc 7 8\n", limit=2)

@@ -10,7 +10,7 @@ from ..metrics.analogy import Analogy
 from ..tables import patterns
 from ..text.inputs import Text, one_text
 from ..text.lines import StrPath, describe
-from ..vectors.questions import Question, parse_questions
+from ..vectors.questions import AnalogyQuestion, parse_questions
 from ..vectors.scoring import Outcome, evaluate, warn_of_ties, why_none_known
 
 
@@ -55,7 +55,7 @@ def _counts(outcome: Outcome, among: list[int]) -> dict[str, Any]:
     }
 
 
-def _record(outcome: Outcome, questions: Sequence[Question], per_question: bool) -> dict[str, Any]:
+def _record(outcome: Outcome, questions: Sequence[AnalogyQuestion], per_question: bool) -> dict[str, Any]:
     sections: dict[str, list[int]] = {}
     for index, question in enumerate(questions):
         sections.setdefault(question.section, []).append(index)

@@ -4,14 +4,13 @@ import os
 
 import pandas as pd
 
-from ..errors import InputError, suggest, warn
+from ..errors import InputError, suggest
 from ..reporting import tracking
-from ..text.lines import count
 
 
 def collect(experiment: str, *, mlflow: str | None = None) -> pd.DataFrame:
-    """One row for each finished run: ``run_id``, ``run_name``, ``params.*`` and the last value of each of
-    ``metrics.*``. Every function that takes a table takes it.
+    """One row for each run: ``run_id``, ``run_name``, ``status``, ``params.*`` and the last value of each of
+    ``metrics.*``. Every function that takes a table takes it, and counts an unfinished run as failed.
 
     Args:
         mlflow: the store's tracking URI. By default, MLFLOW_TRACKING_URI.
@@ -27,14 +26,11 @@ def collect(experiment: str, *, mlflow: str | None = None) -> pd.DataFrame:
                 f"The MLflow store has no experiment '{experiment}'. {suggest(experiment, names)}"
             )
         runs = list(tracking.all_runs(client, found.experiment_id))
-    finished = [run for run in runs if run.info.status == "FINISHED"]
-    if not finished:
+    if not any(run.info.status == "FINISHED" for run in runs):
         raise InputError(f"The experiment '{experiment}' has no finished run.")
-    if len(finished) < len(runs):
-        warn(f"Left out {count(len(runs) - len(finished), 'run')} of '{experiment}' that did not finish.")
     return pd.DataFrame(
-        {"run_id": run.info.run_id, "run_name": run.info.run_name}
+        {"run_id": run.info.run_id, "run_name": run.info.run_name, "status": run.info.status}
         | {f"params.{name}": value for name, value in sorted(run.data.params.items())}
         | {f"metrics.{name}": value for name, value in sorted(run.data.metrics.items())}
-        for run in finished
+        for run in runs
     )

@@ -43,12 +43,14 @@ def explain(
     chosen = [one.in_language(texts.language) for one in chosen]
     lines = [texts.read_output(output) if chosen[0].reads_text else output.read() for output in named]
     if chosen[0].reads_text:
-        checker = Checker(texts.sources, texts.references, texts.reference_names)
-        messages = list(checker.of_references([one.spec for one in chosen]))
+        by_spec = {one.spec: one for one in chosen}
+        checker = Checker(by_spec, texts.sources, texts.references, texts.reference_names)
+        warnings = list(checker.of_references())
         for output, text in zip(named, lines, strict=True):
-            messages += [message for _, message in checker.of_output(output.name, text)]
-        for message in messages:
-            warn(message)
+            # A fault may be the very cause of the number that is to be explained.
+            warnings += [finding.warning for finding in checker.of_output(output.name, text, refuse=False)]
+        for warning in warnings:
+            warn(str(warning), warning.kind)
     corpus = Corpus(texts.sources, texts.references)
     if printed:
         return search(chosen[0], corpus, lines[0], printed)

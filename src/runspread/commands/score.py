@@ -7,10 +7,10 @@ from itertools import chain
 from typing import Any
 
 from .. import metrics
-from ..errors import InputError, warn
+from ..errors import InputError, InputWarning, WarningKind, warn
 from ..metrics.base import Corpus
 from ..metrics.batch import score_all
-from ..metrics.checks import Checker, refuse_clauses_as_words
+from ..metrics.checks import Checker, Finding, refuse_unsplit_scripts
 from ..metrics.overlap.sacre_signatures import written
 from ..text.inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..text.lines import count
@@ -22,27 +22,28 @@ _WARNINGS_OF_A_KIND = 3
 class _Warnings:
     """Checks each output. With hundreds of them, a kind of warning is given in full for the first few."""
 
-    def __init__(self, texts: EvaluationSet, specs: list[str]) -> None:
-        self._checker = Checker(texts.sources, texts.references, texts.reference_names)
+    def __init__(self, texts: EvaluationSet, chosen: dict[str, metrics.Metric]) -> None:
+        self._checker = Checker(chosen, texts.sources, texts.references, texts.reference_names)
         self._times: Counter[str] = Counter()
         self._first_with: dict[int, str] = {}
-        for message in self._checker.of_references(specs):
-            warn(message)
+        for warning in self._checker.of_references():
+            warn(str(warning), warning.kind)
 
     def check(self, name: str, lines: list[str]) -> None:
-        findings = list(self._checker.of_output(name, lines))
+        findings = self._checker.of_output(name, lines)
         if (twin := self._first_with.setdefault(hash("\n".join(lines)), name)) != name:
             message = f"{name} is identical to {twin}. If they are different runs, the seed may be ignored."
-            findings.append(("identical outputs", message))
-        for kind, message in findings:
-            self._times[kind] += 1
-            if self._times[kind] <= _WARNINGS_OF_A_KIND:
-                warn(message)
+            findings.append(Finding("identical outputs", InputWarning(message)))
+        for topic, warning in findings:
+            self._times[topic] += 1
+            if self._times[topic] <= _WARNINGS_OF_A_KIND:
+                warn(str(warning), warning.kind)
 
     def finish(self) -> None:
-        for kind, times in self._times.items():
+        for topic, times in self._times.items():
             if times > _WARNINGS_OF_A_KIND:
-                warn(f"The same holds for {count(times - _WARNINGS_OF_A_KIND, 'more output')}: {kind}.")
+                more = count(times - _WARNINGS_OF_A_KIND, "more output")
+                warn(f"The same holds for {more}: {topic}.", WarningKind.REMARK)
 
 
 def _with_steps(spec: str, steps: Sequence[str]) -> metrics.Metric:
@@ -67,11 +68,11 @@ def _row(
 
 
 def _read(
-    outputs: list[NamedText], texts: EvaluationSet, chosen: list[metrics.Metric], copy_source: bool
+    outputs: list[NamedText], texts: EvaluationSet, chosen: dict[str, metrics.Metric], copy_source: bool
 ) -> Iterator[tuple[str, list[str]]]:
-    warnings = _Warnings(texts, [one.spec for one in chosen])
+    warnings = _Warnings(texts, chosen)
     for output in outputs:
-        if chosen[0].reads_text:
+        if any(one.reads_text for one in chosen.values()):
             lines = texts.read_output(output)
             warnings.check(output.name, lines)
         else:
@@ -116,12 +117,12 @@ def score(
         raise InputError("Metric 'column' reads scores where the others read text. Run it by itself.")
     texts = read_evaluation_set(source, references, test_set, named)
     chosen = {spec: one.in_language(texts.language) for spec, one in chosen.items()}
-    refuse_clauses_as_words(chosen.values(), texts.references)
+    refuse_unsplit_scripts(chosen, texts.references)
     if copy_source and (texts.sources is None or reads_text == {False}):
         raise InputError("--copy-source needs --source or --test-set, and a metric that reads text.")
 
     labels = [output.label for output in named] + ([COPY_OF_SOURCE] if copy_source else [])
-    read = _read(named, texts, list(chosen.values()), copy_source)
+    read = _read(named, texts, chosen, copy_source)
     first = next(read)  # before the references are prepared, so that a wrong file is refused at once
     corpus = Corpus(texts.sources, texts.references)
     scorers = [metrics.Prepared(one, corpus) for one in chosen.values()]

@@ -115,7 +115,8 @@ def _trials(start: metrics.Metric, corpus: Corpus, lines: list[str]) -> tuple[li
                 continue
             for steps, text in texts.items():
                 tried = candidate.replace({"steps": steps})
-                changes = [tried.name] * (tried.name != start.name) + [
+                changes = [] if tried.name == start.name else [tried.name]
+                changes += [
                     f"{key}={format_value(value)}"
                     for key, value in tried.settings.items()
                     if value != origin.settings[key]

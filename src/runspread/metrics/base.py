@@ -15,7 +15,7 @@ from ..errors import InputError, suggest, warn
 from ..system.version import __version__
 from ..text import languages
 from .ngrams import Words
-from .options import Option, choice, format_value, join_spec, pattern, read_steps
+from .options import Option, choice, flag, format_value, join_spec, pattern, read_steps
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -32,6 +32,7 @@ COMMON = {
     "steps": Option((), read_steps, always_shown=False),
     "language": pattern("en", languages.TAG, "Write the code of the outputs' language, such as de."),
     "empty-references": choice("skip", "keep", search=(), always_shown=False),
+    "as-is": flag(False, searched=False, always_shown=False),
 }
 # Keys of a signature that say what ran, and set nothing.
 _TOOLS = (
@@ -203,10 +204,7 @@ class Prepared:
         lines = list(outputs)
         if not lines:
             raise InputError("The output is empty. It needs one line for each segment.")
-        if steps := self.metric.settings["steps"]:
-            from ..text.steps import apply_steps
-
-            lines = apply_steps(lines, steps, self.metric.settings["language"])
+        lines = self.metric.after_steps(lines)
         if self.metric.reads_text:
             lines = list(map(str.strip, lines))
             self._check_size(len(lines))
@@ -271,6 +269,9 @@ class Metric(ABC):
         if "runspread" not in self.record:
             self.settings["language"] = self.language
             self.settings |= {key: value for key, value in self._picked.items() if key not in given}
+        # That step once left the pieces of bytes as they were. A model's revision leaves no room for ours.
+        if "join-pieces" in self.settings["steps"] and "revision" not in self.options:
+            self.revision += 1
         # A later release's signature may hold keys unknown here. Its stored statistics are still usable.
         if not self.record.keys() & {"runspread", "scorer"}:
             self._refuse_unknown_keys()
@@ -343,6 +344,13 @@ class Metric(ABC):
         merged = kept | {key: value for key, value in settings.items() if key in self.settings}
         return type(self)(self.name, {key: format_value(value) for key, value in merged.items()})
 
+    def after_steps(self, lines: list[str]) -> list[str]:
+        if not self.settings["steps"]:
+            return lines
+        from ..text.steps import apply_steps
+
+        return apply_steps(lines, self.settings["steps"], self.settings["language"])
+
     def item_ids(self, lines: list[str]) -> list[str] | None:
         """Where an output names its items, so that they pair by name and not by line."""
         return None
@@ -363,6 +371,11 @@ class Metric(ABC):
         record = {"refs": str(len(corpus.references))} if self.needs_references else {}
         record |= self.tools(corpus.native) | ({"package": self.package} if self.package else {})
         self._warn_of_differences(record | {"revision": str(self.revision)})
+        if (code := self.settings["language"]) != self.language and self._by_moses:
+            warn(
+                f"The signature of '{self.name}' says language={code}, a code under which Moses has no "
+                f"rules. Its score is repeated as it was. For the right one, write language={self.language}."
+            )
         if self.revision > 1:
             record["revision"] = str(self.revision)
         return join_spec(self.name, self.shown_settings() | record | {"runspread": __version__})
@@ -376,11 +389,6 @@ class Metric(ABC):
                     f"The signature of '{self.name}' says {key}={promised[key]}, but here it is {value}, "
                     "so the score may differ from the original."
                 )
-        if (code := self.settings["language"]) != self.language and self._by_moses:
-            warn(
-                f"The signature of '{self.name}' says language={code}, a code under which Moses has no "
-                f"rules. Its score is repeated as it was. For the right one, write language={self.language}."
-            )
 
     def references(self, corpus: Corpus) -> list[list[str | None]]:
         """None stands for a missing reference. A sentence with no reference at all keeps an empty one."""

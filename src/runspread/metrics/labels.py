@@ -1,13 +1,15 @@
 """Metrics over one label or one number on each line, as scikit-learn and SciPy compute them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import ClassVar
 
 import numpy as np
 
 from ..errors import InputError, warn
 from .base import Corpus, Metric, Statistics, mean_stats, ratio
+from .options import Option, flag
 
 MAX_CLASSES = 2_000
 
@@ -16,6 +18,11 @@ def as_label(line: str) -> str:
     """1.0 is the label 1, as a table with a gap saves it."""
     whole, point, fraction = line.strip().partition(".")
     return whole if point and whole.lstrip("-").isdecimal() and not fraction.strip("0") else line.strip()
+
+
+def are_classes(truth: Sequence[str]) -> bool:
+    """Whether labels are few. Otherwise they are answers, of which a wrong one is new."""
+    return len(set(truth)) <= max(10, len(truth) / 5)
 
 
 def as_numbers(lines: Sequence[str], what: str) -> np.ndarray:
@@ -46,14 +53,18 @@ class _OverLabels(Metric):
         return lines
 
 
-class _OverClasses(_OverLabels):
+class OverClasses(_OverLabels):
+    options: ClassVar[Mapping[str, Option]] = {"lowercase": flag(False, searched=False, always_shown=False)}
+
+    def labels(self, lines: Sequence[str]) -> list[str]:
+        return [as_label(line.casefold() if self.settings["lowercase"] else line) for line in lines]
+
     def statistics(self, corpus: Corpus) -> Statistics:
-        truth = list(map(as_label, self.truth(corpus)))
-        known = dict.fromkeys(sorted(truth))
-        few = len(known) <= max(10, len(truth) / 5)  # else they are answers, of which a wrong one is new
+        truth = self.labels(self.truth(corpus))
+        known, few = dict.fromkeys(sorted(truth)), are_classes(truth)
 
         def count(lines: list[str]) -> np.ndarray:
-            guessed = list(map(as_label, lines))
+            guessed = self.labels(lines)
             if few and (strange := [i for i, label in enumerate(guessed) if label not in known]):
                 message = (
                     f"{len(strange):,} of the output's labels are none of the references' "
@@ -84,15 +95,15 @@ class _OverClasses(_OverLabels):
         return 100 * stats[:, 0::3].sum(axis=1)
 
 
-class Accuracy(_OverClasses):
+class Accuracy(OverClasses):
     def counts(self, truth: list[str], guessed: list[str]) -> np.ndarray:
-        return mean_stats([100 * (ours == theirs) for ours, theirs in zip(truth, guessed, strict=True)])
+        return mean_stats([100 if true == guess else 0 for true, guess in zip(truth, guessed, strict=True)])
 
     def segment_scores(self, stats: np.ndarray) -> np.ndarray:
         return stats[:, 0]
 
 
-class MacroF1(_OverClasses):
+class MacroF1(OverClasses):
     """Over the classes that occur on either side. One that is never predicted has an F1 of 0."""
 
     def formula(self, totals: np.ndarray) -> np.ndarray:
@@ -100,7 +111,7 @@ class MacroF1(_OverClasses):
         return 100 * ratio(ratio(2 * totals[..., 0::3], sizes).sum(axis=-1), (sizes > 0).sum(axis=-1))
 
 
-class Matthews(_OverClasses):
+class Matthews(OverClasses):
     """Gorodkin's (2004) form for any number of classes. It is 0 where one side has a single class."""
 
     def formula(self, totals: np.ndarray) -> np.ndarray:
@@ -121,6 +132,11 @@ class Pearson(_OverLabels):
                 return np.zeros(len(values))
             return (values - values.mean()) / values.std()
 
+        if np.ptp(as_numbers(self.truth(corpus), "the references")) == 0:
+            raise InputError(
+                "Every number of the references is the same, so nothing correlates with them. Check that the "
+                "test set has labels, and that this is their column."
+            )
         y = standard(self.truth(corpus), "the references")
 
         def count(lines: list[str]) -> np.ndarray:

@@ -28,13 +28,13 @@ class Option:
     always_shown: bool = True  # otherwise a signature names it only away from its default
 
 
-def flag(default: bool, *, searched: bool = True) -> Option:
+def flag(default: bool, *, searched: bool = True, always_shown: bool = True) -> Option:
     def read(text: str) -> bool:
         if text.lower() not in _TRUTH:
             raise ValueError("Write true or false.")
         return _TRUTH[text.lower()]
 
-    return Option(default, read, (False, True) if searched else ())
+    return Option(default, read, (False, True) if searched else (), always_shown)
 
 
 def choice(

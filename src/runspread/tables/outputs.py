@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .. import metrics
-from ..errors import InputError, warn
+from ..errors import InputError, InputWarning, warn
 from ..metrics.base import Corpus
 from ..metrics.batch import score_all
-from ..metrics.checks import Checker, refuse_clauses_as_words
+from ..metrics.checks import Checker, refuse_unsplit_scripts
 from ..text.inputs import one_text, read_evaluation_set
 from ..text.lines import count
 from ..text.wrapped import with_field
@@ -52,23 +52,22 @@ def read_outputs(given: object, wanted: Wanted) -> Scores | None:
     pattern, field = with_field(os.fspath(given))
     matches, fields = _matches(pattern, specs), patterns.fields(pattern)
     corpus = Corpus(texts.sources, texts.references)
-    scorers = {
-        spec: metrics.Prepared(metrics.parse(spec).in_language(texts.language), corpus) for spec in specs
-    }
-    refuse_clauses_as_words([scorer.metric for scorer in scorers.values()], texts.references)
-    checker = Checker(texts.sources, texts.references, texts.reference_names)
-    for message in checker.of_references([scorer.metric.spec for scorer in scorers.values()]):
-        warn(message)
+    chosen = {spec: metrics.parse(spec).in_language(texts.language) for spec in specs}
+    refuse_unsplit_scripts(chosen, texts.references)
+    scorers = {spec: metrics.Prepared(metric, corpus) for spec, metric in chosen.items()}
+    checker = Checker(chosen, texts.sources, texts.references, texts.reference_names)
+    for warning in checker.of_references():
+        warn(str(warning), warning.kind)
 
-    findings: dict[str, list[str]] = {}
+    findings: dict[str, list[InputWarning]] = {}
 
     def read(match: patterns.Match) -> tuple[str, list[str]]:
         output = one_text(f"{match.path}#{field}" if field else match.path, "output")
         if not any(scorer.metric.reads_text for scorer in scorers.values()):
             return str(match.path), output.read()
         lines = texts.read_output(output)
-        for kind, message in checker.of_output(str(match.path), lines):
-            findings.setdefault(kind, []).append(message)
+        for topic, warning in checker.of_output(str(match.path), lines):
+            findings.setdefault(topic, []).append(warning)
         return str(match.path), lines
 
     rows = []
@@ -84,8 +83,9 @@ def read_outputs(given: object, wanted: Wanted) -> Scores | None:
                         f"{len(first.scores):,}. Every output needs one line for each segment."
                     )
                 rows.append(levels | {"metric": spec, "score": result.score, "signature": result.signature})
-    for message, *others in findings.values():
-        warn(message + (f" The same holds for {count(len(others), 'more output')}." if others else ""))
+    for warning, *others in findings.values():
+        more = f" The same holds for {count(len(others), 'more output')}." if others else ""
+        warn(f"{warning}{more}", warning.kind)
     paths = [Path(f"{match.path}#{field}") if field else match.path for match in matches for _ in scorers]
     return Scores(
         Table(pd.DataFrame(rows), pattern),

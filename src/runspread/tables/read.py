@@ -1,6 +1,7 @@
 """Finds the reader for a table, and tidies what it reads."""
 
 import os
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 from ..errors import InputError
 from ..system.entry_points import load_plugin, plugin_names
 from ..text import lines
+from ..text.wrapped import with_field
 from .cells import label
 from .readers.delimited import from_text
 from .readers.excel import from_excel
 from .readers.objects import from_python
-from .readers.parquet import from_parquet
+from .readers.parquet import from_parquet, from_parquet_folder, parquet_files
 from .scores import Scores, Wanted
 from .sheet import without_summaries
 from .table import Table
@@ -20,6 +22,11 @@ from .table import Table
 
 def _from_file(path: lines.StrPath) -> Table:
     name, magic = lines.describe(path), b""
+    book, sheet = with_field(os.fspath(path))
+    if sheet and zipfile.is_zipfile(book):
+        return from_excel(Path(book), book, sheet)
+    if os.path.isdir(path) and parquet_files(Path(path)):
+        return Table(from_parquet_folder(Path(path), name), name)
     if path != "-" and Path(path).is_file():
         with open(path, "rb") as stream:
             magic = stream.read(4)
@@ -52,6 +59,12 @@ def read_table(data: Any) -> Table:
 
 def read_plain(given: object, wanted: Wanted) -> Scores:
     return Scores(read_table(given))
+
+
+def read_parquet_folder(given: object, wanted: Wanted) -> Scores | None:
+    if isinstance(given, str | os.PathLike) and os.path.isdir(given) and parquet_files(Path(given)):
+        return read_plain(given, wanted)
+    return None
 
 
 def read_by_plugin(given: object, wanted: Wanted) -> Scores | None:

@@ -1,22 +1,27 @@
 """Finding the data in a sheet: the header under a title, and the summaries and notes under the data."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import eq
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, warn
+from ..errors import InputError, WarningKind, warn
+from ..text.ids import may_be_id
 from ..text.numerals import SUMMARY, is_missing, is_number
 from ..text.vocabulary import HEADERS, plain_header
 from .cells import label
 from .limits import check_shape
 from .table import Table
 
-Row = tuple[int, Sequence[str]]  # with its number in the file
+NumberedRow = tuple[int, Sequence[str]]  # with its number in the file
 
 HEAD_ROWS = 200
+_STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
+    **dict.fromkeys(("mean", "average", "avg"), np.mean),
+    **{"median": np.median, "min": np.min, "max": np.max, "sum": np.sum},
+}
 _CELLS_IN_A_PART = 20_000  # few enough to stay in the processor's cache
 
 
@@ -68,11 +73,27 @@ def _listed(rows: Sequence[tuple[object, str]]) -> str:
     return shown + (f" and {len(rows) - 8} more" if len(rows) > 8 else "")
 
 
-def _body(rows: Iterable[Row], header: Sequence[str], name: str) -> Iterator[Row]:
+def _check_short_row(row: Sequence[str], full: Sequence[str], header: Sequence[str], place: str) -> None:
+    """A row may leave out its last cells. Where an earlier one is left out, the rest stand under the wrong
+    headers, which shows as a score among words or among the numbers of runs."""
+    for cell, usual, column in zip(row, full, header, strict=False):
+        if is_missing(cell) or is_missing(usual):
+            continue
+        is_fraction = is_number(cell) and not cell.strip().isdecimal()
+        numbers_runs = plain_header(column) in HEADERS["run"] and usual.strip().isdecimal()
+        if is_fraction and (numbers_runs or not is_number(usual)):
+            raise InputError(
+                f"{place}: fewer cells than the header, and '{cell[:40]}' would stand under '{column}'. Give "
+                "the row every cell, with NA for one that is missing."
+            )
+
+
+def _body(rows: Iterable[NumberedRow], header: Sequence[str], name: str) -> Iterator[NumberedRow]:
     """Rows of the header's width, without empty rows, notes and repeats of the header."""
     width, first, last = len(header), min(_filled(header)), max(_filled(header))
     labels = list(map(label, header))
     aside, short = [], []
+    full: Sequence[str] = ()
     for number, row in rows:
         if (  # plainly data, as nearly every row is
             len(row) == width
@@ -81,6 +102,7 @@ def _body(rows: Iterable[Row], header: Sequence[str], name: str) -> Iterator[Row
             and row[first] != header[first]
             and row[0][0] != "#"
         ):
+            full = row
             yield number, row
         elif not row or not (filled := _filled(row)):
             continue
@@ -93,10 +115,11 @@ def _body(rows: Iterable[Row], header: Sequence[str], name: str) -> Iterator[Row
             )
         else:
             if len(row) <= last:
+                _check_short_row(row, full, header, f"{name}, row {number}")
                 short.append((number, row[0]))
             yield number, [*row[:width], *[""] * (width - len(row))]
     if aside:
-        warn(f"{name}: set aside as notes or repeated headers: {_listed(aside)}.")
+        warn(f"{name}: set aside as notes or repeated headers: {_listed(aside)}.", WarningKind.REMARK)
     if short:
         warn(f"{name}: fewer cells than the header, so the last ones count as missing: {_listed(short)}.")
 
@@ -108,7 +131,7 @@ def _have_row_names(rows: list[Sequence[str]], width: int) -> bool:
     return longer and len(set(names)) == len(names) and all(map(str.isdecimal, names))
 
 
-def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
+def frame_from_rows(rows: Iterator[NumberedRow], name: str) -> pd.DataFrame:
     head = []
     for number, row in islice(rows, HEAD_ROWS):
         check_shape(name, 1, len(row))
@@ -118,14 +141,25 @@ def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
     position = header_position([row for _, row in head])
     header = head[position][1]
     if _have_row_names([row for _, row in head[position + 1 :] if _filled(row)], len(header)):
-        warn(
-            f"{name}: each row has one cell more than the header in row {head[position][0]}, so its first is "
-            "taken for R's row name. If a column lacks its name, add that."
-        )
+        cause = f"{name}: each row has one cell more than the header in row {head[position][0]}"
+        # Were the last column the one with no name, the first would be as its header says.
+        seconds = [row[1].strip() for _, row in head[position + 1 :] if _filled(row)]
+        if (plain_header(header[0]) in HEADERS["run"] or may_be_id(header[0])) and not all(
+            map(str.isdecimal, seconds)
+        ):
+            raise InputError(f"{cause}. Give every column a name.")
+        warn(f"{cause}, so its first is taken for R's row name.", WarningKind.REMARK)
         header = ["", *header]
     above = [(number, row) for number, row in head[:position] if _filled(row)]
+    for number, row in above:
+        if len(_filled(row)) >= len(_filled(header)) > 2 and any(map(is_number, row)) and row[0][:1] != "#":
+            raise InputError(
+                f"{name}, row {number}: looks like data, but stands above the header in row "
+                f"{head[position][0]}. Move it under the header, or remove it."
+            )
     if doubtful := [(n, row[min(_filled(row))]) for n, row in above if len(_filled(row)) > 1]:
-        warn(f"{name}: took row {head[position][0]} as the header, and set aside {_listed(doubtful)}.")
+        message = f"{name}: took row {head[position][0]} as the header, and set aside {_listed(doubtful)}."
+        warn(message, WarningKind.REMARK)
     numbers, cells = _gathered(_body(chain(head[position + 1 :], rows), header, name), len(header), name)
     names = [" ".join(label(cell).split()) for cell in header]
     used = [i for i, column in enumerate(names) if column or any(map(str.strip, cells[:, i]))]
@@ -133,7 +167,7 @@ def frame_from_rows(rows: Iterator[Row], name: str) -> pd.DataFrame:
     return frame.set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)
 
 
-def _gathered(body: Iterator[Row], width: int, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _gathered(body: Iterator[NumberedRow], width: int, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The rows' numbers, and their cells. Equal cells that are near share one string, to save memory."""
     numbers, parts, count = [], [], 0
     while True:
@@ -152,6 +186,21 @@ def _gathered(body: Iterator[Row], width: int, name: str) -> tuple[np.ndarray, n
     if not parts:
         raise InputError(f"{name}: there are no rows under the header. It needs one row for each score.")
     return np.concatenate(numbers), np.concatenate(parts).reshape(count, width)
+
+
+def _sums_up(table: Table, row: int, word: str, others: np.ndarray) -> bool:
+    """Whether a row whose word could name a system, as in 'mean' and 'max' pooling, has that statistic of
+    the others in some column, to the digits that it shows."""
+    if (statistic := _STATISTICS.get(word.strip().lower())) is None:
+        return True
+    for _, column in table.frame.items():
+        cells = [label(cell).strip().rstrip("% ").replace(",", ".") for cell in column.to_numpy(dtype=object)]
+        values = pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(dtype=float)
+        if np.isfinite(values[row]) and len(rest := values[others & np.isfinite(values)]):
+            digits = min(len(cells[row].removesuffix(".0").partition(".")[2]), 6)
+            if abs(statistic(rest) - values[row]) <= 10.0**-digits:
+                return True
+    return False
 
 
 def without_summaries(table: Table) -> Table:
@@ -187,11 +236,18 @@ def without_summaries(table: Table) -> Table:
         others = [name for name, word in zip(names, words[column], strict=True) if name and not word]
         ids = plain_header(column) in HEADERS["run"] or (bool(others) and all(map(is_number, others)))
         once = (np.bincount(codes) == 1)[codes] & trailing & (ordinary.sum() > 1)
+        for row in np.flatnonzero(words[column][codes] & once & ~(ids | lacking)).tolist():
+            if not _sums_up(table, row, word := names[codes[row]], ordinary):
+                raise InputError(
+                    f"{table.name}, row {table.frame.index[row]}: '{word}' may name a summary, but its "
+                    "numbers are not that of the rows above. If it is a summary, remove it. If it is data, "
+                    f"rename it, as '{word}-system'."
+                )
         aside |= {
             int(row): names[codes[row]]
             for row in np.flatnonzero(words[column][codes] & (ids | lacking | once))
         }
     if aside:
         listed = _listed([(table.frame.index[row], aside[row]) for row in sorted(aside)])
-        warn(f"{table.name}: set aside as summaries of the other rows: {listed}. Rename any that is data.")
+        warn(f"{table.name}: set aside as summaries of the other rows: {listed}.", WarningKind.REMARK)
     return table.take(~np.isin(np.arange(len(table)), list(aside)))

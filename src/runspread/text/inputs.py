@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..errors import InputError, warn
+from ..errors import InputError, WarningKind, warn
+from .ids import Records, in_order_of, refuse_other_order, refuse_unsorted, share_ids
 from .languages import Languages
 from .lines import StrPath, check_aligned, check_line_lengths, count, describe, read_lines, read_references
 from .wrapped import field_of, unwrapped, with_field
@@ -34,15 +35,25 @@ class NamedText:
     def has_field(self) -> bool:
         return _is_path(self.content) and with_field(os.fspath(self.content))[1] is not None
 
-    def as_output(self, references: list[list[str]]) -> list[str]:
+    def output_records(self, references: list[list[str]]) -> Records:
         if _is_path(self.content) and not self.has_field:
             return unwrapped(self.read(), self.name, references[0] if references else [])
-        return self.read()
+        return self.records()
+
+    def as_output(self, references: list[list[str]], items: Records | None = None) -> list[str]:
+        """Its text, in the order of a test set's `items` where both have ids."""
+        records = self.output_records(references)
+        return (in_order_of(items, records) if items else records).lines
+
+    def records(self) -> Records:
+        if self.has_field:
+            file, key = with_field(os.fspath(self.content))
+            return field_of(read_lines(file), file, key)
+        return Records(self.name, self.read())
 
     def read(self) -> list[str]:
         if _is_path(self.content):
-            file, key = with_field(os.fspath(self.content))
-            return field_of(read_lines(file), file, key) if key else read_lines(self.content)
+            return self.records().lines if self.has_field else read_lines(self.content)
         if not isinstance(self.content, Iterable) or isinstance(self.content, bytes):
             raise InputError(f"{self.name} must be a path or a list of lines, not {self.content!r}.")
         lines = list(self.content)
@@ -99,17 +110,43 @@ class EvaluationSet:
     languages: Languages | None = None
     labels: dict[str, list[str]] = field(default_factory=dict)
     """Each line's document and domain."""
+    items: Records | None = None
+    """The references or the source, if one of them has ids."""
+    _unjoined: list[Records] = field(default_factory=list, repr=False, compare=False)
+    """The first output whose ids the test set does not have."""
 
     @property
     def language(self) -> str | None:
         return self.languages and self.languages.target
 
+    @property
+    def anchor(self) -> Records:
+        """The text whose order an output is to have."""
+        ids = self.items.ids if self.items else {}
+        if self.references:
+            return Records(
+                self.items.name if self.items else self.reference_names[0], self.references[0], ids
+            )
+        return Records(self.source_name, self.sources or [], ids)
+
+    def in_order(self, output: Records) -> list[str]:
+        """Joined by id where that can be done, and refused where its ids show that it should be."""
+        if share_ids(self.anchor, output):
+            return in_order_of(self.anchor, output).lines
+        if output.ids and self.anchor.lines:
+            refuse_unsorted(self.anchor, output)
+            if not self._unjoined:
+                self._unjoined.append(output)
+            refuse_other_order(self._unjoined[0], output)
+        return output.lines
+
     def read_output(self, output: NamedText) -> list[str]:
         """Its lines, one for each segment. Surplus empty lines at the end go, if no other line is empty."""
-        lines = output.as_output(self.references)
+        lines = self.in_order(output.output_records(self.references))
         size = len(self.references[0] if self.references else self.sources or lines)
         if size < len(lines) and all(map(str.strip, lines[:size])) and not "".join(lines[size:]).strip():
-            warn(f"{output.name}: ignored {count(len(lines) - size, 'empty line')} at the end.")
+            surplus = count(len(lines) - size, "empty line")
+            warn(f"{output.name}: ignored {surplus} at the end.", WarningKind.REMARK)
             lines = lines[:size]
         self.check_aligned(output.name, lines)
         return lines
@@ -131,17 +168,19 @@ class EvaluationSet:
             raise InputError(f"{name} is empty. It needs one line for each segment.")
 
 
-def _read_references(texts: list[NamedText]) -> tuple[list[str], list[list[str]]]:
-    names = [text.name for text in texts]
+def _read_references(texts: list[NamedText]) -> list[Records]:
+    """Those with ids are in the order of the first such."""
     if all(_is_path(text.content) and not text.has_field for text in texts):
-        references = read_references([text.content for text in texts])
-        if len(references) > len(texts):
-            names = [f"{names[0]} (column {i + 1})" for i in range(len(references))]
-        return names, references
-    references = [text.read() for text in texts]
-    for name, lines in zip(names, references, strict=True):
-        check_aligned(name, lines, names[0], references[0])
-    return names, references
+        names, columns = [text.name for text in texts], read_references([text.content for text in texts])
+        if len(columns) > len(texts):
+            names = [f"{names[0]} (column {i + 1})" for i in range(len(columns))]
+        return list(map(Records, names, columns))
+    references = [replace(text.records(), name=text.name) for text in texts]
+    anchor = next((records for records in references if records.ids), references[0])
+    references = [in_order_of(anchor, records) for records in references]
+    for records in references:
+        check_aligned(records.name, records.lines, references[0].name, references[0].lines)
+    return references
 
 
 def _named(test_set: str) -> EvaluationSet:
@@ -150,9 +189,10 @@ def _named(test_set: str) -> EvaluationSet:
     named = find(test_set)
     source, *paths = map(local, (named.source, *named.references))
     if named.languages:  # a tab in these is part of the text
-        names, references = list(map(str, paths)), list(map(read_lines, paths))
+        read = [Records(str(path), read_lines(path)) for path in paths]
     else:
-        names, references = _read_references(several_texts(paths, "reference"))
+        read = _read_references(several_texts(paths, "reference"))
+    names, references = [records.name for records in read], [records.lines for records in read]
     labels = read_labels(test_set, [read_lines(local(file)) for file in named.labels])
     return EvaluationSet(str(source), read_lines(source), names, references, named.languages, labels)
 
@@ -169,9 +209,16 @@ def read_evaluation_set(
     everything = [*outputs, *given_source, *given_references]
     if sum(_is_path(text.content) and text.content == "-" for text in everything) > 1:
         raise InputError("Standard input (-) can be read only once. Give the other texts as files.")
-    names, texts = _read_references(given_references)
+    read = _read_references(given_references)
+    names, texts = [records.name for records in read], [records.lines for records in read]
+    items = next((records for records in read if records.ids), None)
     if not given_source:
-        return EvaluationSet("", None, names, texts)
-    found = EvaluationSet(given_source[0].name, given_source[0].read(), names, texts)
-    found.check_aligned(found.source_name, found.sources or [])
-    return found
+        return EvaluationSet("", None, names, texts, items=items)
+    sources = given_source[0].records()
+    if items:
+        sources = in_order_of(items, sources)
+    elif sources.ids:
+        items = sources
+    evaluation_set = EvaluationSet(given_source[0].name, sources.lines, names, texts, items=items)
+    evaluation_set.check_aligned(evaluation_set.source_name, sources.lines)
+    return evaluation_set

@@ -67,6 +67,16 @@ def spellings(tag: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def needs_more_letters(lines: Sequence[str]) -> bool:
+    """Whether they have more letters beyond a to z than names and loanwords bring into English."""
+    sample = "".join(lines[:: max(1, len(lines) // 1000)])[:200_000]
+    if sample.isascii():
+        return False
+    letters = list(filter(str.isalpha, sample))
+    others = len(letters) - sum(map(str.isascii, letters))
+    return others > len(letters) / 10 or others > max(5, len(letters) / 200)
+
+
 def unspaced(lines: Sequence[str]) -> bool:
     """Whether they are in Chinese, Japanese, Thai or a like script, and have not been split into words."""
     sample = "".join(lines[:: max(1, len(lines) // 200)])

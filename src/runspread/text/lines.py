@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from io import BytesIO
+from itertools import pairwise
 from typing import Any
 
-from ..errors import InputError, warn
+from ..errors import InputError, WarningKind, warn
 
 StrPath = str | os.PathLike[str]
 
@@ -129,10 +130,10 @@ def read_lines(path: StrPath, max_bytes: int | None = MAX_BYTES) -> list[str]:
     lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
-    if len(lines) == 1 and "\r" in lines[0].strip():
-        warn(
-            f"{name}: read as one line, since a carriage return (CR) alone does not end a line. "
-            "If it should, save the file with LF or CRLF line ends."
+    if "\n" not in text and "\r" in text.strip():
+        raise InputError(
+            f"{name}: its lines end in a carriage return (CR) alone, which ends no line here. Save it with "
+            "LF or CRLF line ends."
         )
     check_line_lengths(lines, name)
     return lines
@@ -143,44 +144,35 @@ def _unquote_cells(rows: list[list[str]], name: str) -> list[list[str]]:
     marked = [cell for row in rows for cell in row if '"' in cell]
     if not marked or not all(map(_SPREADSHEET_CELL.fullmatch, marked)):
         return rows
-    if not any('""' in cell[1:-1] for cell in marked) and len(marked) < sum(map(len, rows)):
-        warn(
-            f"{name}: the quotation marks around {count(len(marked), 'cell')} are scored as text. "
-            "If a spreadsheet added them, save the file without quoting."
-        )
+    # Spreadsheets quote a cell that holds quotation marks, and some quote all cells or those with a comma.
+    cells = [cell for row in rows for cell in row if cell]
+    for_commas = marked == [cell for cell in cells if "," in cell]
+    if not (any('""' in cell[1:-1] for cell in marked) or marked == cells or for_commas):
         return rows
-    warn(f"{name}: {count(len(marked), 'cell')} quoted as a spreadsheet does; that quoting was removed.")
+    message = f"{name}: {count(len(marked), 'cell')} quoted as a spreadsheet does; that quoting was removed."
+    warn(message, WarningKind.REMARK)
     return [[cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in row] for row in rows]
 
 
-def _warn_of_other_separators(lines: list[str], name: str) -> None:
-    """In prose a space follows a comma or semicolon. Between the cells of a table, none does."""
-    for mark in ";,":
-        separator = re.compile(rf'\S{mark}(?:[^\W\d_]|")')
-        if len(lines) > 1 and all(map(separator.search, lines)):
-            warn(
-                f"{name}: read as one reference, though every line seems to have cells separated by "
-                f"'{mark}'. Only tabs separate references: save it as tab-separated text."
-            )
-            return
+def look_alike(cells: Sequence[str]) -> bool:
+    """Whether two neighbouring cells share as many words as two references of one sentence do."""
+    words = [set(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", cell.lower())) for cell in cells]
+    return any(len(first & second) >= max(2, len(first | second) / 4) for first, second in pairwise(words))
 
 
 def _split_columns(lines: list[str], name: str) -> list[list[str]]:
     tabbed = [number for number, line in enumerate(lines, 1) if "\t" in line.strip()]
     if not tabbed:
-        _warn_of_other_separators(lines, name)
         return [lines]
     if 2 * sum("\t" in line for line in lines) <= sum(map(bool, lines)):
-        cause = f"{name}, line {tabbed[0]}: a tab, though most lines have none"
-        if len(tabbed) > max(1, len(lines) / 20):
+        doubtful = [number for number in tabbed if look_alike(lines[number - 1].split("\t"))]
+        cause = f"{name}, line {(doubtful or tabbed)[0]}: a tab, though most lines have none"
+        if doubtful or len(tabbed) > len(lines) / 20:
             raise InputError(
                 f"{cause}. If tabs separate references, give every line the same number of them. If they are "
                 "part of the text, replace them with spaces."
             )
-        warn(
-            f"{cause}, so the file is read as one reference. If it holds several, give every line as many "
-            "tabs."
-        )
+        warn(f"{cause}. What it parts is not worded alike, so it is taken as text.", WarningKind.REMARK)
         return [lines]
     rows = _unquote_cells([line.split("\t") for line in lines], name)
     width = max(map(len, rows))
@@ -196,7 +188,8 @@ def _split_columns(lines: list[str], name: str) -> list[list[str]]:
 def _filled_columns(columns: list[list[str]], name: str) -> list[list[str]]:
     filled = [i for i, column in enumerate(columns) if any(map(str.strip, column))]
     if len(filled) <= filled[-1]:
-        warn(f"{name}: {count(filled[-1] + 1 - len(filled), 'empty column')} left out of the references.")
+        empty = count(filled[-1] + 1 - len(filled), "empty column")
+        warn(f"{name}: {empty} left out of the references.", WarningKind.REMARK)
     columns = [columns[i] for i in filled]
     starts = [cell.strip() for cell in columns[0][1:]]
     if len(starts) > 1 and starts in ([str(first + i) for i in range(len(starts))] for first in (0, 1, 2)):
@@ -211,10 +204,12 @@ def read_references(paths: Sequence[StrPath]) -> list[list[str]]:
         return _split_columns(texts[0], describe(paths[0]))
     for path, lines in zip(paths, texts, strict=True):
         check_aligned(describe(path), lines, describe(paths[0]), texts[0])
-        if lines and all("\t" in line.strip() for line in lines):
-            warn(
-                f"{describe(path)}: every line has a tab, but beside other files it is read as one "
-                "reference. Give a tab-separated file of references alone."
+        tabbed = [number for number, line in enumerate(lines, 1) if "\t" in line.strip()]
+        if several := [number for number in tabbed if look_alike(lines[number - 1].split("\t"))]:
+            raise InputError(
+                f"{describe(path)}, line {several[0]}: several references with tabs between them, but beside "
+                "other files each file is one reference. Give a tab-separated file of references alone. If "
+                "the tabs are part of the text, replace them with spaces."
             )
     return texts
 

@@ -6,7 +6,9 @@ import os
 import re
 from typing import Any
 
-from ..errors import InputError, suggest, warn
+from ..errors import InputError, WarningKind, suggest, warn
+from .ids import Records, may_be_id
+from .vocabulary import plain_header
 
 _FAIRSEQ = re.compile(r"([DH])-(\d+)\t[^\t]*(?:\t(.*))?")
 _OUTPUT_FIELDS = ("prediction", "pred", "output", "hypothesis", "hyp", "generated_text", "response")
@@ -63,7 +65,7 @@ def _is_json(lines: list[str]) -> bool:
         return False
 
 
-def field_of(lines: list[str], name: str, field: str | None) -> list[str]:
+def field_of(lines: list[str], name: str, field: str | None) -> Records:
     """With no field named: the only one that holds text, or the only one that is named as an output.
     `first+second` is a pair of texts, with a tab between."""
     rows: dict[int, Any] = {}
@@ -72,19 +74,28 @@ def field_of(lines: list[str], name: str, field: str | None) -> list[str]:
         rows = _json_rows(lines, name) if _is_json(lines) else _csv_rows(lines, name, numbered)
     first: dict[str, Any] = next(iter(rows.values()), {})
     if field is None:
-        texts = [key for key, value in first.items() if isinstance(value, str) and not key.endswith("id")]
-        likely = [key for key in texts if key.lower() in _OUTPUT_FIELDS] or texts
+        named = [key for key in first if key.lower() in _OUTPUT_FIELDS and first[key] is not None]
+        texts = [key for key, value in first.items() if isinstance(value, str) and not may_be_id(key)]
+        likely = named or texts
         if len(likely) != 1:
             raise InputError(
                 f"{name}: has the fields {', '.join(first)}. Name the one to score, as '{name}#FIELD'."
             )
         field = likely[0]
         if len(first) > 1:
-            warn(f"{name}: scored its field '{field}'. Name another as '{name}#FIELD'.")
-    columns = [_column(rows, name, own) for own in ([field] if field in first else field.split("+"))]
-    if len(columns) == 1:
-        return columns[0]
-    return ["\t".join(text.replace("\t", " ") for text in texts) for texts in zip(*columns, strict=True)]
+            warn(f"{name}: scored its field '{field}'. Name another as '{name}#FIELD'.", WarningKind.REMARK)
+    scored = [field] if field in first else field.split("+")
+    columns = [_column(rows, name, key) for key in scored]
+    if len(columns) > 1:
+        columns = [["\t".join(text.replace("\t", " ") for text in row) for row in zip(*columns, strict=True)]]
+    unscored = [key for key in first if plain_header(key) not in map(plain_header, scored)]
+    ids = {plain_header(key): _ids(rows, key) for key in unscored if may_be_id(key)}
+    return Records(name, columns[0], {key: values for key, values in ids.items() if len(set(values)) > 1})
+
+
+def _ids(rows: dict[int, Any], field: str) -> list[str]:
+    """As text, so that the 7 of JSON is the 7 of CSV, and the 7.0 of a table with gaps."""
+    return [re.sub(r"^(\d+)\.0$", r"\1", str(row.get(field, "")).strip()) for row in rows.values()]
 
 
 def _column(rows: dict[int, Any], name: str, field: str) -> list[str]:
@@ -93,9 +104,12 @@ def _column(rows: dict[int, Any], name: str, field: str) -> list[str]:
     field = alike[0] if len(alike) == 1 else field
     for number, row in rows.items():
         if not isinstance(row, dict) or not isinstance(row.get(field), str | int | float):
-            fix = 'Give it "" for no text.' if field in first else suggest(field, first)
-            hint = " With no header, give the column's number." * (field not in first)
-            raise InputError(f"{name}, line {number}: has no text in '{field}'. {fix}{hint}")
+            fix = 'Give it "" for no text.'
+            if field not in first:
+                fix = f"{suggest(field, first)} With no header, give the column's number."
+            elif isinstance(first[field], list):
+                fix = "It holds a list. Put each text in a field of its own, and name each."
+            raise InputError(f"{name}, line {number}: has no text in '{field}'. {fix}")
     return [row[field] if isinstance(row[field], str) else json.dumps(row[field]) for row in rows.values()]
 
 
@@ -112,7 +126,7 @@ def _fairseq(lines: list[str], name: str) -> list[str]:
     return [texts[number] for number in range(len(texts))]
 
 
-def unwrapped(lines: list[str], name: str, references: list[str]) -> list[str]:
+def unwrapped(lines: list[str], name: str, references: list[str]) -> Records:
     """An output's text. Where the references are JSON too, that is the text."""
     if _is_json(lines) and not _is_json(references):
         return field_of(lines, name, None)
@@ -123,4 +137,4 @@ def unwrapped(lines: list[str], name: str, references: list[str]) -> list[str]:
     ):
         return field_of(lines, name, None)
     is_log = any(line.startswith(("H-", "D-")) and _FAIRSEQ.fullmatch(line) for line in lines[:500])
-    return _fairseq(lines, name) if is_log else lines
+    return Records(name, _fairseq(lines, name) if is_log else lines)

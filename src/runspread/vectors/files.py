@@ -13,12 +13,12 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BufferedReader, BytesIO, RawIOBase
-from itertools import chain
+from itertools import chain, takewhile
 from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 
-from ..errors import InputError, warn
+from ..errors import InputError, WarningKind, warn
 from ..text.lines import StrPath, count, describe
 
 MAX_SIZE = 100_000  # numbers in one vector
@@ -97,14 +97,19 @@ class _Rows:
         if self._repeated:
             warn(
                 f"{self._name}, line {self._repeated[0]}: this word occurred before, and its first vector "
-                f"counts. Left out as repeats: {count(len(self._repeated), 'line')}."
+                f"counts. Left out as repeats: {count(len(self._repeated), 'line')}.",
+                WarningKind.REMARK,
             )
         if self._undecodable:
-            warn(
+            cause = (
                 f"{self._name}, line {self._undecodable[0]}: this word is not UTF-8, so no question can "
-                f"match it ({count(len(self._undecodable), 'such word')}). If the file has another encoding, "
-                "convert it."
+                f"match it ({count(len(self._undecodable), 'such word')})."
             )
+            if len(self._undecodable) > max(1, len(self._words) / 100):
+                raise InputError(
+                    f"{cause} Convert the file; for text in Latin-1, `iconv -f latin1 -t utf-8` does that."
+                )
+            warn(cause, WarningKind.REMARK)
         return Vectors(list(self._words), self._matrix)
 
 
@@ -120,6 +125,11 @@ def _shown(text: bytes) -> str:
     return repr(text.strip()[:40].decode(errors="replace"))
 
 
+def _ends_in_a_whole_number(fields: list[bytes], size: int) -> bool:
+    """Whether a whole number, which is part of the word, precedes a vector of fractions of that size."""
+    return size > 0 and fields[-size - 1].isdigit() and b"." in fields[-size]
+
+
 def _split(line: bytes, place: str, shape: _Shape) -> tuple[bytes, list[bytes]]:
     """The careful way, for tabs, for GloVe's few words that hold spaces, and to find what is wrong."""
     fields = line.split()
@@ -127,9 +137,7 @@ def _split(line: bytes, place: str, shape: _Shape) -> tuple[bytes, list[bytes]]:
         return b"", fields
     word, numbers = fields[: -shape.size], fields[-shape.size :]
     if not word or (
-        len(word) > 1
-        and _is_number(word[-1])
-        and not (shape.rows and word[-1].isdigit() and b"." in numbers[0])
+        len(word) > 1 and _is_number(word[-1]) and not _ends_in_a_whole_number(fields, shape.size)
     ):
         cut_short = not word and not line.endswith(b"\n")
         fix = _CUT_SHORT if cut_short else "Correct the one that is wrong."
@@ -239,6 +247,11 @@ def _is_binary(sample: bytes, size: int) -> bool:
     return bool(_NOT_TEXT.search(floats))
 
 
+def _last_numbers(fields: list[bytes]) -> int:
+    """How many numbers a line ends in. Its first field is a word, even if it is a number."""
+    return sum(1 for _ in takewhile(_is_number, reversed(fields[1:])))
+
+
 def _shape(line: bytes, following: bytes, place: str, number: int) -> _Shape:
     """From the header, or from the first vector where there is none."""
     fields = line.split()
@@ -247,10 +260,14 @@ def _shape(line: bytes, following: bytes, place: str, number: int) -> _Shape:
         if not rows or not 0 < size <= MAX_SIZE:
             raise InputError(f"{place}: the header cannot be {_shown(line)}. {_HEADER}")
         return _Shape(rows, size, f"the header on line {number} gives a size of {size}")
-    size, after = len(fields) - 1, following.lstrip().partition(b"\n")[0].split()
-    longer_next = len(after) > len(fields) and all(map(_is_number, after[1:]))
+    size, after = _last_numbers(fields), following.lstrip().partition(b"\n")[0].split()
+    # A word with a space may end in a number, as 'route 66' does. The next lines then have fewer.
+    next_sizes = [_last_numbers(row.split()) for row in following.split(b"\n", 5)[:5] if row.strip()]
+    if next_sizes and size == min(next_sizes) + 1 and _ends_in_a_whole_number(fields, size - 1):
+        size -= 1
+    longer_next = len(after) > size + 1 and all(map(_is_number, after[1:]))
     could_be_header = size < 3 and (longer_next or _is_binary(following, 100))
-    if not 0 < size <= MAX_SIZE or could_be_header or not all(map(_is_number, fields[1:])):
+    if not 0 < size <= MAX_SIZE or could_be_header or (len(fields) > size + 1 and size not in next_sizes):
         raise InputError(
             f"{place}: {_shown(line)} is neither a header nor a word and its vector. {_HEADER} "
             "Text files may do without it."

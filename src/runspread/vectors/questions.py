@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..text.lines import count
 
 
-class Question(NamedTuple):
+class AnalogyQuestion(NamedTuple):
     section: str
     words: tuple[str, ...]  # a is to b as c is to d
 
@@ -16,7 +16,7 @@ class Question(NamedTuple):
         return " ".join(self.words)
 
 
-def parse_questions(lines: Sequence[str], name: str) -> list[Question]:
+def parse_questions(lines: Sequence[str], name: str) -> list[AnalogyQuestion]:
     questions, section = [], ""
     for number, line in enumerate(lines, 1):
         words = line.split()
@@ -25,7 +25,7 @@ def parse_questions(lines: Sequence[str], name: str) -> list[Question]:
         if words[0] == ":" or (words[0].startswith(":") and len(words) != 4):
             section = " ".join(words).lstrip(": ")
         elif len(words) == 4:
-            questions.append(Question(section, tuple(words)))
+            questions.append(AnalogyQuestion(section, tuple(words)))
         else:
             raise InputError(
                 f"{name}, line {number}: {' '.join(words)[:60]!r} has {count(len(words), 'word')}, and a "

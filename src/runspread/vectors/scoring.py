@@ -10,7 +10,7 @@ from ..metrics.analogy import Analogy
 from ..metrics.tokens.case import mapping
 from ..text.lines import StrPath, count, describe
 from .files import Vectors, read_vectors
-from .questions import Question
+from .questions import AnalogyQuestion
 from .search import NOTHING, nearest, normalise
 
 
@@ -43,7 +43,7 @@ class Outcome:
 
 
 def _under_one_case(
-    vectors: Vectors, questions: Sequence[Question], metrics: Sequence[Analogy]
+    vectors: Vectors, questions: Sequence[AnalogyQuestion], metrics: Sequence[Analogy]
 ) -> dict[Analogy, Outcome]:
     limits = {metric: min(metric.limit or len(vectors.words), len(vectors.words)) for metric in metrics}
     size, convert = max(limits.values()), mapping(metrics[0].settings["case"], metrics[0].settings["locale"])
@@ -70,7 +70,9 @@ def _under_one_case(
     return outcomes
 
 
-def evaluate(path: StrPath, questions: Sequence[Question], metrics: Sequence[Analogy]) -> list[Outcome]:
+def evaluate(
+    path: StrPath, questions: Sequence[AnalogyQuestion], metrics: Sequence[Analogy]
+) -> list[Outcome]:
     """One outcome for each metric. The file is read once, and all limits of a case rule share one search."""
     limits = [metric.limit for metric in metrics]
     vectors = read_vectors(path, None if None in limits else max(filter(None, limits)))

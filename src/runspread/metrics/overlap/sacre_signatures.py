@@ -97,4 +97,5 @@ def written(scored: Metric, signature: str) -> str | None:
         "version": record.get("sacrebleu") or installed_version("sacrebleu"),
     }
     beta = scored.settings.get("beta", 2)  # which sacreBLEU shows in the heading alone
-    return f"chrF{beta}|" * (beta != 2) + "|".join(f"{key}:{value}" for key, value in fields.items())
+    text = "|".join(f"{key}:{value}" for key, value in fields.items())
+    return text if beta == 2 else f"chrF{beta}|{text}"

@@ -48,7 +48,7 @@ def _beam(height: int, width: int) -> list[tuple[int, int]]:
     return steps
 
 
-class _Search:
+class _ShiftSearch:
     """One output against one reference. Neither is empty."""
 
     def __init__(self, reference: str, height: int) -> None:
@@ -156,7 +156,7 @@ def _edits(words: str, reference: str, least: int, enough: int) -> int:
     """Exact if it is under ``enough``. No order of the words has a distance under ``least``."""
     if not words or not reference:
         return least
-    search, tried = _Search(reference, len(words)), 0
+    search, tried = _ShiftSearch(reference, len(words)), 0
     table = search.table(words)
     for made in count():
         if made + 1 + least >= min(made + table.distance, enough):

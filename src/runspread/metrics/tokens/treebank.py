@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...errors import warn
+from ...errors import InputError
 from ..base import installed_version
 from .nltk_data import sentence_splitter
 
@@ -106,9 +106,9 @@ def word_splitter(version: str, punkt: bool) -> Callable[[str], list[str]]:
 
             split = NLTKWordTokenizer().tokenize
         else:
-            warn(
-                f"The word splitting of NLTK {version} is taken to be that of the last release before it "
-                f"among {', '.join(CHECKED)}. Install that version to be sure."
+            raise InputError(
+                f"The word splitting of NLTK {version} is not known here. Install that version, or give "
+                f"nltk= one of {', '.join(CHECKED)}."
             )
     if not punkt:
         return split

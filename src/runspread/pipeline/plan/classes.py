@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ...errors import InputError, warn
-from ...metrics.labels import as_label, as_numbers
+from ...metrics.checks import two_spellings
+from ...metrics.labels import are_classes, as_label, as_numbers
 from ..adapters.settings import Split, Targets
 from ..study.checked import HELD_OUT, Study
 from ..study.factors import Cell
@@ -40,6 +41,12 @@ def check_targets(study: Study, runs: DataRuns, cell: Cell, kind: Targets) -> No
         return
     labels = study.corpora.read().get("train", {}).get("target", [])
     known = set(map(as_label, labels))
+    if (kind == "classes" or are_classes(list(labels))) and (pair := two_spellings(map(as_label, labels))):
+        raise study.document.error(
+            ("data", "train"),
+            f"has the labels '{pair[0][:40]}' and '{pair[1][:40]}', which would be learned and scored as two "
+            "classes. Write the label one way. If they are two, rename one.",
+        )
     if not known or (kind == "answers" and len(known) > max(2, len(labels) / 20)):
         return
     _check_known(study, known)

@@ -2,7 +2,7 @@
 
 from ...errors import warn
 from ...metrics import Metric
-from ...metrics.checks import splits_characters
+from ...metrics.checks import drops_letters_unasked, splits_characters
 from ..adapters.kinds import TextStage, Toolkit
 from ..study.checked import Study
 from ..study.factors import Cell
@@ -26,8 +26,16 @@ def check_text_stages(study: Study, cell: Cell, toolkit: Toolkit, stages: list[T
 
 
 def check_metric(study: Study, cell: Cell, test_set: str, metric: Metric) -> None:
+    references = ("train", "target") if study.held_out else (f"references:{test_set}", "reference1")
+    if references in study.corpora.beyond_ascii and drops_letters_unasked(metric):
+        raise study.document.error(
+            study.origin("evaluate", cell, ("metrics",)),
+            f"'{metric.spec}' drops every letter but a to z, and the references of {test_set} have many "
+            "others. Check the study's 'language', or give the metric tokeniser=letters to keep them, or "
+            "tokeniser=rouge to drop them.",
+        )
     over_words = "tokeniser" in metric.settings or metric.name == "ter"
-    if (f"references:{test_set}", "reference1") not in study.corpora.unspaced or not over_words:
+    if references not in study.corpora.unspaced or not over_words:
         return
     if not splits_characters(metric.spec):
         key = study.origin("evaluate", cell, ("metrics",))

@@ -17,7 +17,7 @@ from ..adapters.settings import (
     Train,
 )
 from ..environments import INSTALLED
-from ..study.factors import Cell
+from ..study.factors import Cell, Factor
 from ..study.lines import Lines
 from .corrections import corrected
 from .data import DEV
@@ -180,17 +180,22 @@ class Stages(Texts):
             run = replace(run, inputs={**run.inputs, **files_of(self._selection(cell, run, settings))})
         return model, as_spelled(corrected(run)), settings.product()
 
+    def _existing_fields(self, cell: Cell) -> list[tuple[Factor, str]]:
+        """The factors that the pattern of outputs names, each with the cell's level."""
+        assert self.study.outputs
+        factors = {f.name: (f, f.levels[i].label) for f, i in zip(self.study.factors, cell, strict=True)}
+        return [factors[name] for name in self.study.outputs.fields]
+
     def _existing(self, cell: Cell, test_set: str) -> tuple[str, StageRun] | None:
         """Files have no settings to know them by, so their fields do: two with the same bytes stay two."""
         assert self.study.outputs
-        factors = {f.name: (f, f.levels[i].label) for f, i in zip(self.study.factors, cell, strict=True)}
-        fields = [factors[name] for name in self.study.outputs.fields]
+        fields = self._existing_fields(cell)
         path = self.study.outputs.files.get((test_set, *(label for _, label in fields)))
         if path is None:
             return None
         self.evaluations.references(cell, test_set)
         expected = self.study.corpora.sizes[f"source:{test_set}"]
-        corpus = {"output": Lines(partial(self.study.outputs.read, path, expected), expected)}
+        corpus = {"output": Lines(partial(self.study.outputs.read, path, test_set), expected)}
         run = self.data.stored(corpus, {"fields": {factor.name: label for factor, label in fields}})
         trained = [label for factor, label in fields if STAGES.index(factor.stage) <= STAGES.index("train")]
         return digest(trained)[:12], run
@@ -219,7 +224,7 @@ class Stages(Texts):
         cleaned = StageRun(
             stage="postprocess",
             adapter="steps",
-            revision=1,
+            revision=2 if "join-pieces" in settings.steps else 1,  # for the pieces of bytes
             environment=environment,
             settings={
                 "steps": steps,
@@ -239,6 +244,10 @@ class Stages(Texts):
         if made is None:
             return None
         scored = self.evaluations.of(cell, test_set, made[3], made[4], self.targets(cell))
+        if outputs := self.study.outputs:
+            path = outputs.files[test_set, *(label for _, label in self._existing_fields(cell))]
+            steps = self.study.settings("postprocess", cell, Postprocess).steps
+            outputs.check(path, test_set, scored.run.settings["metrics"], steps)
         dev = self._dev_score(cell, test_set, made[2], scored) if self.study.file.tuning else None
         return Chain(*made, scored, self.data.of(cell).runs.get("items"), dev)
 

@@ -41,7 +41,9 @@ class Study:
         # A command that reports its own scores needs no test data.
         self.test_sets = self.corpora.test_sets or ("test",)
         pattern = self.file.data.outputs
-        self.outputs = ExistingOutputs(self.document, pattern, self.test_sets) if pattern else None
+        self.outputs = (
+            ExistingOutputs(self.document, pattern, self.test_sets, self.corpora) if pattern else None
+        )
         self.factors = factors.read_factors(self.document, self.file, self.outputs)
         self.cells = factors.cells(self.document, self.file, self.factors)
         self._positions = {s: [i for i, f in enumerate(self.factors) if f.stage == s] for s in STAGES}

@@ -5,13 +5,16 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError, warn
+from ...store.suspects import OVERLAP_ADVICE
 from ...text import catalogue, named_sets
-from ...text.languages import Languages, unspaced
+from ...text.ids import Records, in_order_of
+from ...text.inputs import EvaluationSet
+from ...text.languages import Languages, needs_more_letters, unspaced
 from ...text.lines import check_aligned, read_lines, read_references
 from ...text.wrapped import field_of, with_field
 from ..waits import foretell
@@ -22,12 +25,12 @@ from .lines import Column, Corpus, between, digests, joined, lines_of, only, siz
 from .overlap import Overlap, find_overlap, overlap_note
 
 CATALOGUE = "catalogue:"
-_CACHE_FORMAT = 4
+_CACHE_FORMAT = 5
 _BYTES_A_SECOND = 40e6
 
 
-def _unspaced(lines: Column) -> bool:
-    return unspaced(list(islice(lines, 0, None, max(1, len(lines) // 200))))
+def _sample(lines: Column) -> list[str]:
+    return list(islice(lines, 0, None, max(1, len(lines) // 200)))
 
 
 def _in_catalogue(file: str | Path) -> str | Path:
@@ -35,29 +38,50 @@ def _in_catalogue(file: str | Path) -> str | Path:
 
 
 @dataclass(frozen=True)
-class _Text:
+class _DataFile:
     path: Path
     field: str | None = None
 
     def __str__(self) -> str:
         return f"{self.path}#{self.field}" if self.field else str(self.path)
 
+    def records(self) -> Records:
+        """Of a text that is a field."""
+        assert self.field
+        records = field_of(read_lines(self.path, max_bytes=None), str(self.path), self.field)
+        breaks = "[\r\n]+" if "+" in self.field else "[\r\n\t]+"
+        return replace(records, lines=[re.sub(breaks, " ", text) for text in records.lines])
+
     def read(self) -> Column:
-        if not self.field:
-            return lines_of(self.path)
-        texts = field_of(read_lines(self.path, max_bytes=None), str(self.path), self.field)
-        return [re.sub("[\r\n]+" if "+" in self.field else "[\r\n\t]+", " ", text) for text in texts]
+        return self.records().lines if self.field else lines_of(self.path)
+
+
+class _Joining:
+    """Reads the texts of one part. Those with ids come in the order of the first such."""
+
+    def __init__(self) -> None:
+        self.items: Records | None = None
+
+    def read(self, text: _DataFile) -> Column:
+        if not text.field:
+            return text.read()
+        records = text.records()
+        if self.items:
+            return in_order_of(self.items, records).lines
+        if records.ids:
+            self.items = records
+        return records.lines
 
 
 @dataclass(frozen=True)
 class _Part:
     key: Key
     others_key: str
-    source: _Text
-    others: tuple[_Text, ...]
+    source: _DataFile
+    others: tuple[_DataFile, ...]
     lines: str | None
     languages: Languages | None
-    labels: tuple[_Text, ...]  # of a test set, its documents; of training pairs, their groups
+    labels: tuple[_DataFile, ...]  # of a test set, its documents; of training pairs, their groups
     tabs_are_text: bool  # else one file may hold several references
 
 
@@ -81,13 +105,14 @@ class Corpora:
         self.languages = stated or next(filter(None, named), Languages("en", "en"))
         self._check_pairs()
         self.unspaced: list[tuple[str, str]] = []  # each corpus and role in a script without spaces
+        self.beyond_ascii: list[tuple[str, str]] = []  # and each that has many letters beyond a to z
         self._read: dict[str, Corpus] | None = None
         self._overlaps: list[Overlap] = []
         self.sizes: dict[str, int] = {}  # each corpus's number of lines
         self.digests = self._digests()
         self.overlap_note = overlap_note(document, self._overlaps, data.drop_overlap)
         if self.overlap_note and data.drop_overlap is None:
-            warn(f"{document.place(('data', 'train'))}: {self.overlap_note}")
+            warn(f"{document.place(('data', 'train'))}: {self.overlap_note} {OVERLAP_ADVICE}")
 
     def languages_of(self, test_set: str) -> Languages:
         part = self._tests.get(test_set)
@@ -103,11 +128,11 @@ class Corpora:
                     "another set.",
                 )
 
-    def _text(self, key: Key, name: str | Path) -> _Text:
+    def _text(self, key: Key, name: str | Path) -> _DataFile:
         if isinstance(name, Path):
-            return _Text(name)
+            return _DataFile(name)
         file, field = (name, None) if (self._document.path.parent / name).is_file() else with_field(name)
-        return _Text(self._file(key, file), field)
+        return _DataFile(self._file(key, file), field)
 
     def _file(self, key: Key, name: str) -> Path:
         if name.startswith(CATALOGUE):
@@ -147,7 +172,8 @@ class Corpora:
                     languages = languages or named.languages
                 tabs_are_text = bool(named.languages)
                 source, names = _in_catalogue(named.source), list(map(_in_catalogue, named.references))
-                labels = labels or list(map(_in_catalogue, named.labels)) * (grouping == "documents")
+                if not labels and grouping == "documents":
+                    labels = list(map(_in_catalogue, named.labels))
             source_file = self._text((*key, "source"), source)
             files = tuple(self._text((*key, others), name) for name in names)
             labelled = tuple(self._text((*key, grouping), name) for name in labels)
@@ -157,14 +183,25 @@ class Corpora:
             )
         return parts
 
-    def _columns(self, part: _Part) -> list[Column]:
+    def evaluation_set(self, test_set: str) -> EvaluationSet:
+        """One test set, for which no other data is read."""
+        part, joining = self._tests[test_set], _Joining()
+        sources, *references = map(list, self._columns(part, joining))
+        names = list(map(str, part.others))
+        if len(references) > len(names):
+            names = [f"{names[0]} (column {i + 1})" for i in range(len(references))]
+        start = int((part.lines or "1-").partition("-")[0]) - 1
+        items = joining.items and joining.items.taken(range(start, start + len(sources)))
+        return EvaluationSet(str(part.source), sources, names, references, items=items)
+
+    def _columns(self, part: _Part, joining: _Joining) -> list[Column]:
         """The source, then each target or reference."""
         key = (*part.key, "source")
         try:
-            columns = [part.source.read()]
+            columns = [joining.read(part.source)]
             key = (*part.key, part.others_key)
             if part.tabs_are_text or len(part.others) != 1 or part.others[0].field:
-                columns += [text.read() for text in part.others]
+                columns += [joining.read(text) for text in part.others]
             else:
                 columns += read_references([part.others[0].path])
         except InputError as error:
@@ -212,7 +249,7 @@ class Corpora:
                 raise self._document.error(
                     (*part.key, "group"), "is missing, though other parts have one. Add it."
                 )
-            source, *targets = self._columns(part)
+            source, *targets = self._columns(part, _Joining())
             if part.labels:
                 pairs.setdefault("group", []).extend(
                     [self._labels(part, "group")["document"]] * max(len(targets), 1)
@@ -241,7 +278,7 @@ class Corpora:
             if self._dev:
                 corpora["dev"] = {role: x for role, x in self._pairs(self._dev).items() if role != "group"}
             for name, part in self._tests.items():
-                source, *references = self._columns(part)
+                source, *references = self._columns(part, _Joining())
                 corpora[f"source:{name}"] = {"source": source}
                 if references:
                     corpora[f"references:{name}"] = {f"reference{n}": x for n, x in enumerate(references, 1)}
@@ -260,14 +297,19 @@ class Corpora:
         entry = cache_entry(paths, _CACHE_FORMAT, repr(parts), self.test_sets, bool(self._drop_overlap))
         if entry:
             with contextlib.suppress(OSError, ValueError):
-                found, self.sizes, overlaps, listed = json.loads(entry.read_text())
+                found, self.sizes, overlaps, without_spaces, beyond_ascii = json.loads(entry.read_text())
                 self._overlaps = [Overlap(*overlap) for overlap in overlaps]
-                self.unspaced = [(name, role) for name, role in listed]
+                self.unspaced = [(name, role) for name, role in without_spaces]
+                self.beyond_ascii = [(name, role) for name, role in beyond_ascii]
                 return found
         size = sum(path.stat().st_size for path in paths)
         foretell(f"Reading {size / 1e6:,.0f} MB of data, which is done once,", size / _BYTES_A_SECOND)
         found = {name: digests(corpus) for name, corpus in self.read().items()}
-        self.unspaced = [(n, role) for n, own in self.read().items() for role in own if _unspaced(own[role])]
+        samples = {
+            (name, role): _sample(x) for name, corpus in self.read().items() for role, x in corpus.items()
+        }
+        self.unspaced = [text for text, sample in samples.items() if unspaced(sample)]
+        self.beyond_ascii = [text for text, sample in samples.items() if needs_more_letters(sample)]
         self.sizes = {name: size_of(corpus) for name, corpus in self.read().items()}
-        remember(entry, json.dumps([found, self.sizes, self._overlaps, self.unspaced]))
+        remember(entry, json.dumps([found, self.sizes, self._overlaps, self.unspaced, self.beyond_ascii]))
         return found

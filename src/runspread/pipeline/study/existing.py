@@ -1,20 +1,31 @@
 """Outputs that exist already: a pattern of files stands in for training and decoding."""
 
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
+from ... import metrics
 from ...errors import InputError
+from ...metrics.checks import Checker
 from ...tables import patterns
-from ...text.lines import read_lines
-from ...text.wrapped import field_of, with_field
+from ...text.inputs import one_text
+from ...text.steps import apply_steps
+from ...text.wrapped import with_field
 from ..yaml_file import YamlFile
+from .corpora import Corpora
 
 KEY = ("data", "outputs")
 TEST_SET = "test_set"
 
 
 class ExistingOutputs:
-    def __init__(self, document: YamlFile, pattern: str, test_sets: tuple[str, ...]) -> None:
+    def __init__(
+        self, document: YamlFile, pattern: str, test_sets: tuple[str, ...], corpora: Corpora
+    ) -> None:
         self._document = document
+        self._test_set = cache(corpora.evaluation_set)
+        self._checker = cache(self._new_checker)
+        self._checked: set[tuple[Path, Checker, tuple[str, ...]]] = set()
         pattern, self._field = with_field(pattern)
         try:
             matches = patterns.match(pattern, document.path.parent)
@@ -35,17 +46,34 @@ class ExistingOutputs:
         position = 1 + self.fields.index(name)
         return sorted({key[position] for key in self.files}, key=patterns.natural_key)
 
-    def read(self, path: Path, expected: int) -> list[str]:
+    def read(self, path: Path, test_set: str) -> list[str]:
+        """One line for each item, in the test set's order."""
+        texts = self._test_set(test_set)
         try:
-            lines = read_lines(path)
-            if self._field:  # a study stores one line for each item
-                lines = [" ".join(text.split("\n")) for text in field_of(lines, str(path), self._field)]
+            records = one_text(f"{path}#{self._field}" if self._field else path, "").records()
+            lines = texts.in_order(records)
         except InputError as error:
             raise self._document.error(KEY, str(error)) from None
-        if len(lines) != expected:
+        if len(lines) != (expected := len(texts.anchor.lines)):
             raise self._document.error(
                 KEY,
                 f"{path} has {len(lines)} lines, but its test set has {expected}. They must match line for "
                 "line: restore the missing lines, or leave the file out with 'exclude'.",
             )
-        return lines
+        return [line.replace("\n", " ") for line in lines]
+
+    def _new_checker(self, test_set: str, specs: tuple[str, ...]) -> Checker:
+        texts = self._test_set(test_set)
+        chosen = {spec: metrics.parse(spec) for spec in specs}
+        return Checker(chosen, texts.sources, texts.references, texts.reference_names)
+
+    def check(self, path: Path, test_set: str, specs: Sequence[str], steps: Sequence[str]) -> None:
+        """Refuses a file that would be scored wrongly, before anything runs and whatever is stored for it."""
+        checker = self._checker(test_set, tuple(specs))
+        quick = tuple(step for step in steps if step != "detokenise")  # which is slow, and mends no fault
+        if (path, checker, quick) not in self._checked:
+            self._checked.add((path, checker, quick))
+            try:
+                checker.of_output(str(path), apply_steps(self.read(path, test_set), quick))
+            except InputError as error:
+                raise self._document.error(KEY, str(error)) from None

@@ -10,7 +10,7 @@ from operator import add
 from ...errors import InputError
 from ...text.lines import MAX_LINE_CHARACTERS, StrPath, read_text
 from ..limits import MAX_BYTES, MAX_ROWS, check_limit
-from ..sheet import HEAD_ROWS, Row, frame_from_rows, header_position
+from ..sheet import HEAD_ROWS, NumberedRow, frame_from_rows, header_position
 from ..table import Table
 from .json_lines import check_json_size, from_json
 
@@ -18,7 +18,7 @@ _DECIMAL_COMMA = re.compile(r"[-+−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
 _DELIMITERS, _NO_DELIMITER = "\t;|,", "\x1f"
 
 
-def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
+def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[NumberedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     if delimiter == " ":
         lines = (" ".join(line.split()) for line in lines)

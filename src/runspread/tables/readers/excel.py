@@ -1,5 +1,6 @@
 """An .xlsx workbook. Only the filled cells are visited, since one stray cell can be a million rows away."""
 
+import shlex
 import warnings
 import zipfile
 from bisect import bisect_right
@@ -9,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError, warn
+from ...errors import InputError, WarningKind, suggest, warn
 from ...text.numerals import is_number
 from ..cells import label
 from ..limits import MAX_WORKBOOK_BYTES, check_limit, check_shape
-from ..sheet import HEAD_ROWS, Row, frame_from_rows
+from ..sheet import HEAD_ROWS, NumberedRow, frame_from_rows
 from ..table import Table
 
 _NEAR_COLUMNS = 100  # empty columns among these are kept, so that an unnamed column keeps its number
@@ -29,7 +30,7 @@ class _Sheet:
     def has_numbers(self) -> bool:
         return sum(any(map(is_number, row.values())) for row in islice(self.cells.values(), HEAD_ROWS)) > 1
 
-    def rows(self, name: str) -> Iterator[Row]:
+    def rows(self, name: str) -> Iterator[NumberedRow]:
         filled = set().union(*self.cells.values())
         last_near = max((column for column in filled if column <= _NEAR_COLUMNS), default=0)
         columns = sorted(filled.union(range(1, last_near + 1)))
@@ -82,9 +83,25 @@ def _read_sheets(path: Path, name: str) -> list[_Sheet]:
         ) from None
 
 
-def from_excel(path: Path, name: str) -> Table:
-    sheets = [sheet for sheet in _read_sheets(path, name) if sheet.cells]
+def _chosen(sheets: list[_Sheet], name: str, title: str | None) -> _Sheet:
+    titles = [sheet.title for sheet in sheets]
+    if title is not None:
+        if title not in titles:
+            raise InputError(f"{name}: has no filled sheet '{title}'. {suggest(title, titles)}")
+        return sheets[titles.index(title)]
+    tables = [sheet for sheet in sheets if sheet.has_numbers() and not sheet.hidden]
+    if any(sheet.cells != tables[0].cells for sheet in tables):
+        raise InputError(
+            f"{name}: the sheets {', '.join(sheet.title for sheet in tables)} all have numbers. Name the one "
+            f"to read, as {shlex.quote(f'{name}#{tables[0].title}')}."
+        )
     chosen = min(sheets, key=lambda s: (not s.has_numbers(), s.hidden), default=_Sheet("", False, {}))
     if others := ", ".join(sheet.title for sheet in sheets if sheet is not chosen):
-        warn(f"{name}: read the sheet '{chosen.title}' and not {others}. To use another, move it first.")
-    return Table(frame_from_rows(chosen.rows(name), name), name)
+        warn(f"{name}: read the sheet '{chosen.title}' and not {others}.", WarningKind.REMARK)
+    return chosen
+
+
+def from_excel(path: Path, name: str, title: str | None = None) -> Table:
+    """Of the sheet with that title, or else of the only one that has numbers."""
+    sheets = [sheet for sheet in _read_sheets(path, name) if sheet.cells]
+    return Table(frame_from_rows(_chosen(sheets, name, title).rows(name), name), name)

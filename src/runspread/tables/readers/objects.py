@@ -8,6 +8,25 @@ import pandas as pd
 
 from ...errors import InputError
 
+_MAX_DEPTH = 20
+
+
+def _with_nested_columns(frame: pd.DataFrame, depth: int = 1) -> pd.DataFrame:
+    """A column of dicts becomes a column for each key, with a dotted name, as in JSON."""
+    if not any(dtype == object for dtype in frame.dtypes):  # noqa: E721
+        return frame
+    parts, nested = [], False
+    for place, name in enumerate(frame.columns):
+        column = frame.iloc[:, place]
+        filled = column.dropna() if column.dtype == object else ()
+        if len(filled) and depth < _MAX_DEPTH and all(isinstance(cell, dict) for cell in filled):
+            inner = pd.DataFrame([cell if isinstance(cell, dict) else {} for cell in column], frame.index)
+            parts.append(_with_nested_columns(inner, depth + 1).add_prefix(f"{name}."))
+            nested = True
+        else:
+            parts.append(frame.iloc[:, [place]])
+    return pd.concat(parts, axis=1) if nested else frame
+
 
 def from_python(data: Any, name: str) -> pd.DataFrame:
     if isinstance(data, pd.Series):
@@ -26,4 +45,4 @@ def from_python(data: Any, name: str) -> pd.DataFrame:
         data = data.reset_index(allow_duplicates=True)
     frame = data.copy(deep=False)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
-    return frame
+    return _with_nested_columns(frame)

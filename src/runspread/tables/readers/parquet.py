@@ -2,10 +2,12 @@
 
 import ast
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -89,3 +91,42 @@ def from_parquet(path: Path, name: str) -> pd.DataFrame:
     except OSError as error:
         raise InputError(f"{name}: cannot be read as Parquet ({error}). Make or copy it again.") from None
     return from_python(frame, name)
+
+
+def parquet_files(folder: Path) -> list[Path]:
+    """Those of a folder that is one table, as Spark, DuckDB and pandas write it: Parquet files alone, in
+    folders named COLUMN=VALUE. Empty for any other folder. Names that start with . or _ hold no data."""
+    files: list[Path] = []
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith((".", "_")):
+            continue
+        if (
+            entry.is_dir(follow_symlinks=False)
+            and "=" in entry.name
+            and (inner := parquet_files(Path(entry)))
+        ):
+            files += inner
+        elif entry.is_file() and entry.name.lower().endswith((".parquet", ".parq", ".pq")):
+            files.append(Path(entry))
+        else:
+            return []
+    return files
+
+
+def from_parquet_folder(folder: Path, name: str) -> pd.DataFrame:
+    """Files with other columns than the first are refused, since they are other tables."""
+    files, parts, rows = parquet_files(folder), [], 0
+    for file in files:
+        part = from_parquet(file, str(file))
+        for level in file.parent.relative_to(folder).parts:
+            column, _, value = map(unquote, level.partition("="))
+            if column not in part:
+                part[column] = None if value == "__HIVE_DEFAULT_PARTITION__" else value
+        parts.append(part)
+        rows += len(part)
+        check_shape(name, rows, len(part.columns))
+        if part.columns.has_duplicates or set(part.columns) != set(parts[0].columns):
+            raise InputError(
+                f"{file}: has other columns than {files[0]}, so they are not one table. Name one file."
+            )
+    return from_python(pd.concat(parts, ignore_index=True), name)
