@@ -67,10 +67,14 @@ FAULTS = {
 @pytest.mark.parametrize("case", FAULTS)
 def test_a_fault_is_refused_and_each_offered_command_gives_a_score(cli, write, case):
     output, references, metric, said = FAULTS[case]
-    done = cli("score", write("out", *output), "--references", write("ref", *references), "--metric", metric)
+    command = ["score", write("out", *output), "--references", write("ref", *references), "--metric", metric]
+    done = cli(*command)
     assert (done.status, done.out) == (2, "") and said in done.err
     offered = [shlex.split(line)[1:] for line in done.err.splitlines() if line.startswith("  runspread ")]
-    assert offered and all(cli(*words).status == 0 for words in offered)
+    if not offered:
+        assert "as-is=true overrules it" in done.err
+        offered = [[*command[:-1], f"{metric}:as-is=true"]]
+    assert all(cli(*words).status == 0 for words in offered)
 
 
 def test_a_pattern_with_a_shifted_file_gives_no_verdict(cli, write, tmp_path):
@@ -79,7 +83,16 @@ def test_a_pattern_with_a_shifted_file_gives_no_verdict(cli, write, tmp_path):
     flags = ["--baseline", "old", "--references", write("ref", *REFERENCES), "--metric=bleu"]
     done = cli("compare", tmp_path / "{system}.txt", *flags)
     assert done.status == 2 and "old.txt: from about line 1" in done.err
-    assert cli(*shlex.split(done.err.splitlines()[-1])[1:]).status == 0
+    assert "runspread compare" not in done.err
+
+
+def test_the_command_offered_for_a_pattern_gives_the_right_score(cli, write, tmp_path):
+    references = write("a.txt", "кошка сидит на ковре", "собака спит")
+    done = cli(
+        "leaderboard", tmp_path / "{system}.txt", "--references", references, "--metric=rougeL", "--json"
+    )
+    assert done.status == 2
+    assert json.loads(cli(*shlex.split(done.err.splitlines()[-1])[1:]).out)[0]["mean"] == 100
 
 
 @pytest.mark.parametrize(

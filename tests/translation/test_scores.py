@@ -191,7 +191,10 @@ def test_rougelsum_on_real_paragraphs(shared, tmp_path):
     scorer = RougeScorer(["rougeLsum", "rougeL"], use_stemmer=True)
     theirs = [scorer.score(reference, output) for output, reference in zip(*texts, strict=True)]
     (row,) = runspread.score(
-        f"{tmp_path}/out.jsonl#text", references=[texts[1]], metric="rougeLsum:stem=true", per_sentence=True
+        f"{tmp_path}/out.jsonl#text",
+        references=[texts[1]],
+        metric="rougeLsum:stem=true,tokeniser=rouge",
+        per_sentence=True,
     )
     assert row["segments"] == pytest.approx([100 * own["rougeLsum"].fmeasure for own in theirs])
     assert any(own["rougeLsum"] != own["rougeL"] for own in theirs)

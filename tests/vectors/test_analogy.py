@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
 from hypothesis import given, settings
@@ -142,10 +143,15 @@ def test_compare_reads_the_table_though_runs_skip_different_questions(cli, tmp_p
     table.write_text(cli("analogy", pattern, case[1], "--limit", 230, "--per-question").out)
     records = runspread.analogy(pattern, case[1], limit=230)
     assert len({record["skipped"] for record in records}) > 1
-    means = {
-        name: np.mean([r["accuracy"] for r in records if r["levels"]["system"] == name])
-        for name in ("good", "bad")
-    }
+    rows = pd.read_csv(table, sep="\t")
+    rows = rows[rows["stats"].str.endswith(" 1")]
+    rows = rows[rows.groupby("item")["system"].transform("nunique") == 2]
+    # Over the questions that both answer. Where a run skips one, a fit of runs and questions stands in.
+    means = {}
+    for name, answered in rows.groupby("system"):
+        items, runs = (pd.get_dummies(answered[column], dtype=float) for column in ("item", "run"))
+        effects = np.linalg.lstsq(np.hstack([items, runs]), answered["score"], rcond=None)[0]
+        means[name] = effects[: items.shape[1]].mean() + effects[items.shape[1] :].mean()
     [result] = runspread.compare(table, baseline="bad")
     assert result["difference"] == pytest.approx(means["good"] - means["bad"])
     assert result["p"] < 0.05 and "new questions" in result["verdict"]

@@ -17,20 +17,19 @@ class Remedy(NamedTuple):
     options: Mapping[str, str]
 
 
-AS_IS = Remedy("If the text is meant to be scored as it is", {"as-is": "true"})
-
-
 class Fault(NamedTuple):
-    """Why a score would be wrong, with the fix. `AS_IS` settles every fault, beside its own remedy."""
+    """Why a score would be wrong, with the fix. The option as-is=true overrules every fault."""
 
     cause: str
     remedy: Remedy | None = None
+    innocent: str | None = "If that is the text to be scored"
+    """The meaning under which there is no fault. None where that is too unlikely to offer a command for."""
 
 
 def with_options(typed: str, metric: Metric, options: Mapping[str, str]) -> str:
     """A metric as the user typed it, with further options."""
-    name, given = split_spec(metric.spec if is_signature(typed) else typed)
-    return join_spec(name, {**given, **options})
+    _, given = split_spec(metric.spec if is_signature(typed) else typed)
+    return join_spec(metric.name, {**given, **options})
 
 
 class MetricOptionError(AmbiguityError):
@@ -64,8 +63,14 @@ class MetricOptionError(AmbiguityError):
 
 def refusal(fault: Fault, metrics: Mapping[str, Metric]) -> MetricOptionError:
     """`metrics` are those that the fault concerns, by their typed text."""
+    remedies = [fault.remedy] if fault.remedy else []
+    if fault.innocent:
+        remedies.append(Remedy(fault.innocent, {"as-is": "true"}))
     choices = {
         remedy.meaning: {typed: with_options(typed, one, remedy.options) for typed, one in metrics.items()}
-        for remedy in filter(None, [fault.remedy, AS_IS])
+        for remedy in remedies
     }
-    return MetricOptionError(fault.cause, choices)
+    overruling = (
+        "" if fault.innocent else " If this is mistaken, the metric's option as-is=true overrules it."
+    )
+    return MetricOptionError(fault.cause + overruling, choices)

@@ -137,5 +137,6 @@ class Forms:
                     yield Fault(
                         f"{reference.name}: its lines seem to have cells separated by '{mark}', which would "
                         "be scored as one reference. Only tabs separate references: save it as tab-separated "
-                        "text, or name one column, as 'FILE#FIELD' or 'FILE#1'."
+                        "text, or name one column, as 'FILE#FIELD' or 'FILE#1'.",
+                        innocent=f"If each line is one reference, and '{mark}' is part of its text",
                     )

@@ -60,7 +60,8 @@ def _unlabelled(name: str, truth: Sequence[str], marks: Iterable[str]) -> Iterat
         yield Fault(
             f"{name}, line {truth.index(mark) + 1}: '{mark}' marks an item with no label, and would be "
             f"scored as one ({truth.count(mark):,} of {len(truth):,} items). Leave those items out of the "
-            "references and the outputs."
+            "references and the outputs.",
+            innocent=f"If '{mark}' is a label like the others",
         )
 
 
@@ -81,7 +82,8 @@ def class_faults(
         yield Fault(
             f"{reference_name}, line {place + 1}: '{truth[place][:40]}' is several labels, and "
             f"'{metric.name}' would take the whole line for one. Put one label on each line; or score spans "
-            "or sets of labels with another tool, such as seqeval, and give the metric 'column' its scores."
+            "or sets of labels with another tool, such as seqeval, and give the metric 'column' its scores.",
+            innocent="If each whole line is one label, which is right or wrong as a whole",
         )
     true, guess = Counter(truth), Counter(guessed)
     if not as_answers or are_classes(truth):
@@ -94,6 +96,7 @@ def class_faults(
                 f"{second}, line {number}: the label '{pair[1][:40]}' is spelled '{pair[0][:40]}' in "
                 f"{first}, and they would count as two. Write it one way.",
                 Remedy("If they are one label", {"lowercase": "true"}) if by_case else None,
+                innocent="If they are two labels",
             )
         # A system that fails to answer gives all sorts of lines. One with other names for the classes gives
         # each as often as a class, in place of one.
@@ -103,7 +106,8 @@ def class_faults(
             yield Fault(
                 f"{name} has the label '{strange[0][:40]}' {guess[strange[0]]:,} times and never "
                 f"'{unused[0][:40]}', but {reference_name} has it the other way round. Write both with the "
-                "same labels."
+                "same labels.",
+                innocent="If they are different labels",
             )
     if fault := shifted_labels(name, reference_name, guessed, truth):
         yield fault

@@ -203,11 +203,12 @@ class Leftovers:
         for leftover, message, in_output, marked in self._one_sided(name, text, len(lines), refusable=True):
             if leftover.refused_from is not None and marked >= leftover.refused_from:
                 by_step = leftover.step and in_output and not has_steps
-                yield Fault(message, Remedy("To decode them", {"steps": leftover.step}) if by_step else None)
+                remedy = Remedy("To decode them", {"steps": leftover.step}) if by_step else None
+                yield Fault(message, remedy, innocent=None)
         if cause := self._other_unicode_form(name, text):
             composed = _shared_words(lines, self._references[0], partial(unicodedata.normalize, "NFC"))
             if composed - _shared_words(lines, self._references[0], str) > max(2, composed / 100):
-                yield Fault(cause)
+                yield Fault(cause, innocent=None)
 
     def findings(self, name: str, lines: Sequence[str], text: str) -> Iterator[Finding]:
         for leftover, message, *_ in self._one_sided(name, text, len(lines), refusable=False):

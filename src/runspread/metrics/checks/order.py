@@ -29,7 +29,8 @@ def _shifted(name: str, anchor_name: str, place: int, offset: int) -> Fault:
     return Fault(
         f"{name}: from about line {place + 1}, its lines fit the line {distance}{where} their own in "
         f"{anchor_name} far better. A line is missing, or one too many, as a header is. Put each line where "
-        "its segment is."
+        "its segment is.",
+        innocent=None,
     )
 
 
@@ -105,7 +106,8 @@ class Order:
         place = max(bests, key=lambda place: bests[place].lead)
         return Fault(
             f"{name}: its lines fit {self._name} far better in another order: line {place + 1} fits line "
-            f"{bests[place].place + 1}. Sort them as the source is."
+            f"{bests[place].place + 1}. Sort them as the source is.",
+            innocent=None,
         )
 
     def fault(self, name: str, lines: Sequence[str]) -> Fault | None:

@@ -64,10 +64,10 @@ def refuse_unsplit_scripts(metrics: Mapping[str, Metric], references: Sequence[S
             raise _for_unspaced(by_spaces, reference)
     dropping = {typed: metric for typed, metric in metrics.items() if drops_letters_unasked(metric)}
     if dropping and any(map(needs_more_letters, references)):
-        tokenisers = {
-            "To keep the letters of any script": "letters",
-            "To drop them, as rouge-score does": "rouge",
-        }
+        tokenisers = {"To keep the letters of any script": "letters"}
+        letters = list(filter(str.isalpha, "".join(references[0][:200])))
+        if sum(map(str.isascii, letters)) > len(letters) / 2:
+            tokenisers["To drop them, and get rouge-score's number"] = "rouge"
         raise MetricOptionError(
             "ROUGE's own tokeniser drops every letter but a to z, and the references have many others.",
             {
@@ -82,6 +82,7 @@ def split_on_one_side(name: str, output: Sequence[str], reference: Sequence[str]
     if unspaced(output) and not unspaced(reference) and unspaced([x.replace(" ", "") for x in reference]):
         return Fault(
             f"{name} has no spaces between its words, but the references have, so that hardly a word would "
-            "match. Split both alike, or give the metric language=zh or tokeniser=char."
+            "match. Split both alike, or give the metric language=zh or tokeniser=char.",
+            innocent=None,
         )
     return None
