@@ -9,7 +9,7 @@ import numpy as np
 from ...text.languages import unspaced
 from .faults import Fault
 
-_PLACES = 100  # lines that are looked at, spread over the text
+_PLACES = 40  # lines that are looked at first, spread over the text
 _OFFSETS = (1, -1, 2, -2, 3, -3)
 _WINDOW = 10  # lines in a row, most of which must have moved alike
 _SEARCHED = 32  # lines whose place is sought in the whole text, and more where that is short
@@ -72,7 +72,12 @@ class Order:
         best = self._best(lines[place], near)
         return best.place - place if best.fit > 1.5 * best.runner_up + 0.05 else 0
 
-    def _shift(self, name: str, lines: Sequence[str], poor: list[int], looked_at: int) -> Fault | None:
+    def _poor(self, lines: Sequence[str], looked_at: int) -> list[int]:
+        """Of about so many places, those whose line has little of the anchor's."""
+        places = range(0, len(lines), max(1, len(lines) // looked_at))
+        return [place for place in places if self._fit(lines[place], place) < 0.25]
+
+    def _shift(self, name: str, lines: Sequence[str], poor: list[int]) -> Fault | None:
         moved: list[tuple[int, int]] = []
         for place in poor:
             if offset := self._offset(lines, place):
@@ -81,15 +86,15 @@ class Order:
                 alike = sum(self._offset(lines, other) == offset for other in window)
                 if alike >= max(3, 0.6 * len(window)):
                     moved.append((place, offset))
-            if len(moved) > looked_at / 50:
+            if len(moved) > 1:
                 return _shifted(name, self._name, *moved[0])
         return None
 
-    def _shuffle(self, name: str, lines: Sequence[str], poor: list[int], looked_at: int) -> Fault | None:
+    def _shuffle(self, name: str, lines: Sequence[str]) -> Fault | None:
         """Even a system that ignores its input writes lines that fit some reference well, where sentences
         are alike. So a line's best place must stand out more than a reference's nearest other one does."""
-        sought = [place for place in poor if len(self._terms(lines[place])) > 3]
-        if len(sought) < max(4, looked_at / 5):
+        sought = [place for place in self._poor(lines, 3 * _PLACES) if len(self._terms(lines[place])) > 3]
+        if len(sought) < 4:
             return None
         bests: dict[int, _Best] = {}
         most = max(_SEARCHED, 20_000 // len(lines))
@@ -113,9 +118,10 @@ class Order:
     def fault(self, name: str, lines: Sequence[str]) -> Fault | None:
         if len(lines) != len(self._anchor) or len(lines) < 4:
             return None
-        places = range(0, len(lines), max(1, len(lines) // _PLACES))
-        poor = [place for place in places if self._fit(lines[place], place) < 0.25]
-        return self._shift(name, lines, poor, len(places)) or self._shuffle(name, lines, poor, len(places))
+        poor = self._poor(lines, _PLACES)
+        if fault := self._shift(name, lines, poor):
+            return fault
+        return self._shuffle(name, lines) if len(poor) > min(len(lines), _PLACES) / 3 else None
 
 
 def _pairs(size: int, offset: int) -> tuple[slice, slice]:
