@@ -205,3 +205,18 @@ def test_a_fault_is_named(stops, key, value, message):
     stops.set(key, value)
     with pytest.raises(InputError, match=message):
         stops.plan()
+
+
+def test_a_search_for_a_winner_trains_only_those_that_could_still_win(stops, capfd):
+    stops.file.write_text(STUDY.replace("margin: 0.1", "until: winner").replace("9, 0.8", "9, 8.2"))
+    runspread.run(stops.file, cores=2)
+    board = runspread.leaderboard(stops.stored("scores.tsv").parent)
+    found = [(row["system"], row["runs"], row["clear_winner"], row["decision"]) for row in board]
+    assert found == [("9", 4, True, "stop"), ("8.2", 4, False, "stop"), ("0", 3, False, "stop")]
+    assert "9 leads: clear winner" in "".join(capfd.readouterr())
+
+
+def test_stopping_against_a_baseline_needs_a_margin(stops):
+    stops.file.write_text(STUDY.replace(", margin: 0.1", ""))
+    with pytest.raises(InputError, match=r"margin.*until: winner"):
+        runspread.status(stops.file)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runspread.reporting import study_report
-from runspread.reporting.study_report import study_files
+from runspread.pipeline.engine import study_report
+from runspread.pipeline.engine.study_report import study_files
 from runspread.store.study import StoredStudy
 
 pytestmark = pytest.mark.xdist_group("reporting")

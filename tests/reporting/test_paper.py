@@ -182,7 +182,7 @@ def test_measured_energy_comes_before_the_power_limit_and_after_a_flag():
 
 
 def test_the_checklist_and_the_appendix_come_from_the_records(copied, read_page):
-    from runspread.reporting.study_report import study_files
+    from runspread.pipeline.engine.study_report import study_files
 
     for path in copied.root.glob("results/train/*/*/done.json"):
         gpu = {"hardware": {"gpu": {"name": "Test GPU"}}, "details": {"parameters": 1234567}, "seconds": 3600}

@@ -25,10 +25,11 @@ def outcome(path, rows):
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         try:
-            found = sorted((own["difference"], own["p"]) for own in runspread.compare(path, baseline="lstm"))
+            results = runspread.compare(path, baseline="lstm")
         except runspread.InputError as error:
             return None, {str(error)}
-    return found, {str(own.message) for own in said}
+    unused = {f"{path.name}: a column is not used"} if "not used: " in results.screen() else set()
+    return sorted((own["difference"], own["p"]) for own in results), {str(w.message) for w in said} | unused
 
 
 @settings(max_examples=250)

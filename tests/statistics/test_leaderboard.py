@@ -32,7 +32,11 @@ def test_ranks_follow_from_holms_correction_over_all_pairs(long_table, lower):
         assert row["beats"] == [b for a, b in wins if a == name]
         assert row["rank"] == [1 + sum(b == name for _, b in wins), 5 - len(row["beats"])]
         assert row["like_best"] == ((order[0], name) not in wins)
-        assert row["ci"] == approx(stats.ttest_1samp(scores[name][0], 0).confidence_interval())
+        test = stats.ttest_1samp(scores[name][0], 0)
+        ends = list(test.confidence_interval())
+        if name == order[0]:  # the end that flatters a system picked from five
+            ends[lower] = test.confidence_interval(1 - 0.05 / 5)[lower]
+        assert row["ci"] == approx(ends)
 
 
 @pytest.mark.parametrize("top", [1, 100])

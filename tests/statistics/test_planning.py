@@ -65,8 +65,9 @@ def test_ranking_gives_the_mean_square_estimates(long_table):
     )
     ranking = runspread.rank(table, factor=["beam", "lr"])
     assert [row["factor"] for row in ranking] == ["lr", "beam", "beam × lr"]
-    assert [row["variance"] for row in ranking] == approx([5.5, 1.722222, 0.694444], rel=1e-4)
-    assert ranking[0]["share"] == approx(5.5 / 7.916667, rel=1e-4)
+    among_these_levels = np.array([5.5 * 3 / 4, 1.722222 * 2 / 3, 0.694444 * 3 / 4 * 2 / 3])
+    assert [row["variance"] for row in ranking] == approx(among_these_levels, rel=1e-4)
+    assert ranking[0]["share"] == approx(among_these_levels[0] / among_these_levels.sum(), rel=1e-4)
 
 
 def test_confounded_factors_are_named():
@@ -94,9 +95,7 @@ def test_effects_that_add_up_exactly_are_their_own_variances():
     table = pd.DataFrame(itertools.product(range(3), range(4), "xy"), columns=["a", "b", "idle"])
     table["score"] = a[table["a"]] + b[table["b"]]
     variances = {row["factor"]: row["variance"] for row in runspread.rank(table, factor=["a", "b", "idle"])}
-    assert variances == approx(
-        {"a": a.var(ddof=1), "b": b.var(ddof=1), "idle": 0, "(interactions)": 0}, rel=1e-3
-    )
+    assert variances == approx({"a": a.var(), "b": b.var(), "idle": 0, "(interactions)": 0}, rel=1e-3)
 
 
 @pytest.mark.parametrize("factors", [["system", "seed"], ["seed"], ["size", "seed"]])

@@ -96,8 +96,8 @@ def test_sentence_scores_that_are_not_additive_are_not_tested(study):
 def test_ranking_finds_what_the_study_was_made_with(study, cli):
     ranking = {row["factor"]: row for row in runspread.rank(study, test_set="test")}
     assert next(iter(ranking)) == "size"
-    # Two levels that are 1 apart have a standard deviation of √½.
-    assert (ranking["cleanup"]["sd"], ranking["scorer"]["sd"]) == (approx(0.5**0.5, abs=0.03), 0)
+    # Two levels that are 1 apart have a standard deviation of ½.
+    assert (ranking["cleanup"]["sd"], ranking["scorer"]["sd"]) == (approx(0.5, abs=0.03), 0)
     assert ranking["seed"]["class"] == "arbitrary"
     assert "methodological" in cli("rank", study).out
 

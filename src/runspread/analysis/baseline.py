@@ -86,7 +86,7 @@ def _no_runs_would_do(pair: Pair) -> bool:
 def decide_to_stop(block: Block) -> None:
     """After the correction. A study may have run out of seeds before its budget, where some failed."""
     stopping = block.design.everything.stopping
-    for comparison in block.comparisons if block.decides else ():
+    for comparison in block.comparisons if block.stops_on_baseline else ():
         look = comparison.pair.look
         if look is None:
             continue

@@ -16,6 +16,13 @@ class Tested:
     correction: str = "none"
     family: int = 1
     """How many tests the correction counts."""
+    still_open: int = 1
+    """How many of those are not significant."""
+
+    def shown_alpha(self, alpha: float) -> float:
+        """The level at which Holm's method came to rest. An interval at that level excludes zero exactly
+        where its test is significant, so all of a family's intervals can have it."""
+        return alpha / self.still_open
 
 
 @dataclass(eq=False)
@@ -80,24 +87,17 @@ class Comparison(Tested):
         return self.p is not None and self.p < self.alpha
 
     @property
-    def widened(self) -> bool:
-        """Whether only the correction leaves it open. The interval that is shown then allows for that too."""
-        return not self.is_real and self.p_unadjusted is not None and self.p_unadjusted < self.alpha
-
-    @property
-    def shown_alpha(self) -> float:
-        return self.alpha / self.family if self.widened else self.alpha
-
-    @property
     def shown_ci(self) -> Interval:
-        return self.pair.interval(self.shown_alpha) if self.widened else self.ci
+        return self.ci if self.still_open == 1 else self.pair.interval(self.shown_alpha(self.alpha))
+
+    @property
+    def ahead(self) -> str:
+        return self.system if self.pair.question.sign * self.difference > 0 else self.baseline
 
     @property
     def winner(self) -> str | None:
         """Where the difference is more than luck."""
-        if not self.is_real:
-            return None
-        return self.system if self.pair.question.sign * self.difference > 0 else self.baseline
+        return self.ahead if self.is_real else None
 
     def other_than(self, name: str) -> str:
         return self.baseline if name == self.system else self.system

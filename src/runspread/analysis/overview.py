@@ -8,7 +8,6 @@ import numpy as np
 from ..design.axes import SETTING, Axis
 from ..design.conditions import with_conditions
 from ..design.design import Design
-from ..design.panels import panels
 from ..design.plain import Factors
 from ..design.request import Request
 from ..design.resolver import resolve
@@ -18,6 +17,7 @@ from ..tables.rows import codes_of, split, varies_within
 from ..tables.scores import Scores
 from .core import analyse
 from .evidence import Evidence, evidence
+from .grid import add_cells, add_effects, is_grid
 from .notes import Note, Noted
 from .planning import add_needs, add_summaries
 from .results import Analysis, Block
@@ -105,25 +105,6 @@ def _add_ranking(analysis: Analysis) -> None:
     analysis.notes.extend(confounding(entry for block in analysis.blocks for entry in block.ranking))
 
 
-def _add_cells(analysis: Analysis) -> None:
-    """One sample for each combination of all factors but the seeds."""
-    design, conditions = analysis.design, analysis.design.conditions
-    if conditions == design.system and not design.held:
-        for block in analysis.blocks:
-            block.cells = [Cell(design.levels_of(name), sample) for name, sample in block.samples.items()]
-        return
-    if design.is_study and conditions:
-        request = replace(design.request, system=conditions, run=design.run, depends_on=[], baseline=None)
-        by_condition = resolve(design.everything, request)
-    else:
-        axes = tuple(axis for axis in design.axes if not set(axis.columns) & set(conditions))
-        by_condition = replace(design, axes=axes)
-    columns = list(dict.fromkeys([*conditions, *by_condition.system]))
-    for panel in panels(by_condition):
-        for block in analysis.blocks_within(panel.levels):
-            block.cells = [Cell(*cell) for cell in panel.samples_by(columns)]
-
-
 def _add_survivals(analysis: Analysis) -> None:
     """Against the baseline; or, where that is merely the table's first system, against the best."""
     design = analysis.design
@@ -165,11 +146,13 @@ def overview(scores: Scores, request: Request, study: StoredStudy) -> Overview:
             add_summaries,
             add_needs,
             _add_ranking,
-            _add_cells,
+            add_cells,
             _add_survivals,
             _add_further_dependences,
         ):
             add(analysis)
+        if is_grid(design):
+            add_effects(analysis)
         add_landmarks(of_text, texts, study)
         items = {
             block: evidence(block, texts.get(block.test_set or ""))

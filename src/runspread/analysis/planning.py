@@ -9,6 +9,8 @@ import numpy as np
 
 from ..design.request import Request
 from ..stats import planning
+from ..stats.alignment import MismatchError
+from ..stats.estimates import Estimate
 from ..stats.items import ItemSet
 from ..stats.pairs import Pair, Question, samples_items
 from ..stats.samples import Sample
@@ -16,8 +18,12 @@ from ..stats.standing import mean_and_interval
 from ..stats.terms import ITEMS
 from ..stats.variation import describe, without_nan
 from .comparison import Comparison
+from .effects import Effect
 from .families import block_families
-from .results import Analysis, Block, Need, Plan, Summary
+from .grid import add_effects
+from .results import Analysis, Block, Need, RunsNeeded, Summary
+from .standings import picked_interval
+from .survival import Cell
 
 
 class _Goal(NamedTuple):
@@ -37,6 +43,7 @@ def add_summaries(analysis: Analysis) -> None:
             block.systems[name] = Summary(
                 **{key: spread[key] for key in ("n", "mean", "sd", "cv_star", "min", "max")},
                 ci=without_nan(mean_and_interval(sample, over_items, block.question.alpha)[1]),
+                ci_if_picked=without_nan(picked_interval(sample, over_items, block)),
                 expected_best=planning.expected_best(sample.scores, chosen_by),
                 best_chosen_on="test" if dev is None else "dev",
             )
@@ -53,8 +60,8 @@ def _seeds(sample: Sample) -> float:
     return len(sample.runs) / sample.condition_count
 
 
-def _runs_needed(pair: Pair, goal: _Goal) -> int | None:
-    grown, now = planning.growing(pair.estimate, _seed_axes(pair)), list(map(_seeds, pair.sides))
+def _runs_needed(pair: Pair, goal: _Goal, pilot: Estimate | None = None) -> int | None:
+    grown, now = planning.growing(pilot or pair.estimate, _seed_axes(pair)), list(map(_seeds, pair.sides))
     return planning.needed(lambda runs: grown([runs / seeds for seeds in now]), planning.MAX_RUNS, *goal)
 
 
@@ -66,7 +73,7 @@ def _levels_needed(pair: Pair, axes: Collection[str], now: int, goal: _Goal) -> 
     return planning.needed(lambda levels: grown([levels / now] * 2), now * planning.MAX_GROWTH, *goal)
 
 
-def _add_sizes(plan: Plan, pair: Pair, goal: _Goal) -> None:
+def _add_sizes(plan: RunsNeeded, pair: Pair, goal: _Goal) -> None:
     (items, documents, tasks), folds = pair.system.sizes, pair.system.folds
     if plan.varying:
         plan.runs_needed = _runs_needed(pair, goal)
@@ -92,10 +99,10 @@ def _claim(pair: Pair) -> str:
     return "new-tasks" if pair.system.item_set.new_tasks else "new-items"
 
 
-def _plan(pair: Pair, request: Request, alpha: float) -> Plan:
+def _plan(pair: Pair, request: Request, alpha: float) -> RunsNeeded:
     pilot = pair.estimate
     target = abs(pilot.value if request.difference is None else request.difference) or None
-    plan = Plan(pair.system.name, pair.baseline.name, _claim(pair), target)
+    plan = RunsNeeded(pair.system.name, pair.baseline.name, _claim(pair), target)
     if pilot.p is None:
         return plan
     seeds, sampled = _seed_axes(pair), pair.sampled
@@ -117,21 +124,86 @@ def _plan(pair: Pair, request: Request, alpha: float) -> Plan:
     return plan
 
 
-def _against_twin(sample: Sample, request: Request) -> Plan:
+def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
     """Against a system that varies as much, on this test set."""
     if sample.fixed or sample.condition_count > 1:
-        return Plan(sample.name, None, "new-items", request.difference, needs_a_rival=True)
+        return RunsNeeded(sample.name, None, "new-items", request.difference, needs_a_rival=True)
     runs = replace(sample, items=None, item_set=ItemSet(), models=())
-    return replace(_plan(Pair(runs, runs, Question(new_items=False)), request, request.alpha), baseline=None)
+    pair = Pair(runs, runs, Question(new_items=False))
+    plan = _plan(pair, request, request.alpha)
+    _add_safe_runs(plan, pair, request)
+    return replace(plan, baseline=None)
+
+
+def _add_safe_runs(plan: RunsNeeded, pair: Pair, request: Request) -> None:
+    if plan.runs_needed and plan.difference:
+        goal = _Goal(plan.difference, request.power, request.alpha)
+        plan.runs_to_be_safe = _runs_needed(pair, goal, planning.at_upper_limit(pair.estimate))
+
+
+def _runs_for_winner(block: Block, request: Request) -> int | None:
+    """The chance to beat all rivals is at least the product of those to beat each, since they share the
+    leader's luck."""
+    leader = max(block.systems, key=lambda name: block.question.sign * block.systems[name].mean)
+    try:
+        pairs = [
+            Pair(block.samples[leader], rival, block.question)
+            for name, rival in block.samples.items()
+            if name != leader
+        ]
+    except MismatchError:
+        return None
+    if not all(pair.estimate.p is not None and _seed_axes(pair) for pair in pairs):
+        return None
+    gaps = [abs(pair.difference) for pair in pairs]
+    if request.difference:  # the leader is that far ahead of the nearest, and no less of the others
+        gaps = [
+            abs(request.difference) if gap == min(gaps) else max(gap, abs(request.difference)) for gap in gaps
+        ]
+    plans = [planning.growing(pair.estimate, _seed_axes(pair)) for pair in pairs]
+
+    def chance(runs: int) -> float:
+        return math.prod(
+            planning.power_of(grown([runs / _seeds(side) for side in pair.sides]), gap, request.alpha)
+            for pair, grown, gap in zip(pairs, plans, gaps, strict=True)
+        )
+
+    return planning.smallest(chance, planning.MAX_RUNS, request.power)
+
+
+def _runs_for_effect(effect: Effect, request: Request) -> int | None:
+    """At Bonferroni's level, the strictest that Holm's correction can ask for."""
+    grown = planning.growing(effect.estimate, effect.seed_axes)
+    goal = _Goal(
+        abs(request.difference or effect.estimate.value), request.power, request.alpha / effect.family
+    )
+    return planning.needed(lambda runs: grown([runs / now for now in effect.runs]), planning.MAX_RUNS, *goal)
+
+
+def _add_plans_for_all(analysis: Analysis) -> None:
+    """For the questions about all systems at once: is there a clear winner, and what does each factor do?"""
+    design, request = analysis.design, analysis.design.request
+    for block in analysis.blocks:
+        if len(block.samples) > 2:
+            block.runs_for_winner = _runs_for_winner(block, request)
+        if len(design.system) > 1:
+            block.cells = [Cell(design.levels_of(name), sample) for name, sample in block.samples.items()]
+    add_effects(analysis)
+    for block in analysis.blocks:
+        planned = (effect for effect in block.effects if effect.p is not None and effect.seed_axes)
+        block.runs_for_effects = {effect: _runs_for_effect(effect, request) for effect in planned}
 
 
 def add_plans(analysis: Analysis) -> None:
+    """After the summaries."""
+    _add_plans_for_all(analysis)
     request = analysis.design.request
     for block in (block for family in block_families(analysis) for block in family):
         against_baseline = {comparison.system: comparison for comparison in block.comparisons}
         for name, sample in block.samples.items():
             if comparison := against_baseline.get(name):
                 plan = _plan(comparison.pair, request, request.alpha)
+                _add_safe_runs(plan, comparison.pair, request)
                 block.plans.append(replace(plan, comparisons=comparison.family))
             else:
                 block.plans.append(_against_twin(sample, request))

@@ -12,6 +12,7 @@ from ..stats.pairs import Interval, Question
 from ..stats.ranking import Share
 from ..stats.samples import Sample
 from .comparison import Comparison, Dependence
+from .effects import Effect
 from .notes import Note
 from .survival import Cell, Survival
 
@@ -27,12 +28,14 @@ class Summary:
     min: float
     max: float
     ci: Interval
+    ci_if_picked: Interval
+    """For the leader, this allows for its having been picked by its score."""
     expected_best: list[float]
     best_chosen_on: str
 
 
 @dataclass
-class Plan:
+class RunsNeeded:
     """What an experiment like the pilot would need. Each size is enough by itself."""
 
     system: str
@@ -42,6 +45,8 @@ class Plan:
     difference: float | None
     detectable: float | None = None
     runs_needed: int | None = None
+    runs_to_be_safe: int | None = None
+    """The same, if the pilot has shown too little spread."""
     items_needed: int | None = None
     documents_needed: int | None = None
     tasks_needed: int | None = None
@@ -64,7 +69,7 @@ class Plan:
 class Need:
     """What it would take to settle a comparison, under the correction that its verdict has."""
 
-    plan: Plan
+    plan: RunsNeeded
     runs: tuple[int, int]
     settled: bool
 
@@ -82,6 +87,7 @@ class Standing:
     untested: list[str]
     like_best: bool
     """Whether it cannot be told from the system with the best mean."""
+    could_be_best: bool
 
     @property
     def system(self) -> str:
@@ -112,11 +118,17 @@ class Block:
     systems: dict[str, Summary] = field(default_factory=dict)
     standings: list[Standing] = field(default_factory=list)
     """Best first."""
+    clear_winner: str | None = None
+    winner_p: float | None = None
+    """Of the claim that the leader beats all others."""
+    effects: list[Effect] = field(default_factory=list)
+    runs_for_winner: int | None = None
+    runs_for_effects: dict[Effect, int | None] = field(default_factory=dict)
     items_not_ranked: int = 0
     """The items that the standings leave out, since some system lacks them."""
     dependences: list[Dependence] = field(default_factory=list)
     """Those of the comparisons, and those that a report adds unasked."""
-    plans: list[Plan] = field(default_factory=list)
+    plans: list[RunsNeeded] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list)
     ranking: list[Share] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
@@ -166,9 +178,33 @@ class Block:
         """The systems that have rows here, and no score in any."""
         return [name for name in self.absent if self.panel.missing(name)]
 
+    @property
+    def stops_on_baseline(self) -> bool:
+        """Whether runs are added until each comparison with the baseline is decided."""
+        stopping = self.design.everything.stopping
+        until_winner = stopping is not None and stopping["rule"].get("until") == "winner"
+        return self.decides and self.question.max_runs is not None and not until_winner
+
+    @cached_property
+    def wanting_runs(self) -> list[str]:
+        """Where runs are added until there is a clear winner: the leader, and those that it does not beat."""
+        budget, (leader, *_) = self.question.max_runs, self.ranked
+        if not budget or self.clear_winner:
+            return []
+        beaten = [
+            pair.other_than(leader)
+            for pair in self.rivals_of(leader)
+            if pair.ahead == leader and pair.p_unadjusted is not None and pair.p_unadjusted < pair.alpha
+        ]
+        return [
+            name
+            for name, sample in self.samples.items()
+            if name not in beaten and not sample.fixed and len(sample.runs) < budget
+        ]
+
     def rivals_of(self, system: str) -> list[Comparison]:
         """From the best rival down."""
-        place = {standing.system: n for n, standing in enumerate(self.standings)}
+        place = {name: n for n, name in enumerate(self.ranked)}
         own = [pair for pair in self.pairs if system in (pair.system, pair.baseline)]
         return sorted(own, key=lambda pair: place[pair.other_than(system)])
 

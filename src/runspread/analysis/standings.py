@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from ..stats.alignment import Lack, MismatchError
-from ..stats.pairs import Pair, samples_items
+from ..stats.pairs import Interval, Pair, samples_items
 from ..stats.samples import Pairing, Sample
 from ..stats.standing import mean_and_interval, own_estimate
 from .comparison import Comparison
@@ -62,6 +62,33 @@ def add_pairs(block: Block) -> None:
             block.faults.append(error)
 
 
+def _could_be_best(block: Block) -> set[str]:
+    """A set that holds the best system: each is tested against its rivals one-sidedly, by Šidák's rule (Gupta
+    1965; Hsu 1984)."""
+    if block.clear_winner:
+        return {block.clear_winner}
+    level = 1 - (1 - block.question.alpha) ** (1 / max(len(block.ranked) - 1, 1))
+    behind = {
+        pair.other_than(pair.ahead)
+        for pair in block.pairs
+        if pair.p_unadjusted is not None and pair.p_unadjusted / 2 < level
+    }
+    leader = next(iter(block.ranked))
+    contenders = set(block.ranked) - behind | {leader}
+    if len(contenders) == 1:  # without a clear win, the rivals that the leader does not beat stay
+        contenders |= {pair.other_than(leader) for pair in block.rivals_of(leader) if not pair.is_real}
+    return contenders
+
+
+def picked_interval(sample: Sample, new_items: bool, block: Block) -> Interval:
+    """The leader is where it is partly by luck. So its interval's worse end allows for all systems."""
+    alpha, usual = block.question.alpha, mean_and_interval(sample, new_items, block.question.alpha)[1]
+    if len(block.ranked) < 2 or sample.name != next(iter(block.ranked)):
+        return usual
+    wide = mean_and_interval(sample, new_items, alpha / len(block.ranked))[1]
+    return [wide[0], usual[1]] if block.question.sign > 0 else [usual[0], wide[1]]
+
+
 def add_standings(block: Block) -> None:
     """After the correction."""
     names = list(block.ranked)
@@ -73,21 +100,21 @@ def add_standings(block: Block) -> None:
             tested[pair.baseline].add(pair.system)
         if (winner := pair.winner) is not None:
             beaten[winner].add(pair.other_than(winner))
+    contenders = _could_be_best(block)
     for name, sample in block.ranked.items():
         beats = [other for other in names if other in beaten[name]]
         beaten_by = [other for other in names if name in beaten[other]]
-        mean, ci = mean_and_interval(
-            sample, samples_items(sample, block.question.new_items), block.question.alpha
-        )
+        new_items = samples_items(sample, block.question.new_items)
         block.standings.append(
             Standing(
                 sample,
-                mean,
-                ci,
+                own_estimate(sample, new_items).value,
+                picked_interval(sample, new_items, block),
                 rank=[1 + len(beaten_by), len(names) - len(beats)],
                 beats=beats,
                 beaten_by=beaten_by,
                 untested=[other for other in names if other not in tested[name]],
                 like_best=names[0] not in beaten_by,
+                could_be_best=name in contenders,
             )
         )

@@ -57,7 +57,9 @@ class Survival:
         return None
 
 
-def _matches(ours: list[Cell], theirs: list[Cell], factor: str) -> list[tuple[dict[str, str], Cell, Cell]]:
+def matching_cells(
+    ours: list[Cell], theirs: list[Cell], factor: str
+) -> list[tuple[dict[str, str], Cell, Cell]]:
     """The conditions that both sides ran. An empty level does not apply, and so fits any."""
 
     def seen(cells: list[Cell], name: str) -> set[str]:
@@ -69,7 +71,7 @@ def _matches(ours: list[Cell], theirs: list[Cell], factor: str) -> list[tuple[di
         ({n: a.levels[n] or b.levels[n] for n in names}, a, b)
         for a in ours
         for b in theirs
-        if a.levels[TEST_SET] == b.levels[TEST_SET]
+        if a.levels.get(TEST_SET) == b.levels.get(TEST_SET)
         if all(a.levels[n] == b.levels[n] or not a.levels[n] or not b.levels[n] for n in names)
     ]
     varied = [n for n in names if len({levels[n] for levels, _, _ in found}) > 1]
@@ -115,7 +117,7 @@ def survivals(cells: list[Cell], baselines: dict[str, str | None], question: Que
             for other in levels[:position]:
                 if len(sides[level]) + len(sides[other]) == 2:
                     continue
-                conditions = _conditions(_matches(sides[level], sides[other], factor), question)
+                conditions = _conditions(matching_cells(sides[level], sides[other], factor), question)
                 if len(conditions) > 1:
                     found.append(Survival(factor, (level, other), conditions, question.sign))
                     break

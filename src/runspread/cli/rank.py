@@ -28,6 +28,7 @@ def _show(ranking: list[dict[str, Any]]) -> Iterator[str]:
             ),
             decimals(*(row["sd"] for row in rows)),
         )
+        yield "\n".join(effect["verdict"] for row in rows for effect in row["effects"])
     yield "sd is in the metric's own points. A variance from two or three levels is rough."
 
 

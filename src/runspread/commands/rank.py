@@ -1,5 +1,6 @@
 """Rank factors by the variance that they cause."""
 
+from ..analysis.grid import effects_of_ranked
 from ..analysis.variance import confounding, rankings
 from ..design.plain import ranked_factors
 from ..design.request import Names, Request, Source, Where
@@ -25,18 +26,19 @@ def rank(
     test_set: str | None = None,
 ) -> list[Record]:
     """For each test set and metric, the factors from the most variance to the least: ``factor``, ``class``,
-    ``variance``, ``sd``, ``share`` and ``confounded_with``.
+    ``variance``, ``sd``, ``share``, ``confounded_with`` and ``effects``, each level against the baseline.
 
     ``factor`` names the columns to rank; by default, a study's factors or a pattern's fields. Sentence scores
     are averaged for each run.
     """
     request = Request.of(locals())
     check_current(table)
-    factors = ranked_factors(load(table, request), request)
+    scores = load(table, request)
+    factors = ranked_factors(scores, request)
     ranked = rankings(factors)
     if not any(ranking.shares for ranking in ranked):
         raise InputError(
             f"{factors.table.name}: no factor has two levels with scores, so there is nothing to rank."
         )
     warn_of(confounding(share for ranking in ranked for share in ranking.shares))
-    return share_records(ranked, factors.columns)
+    return share_records(ranked, factors.columns, effects_of_ranked(scores, request, factors))

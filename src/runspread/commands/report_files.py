@@ -8,7 +8,7 @@ from typing import Any
 from ..analysis.overview import overview
 from ..design.request import Request, Source
 from ..design.selection import load
-from ..errors import InputError, noting, warn
+from ..errors import InputError, InputWarning, noting, warn
 from ..reporting.contents import Report
 from ..reporting.emissions import Overrides
 from ..reporting.page import render
@@ -54,7 +54,7 @@ def _study_without_scores(table: Source) -> StoredStudy | None:
 def _report(table: Source, request: Request, overrides: Overrides) -> Report:
     if study := _study_without_scores(table):
         return Report(study, _folders(table), overrides)
-    notes: list[str] = []
+    notes: list[InputWarning] = []
     with noting(notes):
         check_current(table)
         scores = load(table, request, keep_dev=True)
@@ -74,8 +74,10 @@ def write_report(
 ) -> None:
     _check_targets(table, output, paper)
     page = _report(table, request, overrides)
-    for note in [*page.doubts, *page.notes]:
-        warn(note)
+    for doubt in page.doubts:
+        warn(doubt)
+    for note in page.notes:
+        warn(str(note), note.kind)
     outputs = Outputs(overwrite)
     outputs.add(output, sealed_page(render(page)))
     if paper is not None:

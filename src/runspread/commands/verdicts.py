@@ -91,6 +91,10 @@ def compare(
     document: Text | None = None,
     fold: str | None = None,
     shared: Names = None,
+    rater: str | None = None,
+    human: str | None = None,
+    step: str | None = None,
+    at: str | float | None = None,
     over: str | None = None,
     collapsed: float | None = None,
     higher_is_better: bool = False,
@@ -142,11 +146,16 @@ def leaderboard(
     document: Text | None = None,
     fold: str | None = None,
     shared: Names = None,
+    rater: str | None = None,
+    human: str | None = None,
+    step: str | None = None,
+    at: str | float | None = None,
     over: str | None = None,
     collapsed: float | None = None,
     higher_is_better: bool = False,
     lower_is_better: bool = False,
     alpha: float = 0.05,
+    max_runs: int | None = None,
     where: Where = None,
     wide: str | None = None,
     metric: Names = None,
@@ -156,9 +165,10 @@ def leaderboard(
 ) -> Records:
     """One record for each system, best first within each metric and test set.
 
-    ``ci`` is the interval of its ``mean``. ``beats`` names the systems that it is better than, after Holm's
-    correction over all pairs, and ``rank`` is the best and the worst rank that this leaves it. Where every
-    system has one run, they are taken as fixed. The options are those of ``compare``.
+    ``clear_winner`` is true for a first system that is shown to beat all others, and ``could_be_best`` for
+    those that may be the best. ``ci`` is the interval of its ``mean``. ``beats`` names the systems that it is
+    better than, after Holm's correction over all pairs, and ``rank`` is the best and the worst rank that this
+    leaves it. Where every system has one run, they are taken as fixed. The options are those of ``compare``.
     """
     design = _design(table, Request.of(locals()))
     analysis = analyse(replace(design, baseline=None), all_pairs=True)
@@ -186,6 +196,10 @@ def power(
     document: Text | None = None,
     fold: str | None = None,
     shared: Names = None,
+    rater: str | None = None,
+    human: str | None = None,
+    step: str | None = None,
+    at: str | float | None = None,
     over: str | None = None,
     collapsed: float | None = None,
     higher_is_better: bool = False,
@@ -237,6 +251,10 @@ def report(
     document: Text | None = None,
     fold: str | None = None,
     shared: Names = None,
+    rater: str | None = None,
+    human: str | None = None,
+    step: str | None = None,
+    at: str | float | None = None,
     over: str | None = None,
     collapsed: float | None = None,
     higher_is_better: bool = False,

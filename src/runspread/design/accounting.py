@@ -4,12 +4,10 @@ A column cannot matter if the columns with a role already tell the rows apart, s
 them. Any other is never averaged away.
 """
 
-import re
-
 import numpy as np
 import pandas as pd
 
-from ..errors import AmbiguityError, InputError, Offer, flags, warn
+from ..errors import AmbiguityError, InputError, Offer, WarningKind, flags, warn
 from ..tables.rows import codes_of, varies_within
 from ..tables.table import Table
 from .axes import ITEM, PROMPT, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
@@ -17,6 +15,7 @@ from .draft import Draft
 from .headers import UNFINISHED, is_an_id, kind_of, names_scores, run_id_column, state_column
 from .labels import unlabelled
 from .request import ROW
+from .steps import keep_last_steps, step_numbers
 from .wide import recurs
 
 _MOST_APART = 20  # combinations of levels that get results of their own unasked
@@ -56,7 +55,10 @@ def heed_tracker(draft: Draft) -> None:
     is_parent = bare & np.isin(system, parents.index[parents == 1]) & (children[system] > 1)
     if is_parent.any():
         rows = ", ".join(map(str, table.frame.index[is_parent].unique()[:8]))
-        warn(f"{table.name}: set aside as parents of the runs with a {seeds[0]}: row {rows}.")
+        warn(
+            f"{table.name}: set aside as parents of the runs with a {seeds[0]}: row {rows}.",
+            WarningKind.REMARK,
+        )
         draft.table = table.take(~is_parent)
 
 
@@ -68,28 +70,6 @@ def keep_tasks_apart(draft: Draft) -> None:
         has_items = draft.of_kind(ITEM) or draft.scores.segments is not None
         if len(levels) > 1 and not is_numbered and (has_items or draft.run or len(levels) <= _MOST_APART):
             draft.by.append(column)
-
-
-def _step_numbers(draft: Draft, column: str) -> np.ndarray | None:
-    """From 500 or checkpoint-500. None if some step has no number."""
-    codes, names = draft.table.levels(column)
-    numbers = [re.fullmatch(r"\D*?(\d+(?:\.\d+)?)([km]?)", name.lower() or "0") for name in names]
-    if not all(numbers):
-        return None
-    return np.array([float(n[1]) * {"": 1, "k": 1e3, "m": 1e6}[n[2]] for n in numbers if n])[codes]
-
-
-def keep_last_steps(draft: Draft, column: str) -> None:
-    """Each run's last step, of those at which some run was scored. Earlier steps are no runs of their own."""
-    steps = _step_numbers(draft, column)
-    assert steps is not None
-    draft.axes = [axis for axis in draft.axes if axis.columns != (column,)]
-    table, items = draft.table, draft.of_kind(ITEM)
-    is_scored = pd.Series(draft.has_score).groupby(codes_of(table, [*draft.apart, column])).transform("any")
-    eligible = pd.Series(np.where(is_scored, steps, steps - steps.max() - 1))
-    runs = codes_of(table, [key for key in draft.keys if key not in items])
-    draft.table = table.take((eligible == eligible.groupby(runs).transform("max")).to_numpy())
-    draft.add(STEP, column, sampled=False)
 
 
 def _is_balanced(draft: Draft, column: str) -> bool:
@@ -218,7 +198,10 @@ def _settle_repeats(draft: Draft) -> None:
         was_redone = ~scored & np.isin(keys, keys[scored])
         is_copy = pd.Series(codes_of(draft.table, [*draft.keys, draft.columns.score])).duplicated().to_numpy()
         if is_copy.any():
-            warn(f"{table.name}: rows that repeat another exactly count once: {is_copy.sum():,}.")
+            warn(
+                f"{table.name}: rows that repeat another exactly count once: {is_copy.sum():,}.",
+                WarningKind.REMARK,
+            )
         draft.table = draft.table.take(~is_copy & ~was_redone)
     if draft.has_repeats:
         raise _refuse_repeats(draft)
@@ -250,7 +233,7 @@ def account_for_the_rest(draft: Draft) -> None:
     steps = [
         c
         for c in draft.spare_of_kind(STEP)
-        if draft.tells_rows_apart(c) and _step_numbers(draft, c) is not None
+        if draft.tells_rows_apart(c) and step_numbers(draft, c) is not None
     ]
     steps.sort(key=lambda column: -len(draft.table.levels(column).names))
     if steps:

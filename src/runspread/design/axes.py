@@ -62,6 +62,8 @@ class Axis:
     labels: tuple[str, ...] = ()
     """For documents that a file names: that of each line."""
     file: str = ""
+    drawn: bool = False
+    """For folds: whether each is a random split of its own, and no part of one partition."""
 
     @property
     def name(self) -> str:

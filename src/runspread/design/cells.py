@@ -27,7 +27,7 @@ _FEW_VALUES = 7  # as on a rating scale
 MetricOfRow = Callable[[int], Metric | None]
 
 
-class Corpus(NamedTuple):
+class CorpusScores(NamedTuple):
     """One evaluation by a corpus metric."""
 
     cells: np.ndarray
@@ -54,7 +54,7 @@ class Cells:
     """None where the scores are of whole runs."""
     values: np.ndarray
     item_set: ItemSet
-    corpora: list[Corpus] = field(default_factory=list)
+    corpora: list[CorpusScores] = field(default_factory=list)
     totals: bool = False
     """Whether these are a harness's totals, each with its reported standard error."""
     mismatched: bool = False
@@ -190,7 +190,7 @@ def _of_evaluations(scores: Scores, design: Design, name: str, metric: MetricOfR
     values = np.concatenate([values for values, _ in evaluations])
     tasks = np.repeat(task, lengths)[first_rows(items)] if design.over else None
     corpora = [
-        Corpus(np.arange(end - len(segments.scores), end), segments, metric(row))
+        CorpusScores(np.arange(end - len(segments.scores), end), segments, metric(row))
         for row, end, (_, segments) in zip(rows.tolist(), np.cumsum(lengths), evaluations, strict=True)
         if segments.stats is not None
     ]
@@ -232,7 +232,7 @@ def cells_of(scores: Scores, design: Design, name: str, metric: MetricOfRow) -> 
         evaluation = [*design.system, *design.run, *design.averaged_over, *filter(None, [design.over])]
         for _, own in split(table.take(rows), evaluation):
             segments = Segments(values[own], parse_stats(text[own].tolist(), table.name))
-            corpora.append(Corpus(own, segments, metric(int(rows[own[0]]))))
+            corpora.append(CorpusScores(own, segments, metric(int(rows[own[0]]))))
             values[own] = additive_scores(segments, corpora[-1].metric)
     items = codes_of(table, item_columns(table, design))
     first = first_rows(items)

@@ -51,6 +51,11 @@ def kind_of(column: str) -> Kind | None:
     return next((kind for kind in kinds if _last_part(column) in kind.headers), None)
 
 
+def names_splits(table: Table, column: str) -> bool:
+    """Whether it numbers random splits of the data, as split_seed does."""
+    return "split" in _last_part(column) and table.is_numeric(column) and len(table.levels(column).names) > 2
+
+
 def names_systems(column: str) -> bool:
     return plain_header(column) in _SYSTEMS
 

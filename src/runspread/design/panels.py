@@ -17,7 +17,7 @@ from ..tables.rows import codes_of, positions_by_code, split, system_label
 from ..tables.scores import Scores
 from ..tables.table import Table
 from .axes import FOLD, Axis
-from .cells import Cells, cells_of
+from .cells import Cells, cells_of, item_columns
 from .design import Design
 from .dev import DevScores, dev_scores, run_levels, without_dev
 from .directions import Direction, direction_of
@@ -25,6 +25,7 @@ from .headers import known_metric
 from .likeness import refuse_other_tasks, refuse_two_scales
 
 _MAX_CELLS = 200_000_000
+_USUAL_TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,30 @@ class Panel:
             held_out = self.scores.test_share or 1 / int(
                 pd.Series(columns[0]).groupby(repeats).nunique().max()
             )
+        if axis.drawn and held_out:
+            held_out = max(held_out, self._drawn_share(axis))
         return RunAxis(axis.name, labels, axis.kind.pairing, held_out)
+
+    def _drawn_share(self, axis: Axis) -> float:
+        """Of the data, what one random split tests on. Without items to show it, the usual fifth."""
+        if not self.design.item:
+            return _USUAL_TEST_SHARE
+        items, splits = item_columns(self.table, self.design), list(axis.columns)
+        share = self.table.count([*splits, *items]) / self.table.count(splits) / self.table.count(items)
+        return share if share < 0.9 else _USUAL_TEST_SHARE  # otherwise each split numbers its items anew
+
+    def _unanswered(self, positions: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+        """For each item, whether these rows ask for it and have no score."""
+        empty = positions[np.isnan(self.table.numbers(self.design.columns.score)[positions])]
+        if not (len(empty) and self.design.item and self.scores.segments is None):
+            return None
+        asked = np.zeros(self.cells.item_set.count, dtype=bool)
+        asked[self._item_of_row[empty]] = True
+        return asked & np.isnan(scores).all(axis=0)
+
+    @cached_property
+    def _item_of_row(self) -> np.ndarray:
+        return codes_of(self.table, item_columns(self.table, self.design))
 
     def _reported(self, rows: np.ndarray) -> Reported:
         """The variance of a system's mean over its tasks, and their items. Reruns do not lower it, and a
@@ -156,6 +180,7 @@ class Panel:
                 cut_off=sum(cut_off.get(row, 0) for row in table.frame.index[positions]) if cut_off else 0,
             ),
             reported=self._reported(np.unique(rows)) if cells.totals else None,
+            unanswered=self._unanswered(positions, scores),
             rescore=(lambda groups: grid(cells.regrouped(chosen, groups))) if cells.corpora else None,
         )
 

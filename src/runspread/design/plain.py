@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import AmbiguityError, InputError, Offer, warn
+from ..errors import AmbiguityError, InputError, Offer, WarningKind, warn
 from ..stats.classes import at_baseline
 from ..tables.rows import codes_of, varies_within
 from ..tables.scores import Scores
@@ -88,7 +88,10 @@ def _counted_once(table: Table, columns: Columns, groups: list[str]) -> Table:
     labels = [c for c in table.columns if table.has_one(c) and not c.startswith("Unnamed")]
     _, first = np.unique(codes_of(table, labels), return_index=True)
     if len(first) < len(table):
-        warn(f"{table.name}: rows that repeat another exactly count once: {len(table) - len(first):,}.")
+        warn(
+            f"{table.name}: rows that repeat another exactly count once: {len(table) - len(first):,}.",
+            WarningKind.REMARK,
+        )
     return table.take(np.sort(first))
 
 

@@ -71,6 +71,14 @@ class Request:
     shared: list[str] = option(
         "a sampled factor, such as the prompt, that all systems share", "COL", many=True
     )
+    rater: str | None = option("the column that says who gave each score: a person or a judge model", "COL")
+    human: str | None = option(
+        "the column of human scores, on a random part of the items; the score is then a judge's", "COL"
+    )
+    step: str | None = option("the column of steps, epochs or checkpoints", "COL")
+    at: str | float | None = option(
+        "the step to compare: last (the default), a number, or best by --dev", "STEP"
+    )
     over: str | None = option("give one verdict over the tasks in this column, weighted equally", "COL")
     collapsed: float | None = option(
         "count the runs that score worse than this, and compare the rest", "X", type=float
@@ -199,7 +207,11 @@ class Request:
         """The columns that the options give a role."""
         texts = [name for name in (self.document, self.dev) if isinstance(name, str)]
         named = [*self.system, *self.run, *self.by, *self.depends_on, *self.shared, *texts]
-        return list(filter(None, [*named, self.fold, self.over, self.item, self.unit]))
+        return list(
+            filter(
+                None, [*named, self.fold, self.over, self.item, self.unit, self.rater, self.human, self.step]
+            )
+        )
 
     @property
     def labels(self) -> list[str]:

@@ -14,7 +14,7 @@ from . import accounting, items, wide
 from .axes import CONDITION, DOCUMENT, FOLD, ITEM, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis, Kind
 from .design import Design
 from .draft import Draft
-from .headers import REPEATS, is_seed, kind_of, known_columns, run_id_column
+from .headers import REPEATS, is_seed, kind_of, known_columns, names_scores, names_splits, run_id_column
 from .labels import (
     refuse_mixed_variants,
     refuse_two_spellings,
@@ -23,7 +23,7 @@ from .labels import (
     with_plain_runs,
 )
 from .request import ROW, Request
-from .systems import find_baseline, fixed_systems
+from .systems import baseline_in_full, find_baseline, fixed_systems
 
 
 def _typed(draft: Draft, names: Sequence[str]) -> list[str]:
@@ -79,6 +79,25 @@ def _fold_columns(draft: Draft, run: list[str]) -> list[str]:
     return [items.filled_in(draft, named[0]), *repeats[:1]] if named else []
 
 
+def _drawn_splits(draft: Draft, run: list[str]) -> str | None:
+    """A column whose levels each draw a split of the data. Its name says so, or else the items do: each seed
+    has a small part of them, and the same part in every system."""
+    table, items = draft.table, draft.of_kind(ITEM)
+    if draft.scores.is_study or not draft.request.resamples_items:
+        return None
+    named = [column for column in dict.fromkeys([*run, *draft.spare]) if names_splits(table, column)]
+    if named and not names_scores(named[0]):
+        return named[0]
+    if len(run) != 1 or not items or not is_seed(run[0]) or draft.request.fixed:
+        return None
+    places = [*draft.apart, *draft.of_kind(TASK), *(c for c in draft.spare if kind_of(c) is TASK)]
+    tested, systems = table.count([*places, *run, *items]), table.count(draft.system)
+    are_few = tested <= 0.55 * table.count([*places, *items]) * table.count(run)
+    are_shared = table.count([*places, *run, *items, *draft.system]) >= 0.95 * systems * tested
+    is_by_task = table.count([*places, *run]) < table.count(places) * table.count(run)
+    return run[0] if are_few and are_shared and not is_by_task else None
+
+
 def _kind_of_run(column: str, typed: dict[str, Kind], beside_seeds: bool) -> Kind:
     kind = typed.get(column) or kind_of(column)
     if kind in RUN_KINDS:
@@ -99,6 +118,9 @@ def _add_runs(draft: Draft, run: list[str]) -> None:
         )
     if folds := _fold_columns(draft, run):
         draft.add(FOLD, *folds)
+    elif (splits := _drawn_splits(draft, run)) and splits not in typed:
+        folds = [splits]
+        draft.axes.append(Axis(FOLD, (splits,), drawn=True))
     for column in [*typed, *folds[:1]]:
         if len(table.levels(column).names) < 2:
             raise InputError(
@@ -251,6 +273,7 @@ def resolve(scores: Scores, request: Request) -> Design:
     _complete(draft)
     _check_options(draft)
     has_baseline = request.baseline is not None or (scores.is_study and draft.system)
+    baseline = baseline_in_full(scores, request)
     described = {*draft.columns.all, *draft.reserved} - {draft.columns.model, draft.columns.stderr}
     return Design(
         request,
@@ -261,7 +284,7 @@ def resolve(scores: Scores, request: Request) -> Design:
         axes=tuple(sorted(draft.axes, key=lambda axis: axis.kind is SEED)),
         by=draft.by,
         fixed=_fixed(draft),
-        baseline=find_baseline(draft.scores, draft.system, request.baseline) if has_baseline else None,
+        baseline=find_baseline(draft.scores, draft.system, baseline) if has_baseline else None,
         conditions_apart=draft.conditions_apart,
         unused=[column for column in draft.spare if column not in described] if scores.is_table else [],
     )

@@ -6,6 +6,7 @@ from ..errors import AmbiguityError, InputError, Offer, suggest
 from ..tables.rows import split, system_label
 from ..tables.scores import Scores
 from ..tables.table import match_level
+from .request import Request
 
 
 def _typed_levels(scores: Scores, columns: Sequence[str], typed: str) -> dict[str, str] | None:
@@ -37,6 +38,20 @@ def fixed_systems(scores: Scores, system: list[str], factors: list[str], typed: 
             if all((table.levels(column).text()[rows] == level).all() for column, level in wanted.items()):
                 fixed.add(label)
     return fixed
+
+
+def baseline_in_full(scores: Scores, request: Request) -> str | None:
+    """A system that was asked in another way than the others also goes by its name without that, but not in
+    a gate."""
+    full_name = scores.full_names.get(request.baseline or "")
+    if full_name and request.require:
+        others = ", ".join(name for name in list(scores.full_names.values())[:6] if name != full_name)
+        raise AmbiguityError(
+            f"{scores.table.name}: {full_name} was not asked in the same way as {others}, so more than the "
+            "model differs. Evaluate them alike.",
+            [Offer("If you mean this comparison", [f"--baseline={full_name}"])],
+        )
+    return full_name or request.baseline
 
 
 def find_baseline(scores: Scores, system: list[str], typed: str | None) -> str:

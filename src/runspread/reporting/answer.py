@@ -1,15 +1,19 @@
 """A study's answer for the terminal: which system is best, whether that is luck, and what moves the score."""
 
+from functools import partial
+
 from ..analysis.comparison import Comparison
 from ..analysis.results import Block
 from ..store.tables import COPY_SOURCE
 from ..text.lines import count
 from .grids import digits, mean_and_sd, number
-from .names import title_of
+from .names import metric_name, title_of
 from .numbers import decimals, show_p
+from .words.effects import effect_sentence
 from .words.lacks import block_lacks, obstacle
+from .words.winner import winner_sentence
 
-_MOST_BLOCKS = 4
+_MOST_BLOCKS, _MOST_EFFECTS = 4, 8
 _UNEXPLAINED = {
     "(interactions)": "combinations of factors",
     "(residual)": "differences that no factor explains",
@@ -57,11 +61,15 @@ def _lead_over(block: Block, best: str, pairs: list[Comparison]) -> str:
 
 def _is_it_real(block: Block) -> str:
     best, said = block.standings[0].system, []
+    if len(block.standings) > 2 and block.winner_p is not None:
+        said.append(winner_sentence(block, partial(_name, block)))
     pairs = block.rivals_of(best)
     if twins := [_name(block, pair.other_than(best)) for pair in pairs if pair.identical]:
         whom = " and ".join(twins) if len(twins) < 3 else f"{len(twins)} others"
         said.append(f"It ties with {whom}, score for score.")
-    if rivals := [pair for pair in pairs if not pair.identical]:
+    if (rivals := [pair for pair in pairs if not pair.identical]) and (
+        len(pairs) == 1 or block.winner_p is None
+    ):
         said.append(_lead_over(block, best, rivals))
     return " ".join(said)
 
@@ -97,7 +105,10 @@ def _sentences(block: Block) -> list[str]:
     if copying is not None:
         first += f" Copying the source scores {number(copying, digits(block))}."
     real = decisions(block, {name: name for name in block.systems}) or _is_it_real(block)
-    return list(filter(None, [first, " ".join([real, *block_lacks(block)]).strip(), what_moves_it(block)]))
+    factors = [effect_sentence(effect, metric_name(block)) for effect in block.effects[:_MOST_EFFECTS]]
+    return list(
+        filter(None, [first, " ".join([real, *block_lacks(block)]).strip(), what_moves_it(block), *factors])
+    )
 
 
 def answer(blocks: list[Block]) -> str:

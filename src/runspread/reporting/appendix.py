@@ -16,7 +16,7 @@ _TEXT_STAGES = ("tokenise", "entities", "phrase", "bpe", "postprocess")
 _TEXT_OPTIONS = ("tokeniser", "lowercase", "steps", "case", "stem")
 
 
-class Answer(NamedTuple):
+class ChecklistItem(NamedTuple):
     question: str
     text: str
 
@@ -161,7 +161,7 @@ def _budget(records: StoredStudy, footprint: list[Quantity]) -> str:
 
 def checklist(
     design: Design, blocks: list[Block], records: StoredStudy, footprint: list[Quantity]
-) -> list[Answer]:
+) -> list[ChecklistItem]:
     """Part C of the ACL's Responsible NLP checklist. The questions are in our words."""
     varied = [
         f"{name} ({some(design.levels(name))})" for name in design.factors if len(design.levels(name)) > 1
@@ -189,8 +189,8 @@ def checklist(
     if not records.runs or not all(block.signature for block in blocks):
         packages.append(_for_author("name the other packages, with their versions and settings."))
     return [
-        Answer("C1. Model size, computational budget and infrastructure", _budget(records, footprint)),
-        Answer("C2. Experimental setup and hyperparameters", setup),
-        Answer("C3. Descriptive statistics", spread),
-        Answer("C4. Packages and their settings", " ".join(packages)),
+        ChecklistItem("C1. Model size, computational budget and infrastructure", _budget(records, footprint)),
+        ChecklistItem("C2. Experimental setup and hyperparameters", setup),
+        ChecklistItem("C3. Descriptive statistics", spread),
+        ChecklistItem("C4. Packages and their settings", " ".join(packages)),
     ]

@@ -15,7 +15,7 @@ from ..errors import InputWarning, WarningKind, noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
 from . import appendix, grids, headline, latex, markup, methods, translation, tuning
-from .appendix import Answer
+from .appendix import ChecklistItem
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
 from .listing import Listing, list_scores
@@ -65,7 +65,7 @@ class Report:
     outputs: tuple[str, str] = ("", "")
     """A test set, and the section on its outputs' text as HTML."""
     search: Search | None = None
-    translations: list[translation.Part] = field(default_factory=list)
+    translations: list[translation.Section] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.study.folder:
@@ -111,7 +111,7 @@ class Report:
         tables = [*searched, *appendix.tables(self.design, self.blocks, self.study, footprint)]
         return [replace(grid, rows=[list(map(self.for_others, row)) for row in grid.rows]) for grid in tables]
 
-    def checklist(self) -> list[Answer]:
+    def checklist(self) -> list[ChecklistItem]:
         footprint = emissions(self.study.runs.values(), self.overrides)
         return appendix.checklist(self.design, self.blocks, self.study, footprint) if self.design else []
 

@@ -1,7 +1,7 @@
 """The tables that stand on the page alone."""
 
 from ..analysis.comparison import Comparison
-from ..analysis.results import Block, Need, Plan
+from ..analysis.results import Block, Need, RunsNeeded
 from ..design.request import Request
 from . import listing
 from .grids import confidence, digits, interval, number
@@ -9,6 +9,7 @@ from .markup import Grid
 from .names import block_name, metric_name, unit_of
 from .numbers import decimals
 from .words.advice import TWIN
+from .words.effects import effect_sentence
 from .words.survival import condition_label, survival_title
 from .words.verdicts import dependence_verdict
 
@@ -49,6 +50,10 @@ def shares(block: Block) -> Grid:
     return Grid(block_name(block), ["Factor", "Class", "sd", "Share", "Confounded with"], rows, "llrrp")
 
 
+def effects(block: Block) -> list[str]:
+    return [effect_sentence(effect, metric_name(block)) for effect in block.effects]
+
+
 def conditions(block: Block, names: Names) -> Grid:
     places = decimals(*(c.difference for survival in block.survivals for c in survival.conditions))
     rows = [
@@ -83,7 +88,7 @@ def _runs_needed(need: Need, asked: bool) -> str:
     return str(need.plan.runs_needed or "out of reach")
 
 
-def _or_else(plan: Plan, block: Block) -> str:
+def _or_else(plan: RunsNeeded, block: Block) -> str:
     ways = {
         unit_of(block): plan.items_needed,
         "tasks": plan.tasks_needed,

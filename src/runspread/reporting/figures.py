@@ -78,7 +78,13 @@ def _runs(block: Block, design: Design, names: Names) -> Chart:
         is_baseline = design.has_baseline and name == design.baseline and len(names) > 1
         label = f"{names[name]} (baseline)" if is_baseline else names[name]
         rows.append(
-            Row(label, marks, found.ci, number(found.mean, places), kind="strong" if place == "best" else "")
+            Row(
+                label,
+                marks,
+                found.ci_if_picked,
+                number(found.mean, places),
+                kind="strong" if place == "best" else "",
+            )
         )
     low, high = _limits(block, rows)
     for name, score in block.landmarks.items():
@@ -98,7 +104,7 @@ def _runs_caption(block: Block, design: Design) -> str:
         over = dict.fromkeys("the test data for a fixed system" if s.fixed else "runs" for s in with_lines)
         caption += f" A line is the mean’s {confidence(block)} interval, over {' or '.join(over)}."
     if len(with_lines) > 1:
-        caption += " The tests decide, not whether lines overlap."
+        caption += " The first allows for having been picked. The tests decide, not whether lines overlap."
     if len(design.run) > 1 and not design.folds:
         caption += f" Runs that share a {' or a '.join(design.run)} count as alike, which widens it."
     if block.design.averaged_over:
@@ -217,7 +223,7 @@ def _looks(block: Block, design: Design, names: Names) -> Chart | None:
             mark = Mark(look["difference"], "best" if stops else "run")
             label = f"{look['runs']} runs: {look['decision']}" if stops else f"{look['runs']} runs"
             rows.append(Row(label, [mark], look["ci"]))
-    margin, baseline = entry["rule"]["margin"], names.get(design.baseline or "", design.baseline)
+    margin, baseline = entry["rule"]["margin"] or 0.0, names.get(design.baseline or "", design.baseline)
     reach = 3 * max(margin, *(abs(mark.x) for row in rows for mark in row.marks))
     ends = np.clip([-margin, margin, *(x for row in rows for x in row.span if x is not None)], -reach, reach)
     caption = (

@@ -14,6 +14,7 @@ from .names import block_name, listed, metric_name, place_name, title_of
 from .numbers import decimals, show_p
 from .words.lacks import block_lacks, obstacle
 from .words.survival import survival_sentence
+from .words.winner import contenders
 
 Names = dict[str, str]
 
@@ -55,7 +56,11 @@ def _best(block: Block, duels: list[Comparison], names: Names) -> Line:
     more = f"It scores {score}" if title_of(block) == "score" else f"{block_name(block)}: {score}"
     more += f" (mean ± sd of {runs} runs)." if runs > 1 else "."
     if len(best.beats) == len(block.standings) - 1:
-        return Line(f"Which is {end}?", f"{name} is {end}.", more)
+        return Line(
+            f"Which is {end}?",
+            f"{name} is {end}.",
+            f"{more} It is the clear winner." if end == "best" else more,
+        )
     what = f"the {end} {'mean' if runs > 1 else 'score'}"
     if len(level := leaders(block)) > 1:
         return Line(f"Which is {end}?", f"{listed([names[one] for one in level], 3)} share {what}.", more)
@@ -111,6 +116,8 @@ def _rivals(block: Block, duels: list[Comparison], names: Names) -> Line:
     tied = [duel for duel in duels if duel.p is not None and duel.winner is None]
     untested = [names[name] for name in best.untested]
     answer, *parts = _ties(block, duels, tied, names) if tied else _wins(block, duels, names)
+    if tied and len(block.standings) > 2 and len(could := contenders(block)) <= len(tied):
+        parts.append(f"Only {listed([names[name] for name in could], 5, 'or')} could be the {_end(block)}.")
     if untested:
         why = next(
             (obstacle(duel.pair) for duel in duels if duel.p is None), "they share nothing to be compared on"

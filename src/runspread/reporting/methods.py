@@ -95,7 +95,7 @@ def _of_study(records: StoredStudy) -> Iterator[Prose]:
         if stopping["skipped"]:
             yield [f"{count(len(stopping['skipped']), 'run')} failed, and the results lack them."]
     for note in records.layout.get("overlap", []):
-        yield [note.partition(" 'drop_overlap: true' under")[0]]
+        yield [note]
     if tuning := records.layout.get("tuning"):
         factors = records.layout["factors"]
         tried = sorted(set(budgets(factors, [row["levels"] for row in records.rows]).values()))

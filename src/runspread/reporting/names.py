@@ -103,11 +103,11 @@ def short_names(design: Design) -> dict[str, str]:
     return found if len(set(found.values())) == len(found) else {name: name for name in systems}
 
 
-def listed(names: Sequence[str], most: int = 4) -> str:
+def listed(names: Sequence[str], most: int = 4, word: str = "and") -> str:
     """a, b and c; or a, b, c and 5 more."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def slugs(titles: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..analysis.comparison import Comparison, Dependence
+from ..analysis.effects import Effect
 from ..analysis.results import Analysis, Block
 from ..analysis.spread import Spreads
 from ..analysis.variance import Ranking
@@ -11,8 +12,9 @@ from ..stats.pairs import Pair
 from ..stats.samples import Sample
 from ..stats.standing import own_estimate
 from ..stats.variation import without_nan
-from .names import title_of, unit_of
+from .names import metric_name, title_of, unit_of
 from .words.advice import advice
+from .words.effects import effect_sentence
 from .words.tests import block_scope, scope, test_name
 from .words.verdicts import dependence_verdict, level_name, verdict
 
@@ -20,7 +22,7 @@ Record = dict[str, Any]
 
 _PLAN_KEYS = (
     *("system", "baseline", "claim", "difference", "detectable", "runs_needed", "items_needed"),
-    *("documents_needed", "tasks_needed", "levels_needed", "runs_for_equivalence"),
+    *("documents_needed", "tasks_needed", "levels_needed", "runs_for_equivalence", "runs_to_be_safe"),
 )
 
 
@@ -168,6 +170,12 @@ def comparison_records(analysis: Analysis) -> list[Record]:
     return records + _not_compared(analysis, records[0]) if analysis.design.request.require else records
 
 
+def _decision(block: Block, system: str) -> str | None:
+    if not block.question.max_runs:
+        return None
+    return "continue" if system in block.wanting_runs else "stop"
+
+
 def standing_records(analysis: Analysis) -> list[Record]:
     records = []
     for block in analysis.blocks:
@@ -189,8 +197,32 @@ def standing_records(analysis: Analysis) -> list[Record]:
             record |= {
                 key: getattr(standing, key) for key in ("rank", "beats", "beaten_by", "untested", "like_best")
             }
+            record |= {
+                "clear_winner": block.clear_winner == sample.name,
+                "could_be_best": standing.could_be_best,
+            }
+            record["decision"] = _decision(block, sample.name)
             records.append(record | common)
     return records
+
+
+def _named(effect: Effect) -> Record:
+    return {"level": effect.level, "baseline": effect.baseline}
+
+
+def _effect(effect: Effect, block: Block) -> Record:
+    where = [
+        {"level": level, "difference": own.value, "ci": own.interval(effect.alpha)}
+        for level, own in effect.where.items()
+    ]
+    record = _named(effect) | {
+        "difference": effect.estimate.value,
+        "ci": effect.ci,
+        "p": effect.p,
+        "p_unadjusted": effect.p_unadjusted,
+    }
+    said = effect_sentence(effect, metric_name(block))
+    return without_nan(record | {"verdict": said, "depends_on": effect.depends_on, "where": where})
 
 
 def plan_records(analysis: Analysis) -> list[Record]:
@@ -204,11 +236,15 @@ def plan_records(analysis: Analysis) -> list[Record]:
             record |= {
                 key: getattr(summary, key) for key in ("mean", "sd", "expected_best", "best_chosen_on")
             }
-            records.append(record)
+            effects = [
+                _named(effect) | {"factor": effect.factor, "runs_needed": runs}
+                for effect, runs in block.runs_for_effects.items()
+            ]
+            records.append(record | {"runs_for_winner": block.runs_for_winner, "effects": effects})
     return records
 
 
-def share_records(rankings: list[Ranking], columns: Columns) -> list[Record]:
+def share_records(rankings: list[Ranking], columns: Columns, analysis: Analysis | None) -> list[Record]:
     records = []
     for ranking in rankings:
         levels = dict(ranking.levels)
@@ -216,9 +252,16 @@ def share_records(rankings: list[Ranking], columns: Columns) -> list[Record]:
             "test_set": levels.pop(columns.test_set or "", None),
             "metric": levels.pop(columns.metric or "", None),
         }
+        blocks = analysis.blocks_within(ranking.levels) if analysis else []
+        effects = [(effect, block) for block in blocks if len(blocks) == 1 for effect in block.effects]
         for share in ranking.shares:
             values = {"class" if key == "kind" else key: value for key, value in vars(share).items()}
-            records.append(place | {"levels": levels} | values)
+            records.append(
+                place
+                | {"levels": levels}
+                | values
+                | {"effects": [_effect(*own) for own in effects if own[0].factor == share.factor]}
+            )
     return records
 
 

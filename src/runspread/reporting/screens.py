@@ -7,13 +7,14 @@ from ..analysis.results import Analysis, Block
 from ..stats.pairs import Interval
 from ..stats.standing import own_estimate
 from ..system.display import format_table
-from .names import unit_of
+from .names import listed, unit_of
 from .numbers import decimals, percent_level, show_interval, show_p
-from .words.advice import advice
+from .words.advice import advice, advice_for_all
 from .words.lacks import block_lacks
 from .words.reading import reading
 from .words.tests import block_scope, test_described
 from .words.verdicts import dependence_verdict, level_name, verdict
+from .words.winner import winner_sentence
 
 
 def _title(block: Block) -> str:
@@ -121,19 +122,17 @@ def _top(block: Block) -> str:
             if best.ci[0] is None
             else f"The interval is {block_scope(block)}."
         )
-    doubts = []
-    if alike := [other.system for other in others if other.like_best and other.system not in best.untested]:
-        doubts.append(f"cannot be told from {', '.join(alike)}")
-    if best.untested:
-        doubts.append(f"cannot be tested against {', '.join(best.untested)}")
-    clear = (
-        "and is above every other system"
-        if block.higher_is_better is None
-        else "and beats every other system"
-    )
-    rest = f"but {' and '.join(doubts)}" if doubts else clear
     end = "highest" if block.question.sign > 0 else "lowest"
-    return f"{best.system} has the {end} score, {rest}.\nThis holds {block_scope(block)}."
+    said = winner_sentence(block)
+    if not said:
+        said = f"{best.system} has the {end} score, but cannot be tested against {', '.join(best.untested)}."
+    elif alike := [other.system for other in others if other.like_best and other.could_be_best]:
+        said += f" {best.system} has the {end} score, but cannot be told from {listed(alike, 6)}."
+    said += f"\nThis holds {block_scope(block)}."
+    if block.question.max_runs:
+        wanting = block.wanting_runs
+        said += f"\nAdd a run of {listed(wanting, len(wanting))}." if wanting else "\nStop here."
+    return said
 
 
 def _standings(block: Block) -> Iterator[str]:
@@ -151,8 +150,8 @@ def _standings(block: Block) -> Iterator[str]:
         rank = "-".join(map(str, dict.fromkeys(standing.rank)))
         row = [rank, standing.system, standing.mean, show_interval(standing.ci, digits), len(standing.beats)]
         rows.append([*row, *(own[key] for key in shown)])
-    yield format_table(header, rows, digits)
     yield "\n".join([_top(block), *block_lacks(block)])
+    yield format_table(header, rows, digits)
 
 
 def leaderboard_screen(analysis: Analysis) -> str:
@@ -160,7 +159,7 @@ def leaderboard_screen(analysis: Analysis) -> str:
     if any(len(block.standings) > 1 for block in analysis.blocks):
         notes.append(
             "rank: the range that tests of all pairs leave, with Holm's correction. Two systems can differ "
-            "although their intervals overlap."
+            "although their intervals overlap. The first system's interval allows for its having been picked."
         )
     return _screen(analysis, _standings, notes)
 
@@ -187,7 +186,13 @@ def _plans(block: Block) -> Iterator[str]:
         )
     digits = decimals(*(summary.sd for summary in block.systems.values()))
     yield format_table([*header, *(f"best of {n}" for n in counts)], rows, digits)
-    yield "\n".join([*(advice(plan, block.design.request) for plan in block.plans), *block_lacks(block)])
+    yield "\n".join(
+        [
+            *(advice(plan, block.design.request) for plan in block.plans),
+            *advice_for_all(block),
+            *block_lacks(block),
+        ]
+    )
 
 
 def power_screen(analysis: Analysis) -> str:
@@ -196,6 +201,5 @@ def power_screen(analysis: Analysis) -> str:
     )
     notes = [
         f"best of n: the expected score of the best of n runs, chosen on {' or '.join(chosen)} data.",
-        "A pilot of few runs gives a rough sd, so plan for more runs than it says.",
     ]
     return _screen(analysis, _plans, notes)

@@ -11,7 +11,7 @@ from .markup import Grid
 from .names import metric_name, place_name
 
 
-class Part(NamedTuple):
+class Section(NamedTuple):
     """One test set."""
 
     title: str
@@ -34,7 +34,7 @@ def _groups(groups: GroupScores, length_unit: str) -> Grid:
     return Grid(f"{metric_name(groups.block)} by {what}.", header, shown, "p" + "r" * len(groups.sizes))
 
 
-def part(breakdown: Breakdown) -> Part:
+def part(breakdown: Breakdown) -> Section:
     unit = "BLEU's tokens" if breakdown.ratios_in_tokens else "characters"
     rows = [[name, _spread(ratios, 3)] for name, ratios in breakdown.ratios.items()]
     lengths = Grid(
@@ -43,4 +43,4 @@ def part(breakdown: Breakdown) -> Part:
     languages = breakdown.texts.languages
     title = [place_name(breakdown.block), languages and f"{languages.source} to {languages.target}"]
     grids = [lengths, *(_groups(groups, breakdown.length_unit) for groups in breakdown.groups)]
-    return Part(", ".join(filter(None, title)), grids)
+    return Section(", ".join(filter(None, title)), grids)

@@ -5,7 +5,7 @@ from typing import Any
 from ..analysis.comparison import Comparison
 from ..analysis.evidence import Evidence
 from ..analysis.results import Block
-from .grids import confidence, digits, mean_and_sd, number
+from .grids import digits, mean_and_sd, number
 from .names import block_name, unit_of
 from .numbers import decimals, show_p
 from .words.lacks import obstacle
@@ -36,12 +36,13 @@ def _duel(block: Block, duel: Comparison, order: dict[str, int]) -> list[Any]:
     winner = None if duel.winner is None else order[duel.winner]
     state = "same" if duel.identical else obstacle(duel.pair)
     shown = [number(value, places) for value in (duel.difference, *duel.shown_ci)]
-    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, int(duel.widened)]
+    return [*shown, None if duel.p is None else show_p(duel.p), winner, state, duel.still_open]
 
 
 def _explained(
     found: Evidence, duels: list[Comparison], order: dict[str, int], texts: _Texts
 ) -> dict[str, Any]:
+    found.fetch([(duel.system, duel.baseline) for duel in duels])
     leads, items, answers = {}, {}, {}
     for duel in duels:
         for ahead, behind in ((duel.system, duel.baseline), (duel.baseline, duel.system)):
@@ -80,7 +81,8 @@ def versus(
             "scope": block_scope(block),
             "sign": block.question.sign,
             "neutral": block.higher_is_better is None,
-            "confidence": confidence(block),
+            "alpha": block.question.alpha,
+            "winner": order.get(block.clear_winner or ""),
             "pairs": max((duel.family for duel in duels), default=0),
             "baseline": [order[block.comparisons[0].baseline], block.comparisons[0].family]
             if block.comparisons

@@ -40,13 +40,16 @@ def _bonferroni(tests: Sequence[Estimate]) -> float | None:
 
 
 def by_category(pair: Pair, categories: Levels) -> Trend:
-    """A category's difference is that of its own corpus."""
+    """A category's difference is that of its own corpus. A small one's variance often comes out too low, so
+    it is never taken as below that of all items."""
     effects, tests = [], []
     for code, name in enumerate(categories.names):
         inside = categories.codes == code
         effects.append(_effect(name, pair.system.on(inside), pair.baseline.on(inside), pair))
         system, baseline = (side.within(inside.astype(np.intp)) for side in pair.sides)
-        tests.append(Pair(system, baseline, pair.question).slope(inside.astype(float)))
+        apart = Pair(system, baseline, pair.question)
+        own, pooled = (apart.slope(inside.astype(float), pooled) for pooled in (False, True))
+        tests.append(pooled if own.p is not None and (pooled.p or 0) > own.p else own)
     return Trend(effects, _bonferroni(tests))
 
 

@@ -54,6 +54,12 @@ def _squares(parts: Sequence[Part], analyses: Sequence[Analysed]) -> list[Square
     return squares
 
 
+def item_deviations(sample: Sample) -> np.ndarray:
+    """What each item adds to the sample's mean, beyond an average item."""
+    terms = _analysed(sample, True, None).terms
+    return sample.once("items", lambda: next(term.deviations[0] for term in terms if term.axes == ONLY_ITEMS))
+
+
 def _reported_squares(parts: Sequence[Part]) -> list[Square]:
     """Systems tend to fail on the same items, so to take them as independent is on the safe side."""
     squares = []
@@ -79,13 +85,12 @@ def _where_runs_agree(sample: Sample, squares: list[Square], rounding: float) ->
     return over_items
 
 
-def estimate(parts: Sequence[Part], new_items: bool, covariate: np.ndarray | None = None) -> Estimate:
-    """The weighted sum of the samples' means, or of their slopes on a covariate of the items.
+def estimate(parts: Sequence[Part], new_items: bool, fit: ItemFit | None = None) -> Estimate:
+    """The weighted sum of the samples' means, or with `fit` of their slopes on a covariate of the items.
 
     Without `new_items` the test set is held, and only the runs are sampled.
     """
     first = parts[0].sample
-    fit = None if covariate is None else ItemFit(first.item_set, covariate)
     analyses = [_analysed(part.sample, new_items, fit) for part in parts]
     value = sum(part.weight * analysis.value for part, analysis in zip(parts, analyses, strict=True))
     rounding = max(analysis.rounding for analysis in analyses)

@@ -53,6 +53,23 @@ def _across_documents(sample: Sample) -> list[Term]:
     ]
 
 
+def _has_three_folds(sample: Sample) -> bool:
+    """With a score for each of its items, which are independent."""
+    item_set = sample.item_set
+    is_plain = sample.items is not None and item_set.documents is None and item_set.tasks is None
+    return is_plain and len(_folds(sample)[0].levels) == 3
+
+
+def _within_folds(sample: Sample) -> Term:
+    assert sample.items is not None
+    axis = _folds(sample)[0]
+    rows = merged_rows(sample.items, axis.codes)
+    sizes = (~np.isnan(rows)).sum(axis=1, keepdims=True)
+    residuals = np.nan_to_num(rows - np.nanmean(rows, axis=1, keepdims=True))
+    deviations = residuals / np.sqrt(sizes * np.maximum(sizes - 1, 1)) / len(rows)
+    return Term(frozenset([ITEMS, axis.name]), 0, False, deviations, max(float((sizes - 1).sum()), 1.0))
+
+
 def analysed_over_folds(sample: Sample) -> Analysed:
     """A label that stays the same within each fold merely names that fold's training, and is dropped."""
     fold, _ = _folds(sample)
@@ -65,6 +82,8 @@ def analysed_over_folds(sample: Sample) -> Analysed:
     analysis = analysed(runs, new_items=False)
     if _documents_cross_folds(sample):
         return analysis._replace(terms=analysis.terms + _across_documents(sample))
+    if _has_three_folds(sample):
+        return analysis._replace(terms=[*analysis.terms, _within_folds(sample)])
     return analysis
 
 
@@ -73,10 +92,15 @@ def with_overlap(squares: list[Square], sample: Sample) -> list[Square]:
     data. Random splits count as folds of their size."""
     axis, trained = _folds(sample)
     count = len(axis.levels)
-    df = min(max(trained, 1), count - 1)
-    return [
-        square._replace(variance=square.variance * (1 + count / trained), df=df)
-        if square.axes == {axis.name}
-        else square
-        for square in squares
-    ]
+    over_folds = next(square for square in squares if square.axes == {axis.name})
+    others = [square for square in squares if square is not over_folds]
+    variance, df = over_folds.variance, min(max(trained, 1), count - 1)
+    if _has_three_folds(sample):
+        # Three folds often agree better than their items allow. The items' variance then stands, and soon
+        # brings its degrees of freedom. The steep power only keeps p from jumping where it takes over.
+        items = next(square for square in others if square.axes == {axis.name, ITEMS})
+        others.remove(items)
+        if items.variance > variance:
+            df = min(df / max(variance / items.variance, 0.01) ** 8, max(items.df, df))
+            variance = items.variance
+    return [over_folds._replace(variance=variance * (1 + count / trained), df=df), *others]

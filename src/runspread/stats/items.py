@@ -9,6 +9,8 @@ import pandas as pd
 from .arrays import group_means
 from .levels import combine, first_rows
 
+_BORROWED_ITEMS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class ItemSet:
@@ -61,7 +63,8 @@ class ItemFit:
     for a mean is the usual one. Larger units get the jackknife that leaves out one at a time.
     """
 
-    def __init__(self, item_set: ItemSet, covariate: np.ndarray | None = None) -> None:
+    def __init__(self, item_set: ItemSet, covariate: np.ndarray | None = None, pooled: bool = False) -> None:
+        """With `pooled`, all items are taken to vary alike."""
         tasks = item_set.tasks
         self.weights = np.full(item_set.count, 1 / item_set.count)
         if tasks is not None:
@@ -78,10 +81,25 @@ class ItemFit:
             self.usable = bool((leverage < 1 - 1e-9).all())
             self.scale = self.weights / np.sqrt(np.maximum(1 - leverage, 1e-9))
             self.df = _effective_df(self.weights**2)
+            if pooled:
+                self.usable, self.df = item_set.count > 2, max(item_set.count - 2, 1)
+                self.scale = np.full(item_set.count, np.sqrt(self.weights @ self.weights / self.df))
+        elif self.units is None and self.strata is not None and item_set.values and covariate is None:
+            self._with_borrowed_variance(self.strata)
         else:
             self._by_unit(leverage)
         if item_set.new_tasks and tasks is not None:
             self.df = max(float(tasks.max()), 1.0)
+
+    def _with_borrowed_variance(self, tasks: np.ndarray) -> None:
+        """A small task's few right-or-wrong scores often do not vary at all. So each task's variance gets a
+        few items' worth of that of all tasks."""
+        sizes = np.bincount(tasks)
+        self.usable = bool((sizes > 1).all())
+        shares, dfs = np.bincount(tasks, self.weights**2), sizes - 1 + _BORROWED_ITEMS
+        borrowed = _BORROWED_ITEMS * (shares / dfs).sum() / max((sizes - 1).sum(), 1)
+        self.scale = np.sqrt((shares / dfs)[tasks] + borrowed)
+        self.df = min(float(shares.sum() ** 2 / (shares**2 / dfs).sum()), max(float((sizes - 1).sum()), 1.0))
 
     def _by_unit(self, leverage: np.ndarray) -> None:
         """A document may lie in several tasks. Each piece is then left out of its own task."""

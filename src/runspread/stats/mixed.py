@@ -13,7 +13,7 @@ from scipy import special
 
 from ..errors import InputError
 from .likelihood import Deviance
-from .search import SINGULAR, CorrelatedSearch, NoResidualError, Search
+from .search import SINGULAR, CorrelatedOptimiser, NoResidualError, Optimiser
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def fit_mixed(
     deviance = Deviance(groups or [np.zeros(rows, dtype=np.intp)], columns[: count + 1], reml, floor, weights)
     try:
         several = any(len(block) > 1 for block in blocks)
-        search = CorrelatedSearch(deviance, rows, blocks) if several else Search(deviance, rows)
+        search = CorrelatedOptimiser(deviance, rows, blocks) if several else Optimiser(deviance, rows)
         x = search.minimise() if groups else np.zeros(1)
         at, derivatives = search.at(x), search.covariance_slopes(x, count)
     except np.linalg.LinAlgError:

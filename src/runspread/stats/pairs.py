@@ -11,9 +11,11 @@ from .alignment import Aligned, Lack, MismatchError
 from .estimates import Estimate
 from .estimator import Part, estimate
 from .item_only import item_only
+from .items import ItemFit
 from .samples import Sample
 from .sequential import FIRST, Look
 from .terms import ITEMS
+from .worst_cases import failed_calls, whatever_is_missing, with_more_disasters
 
 Interval = list[float | None]
 
@@ -87,13 +89,21 @@ class Pair(Aligned):
         self.estimate = Estimate(self.slope(None).value) if self.too_early else self.slope(None)
         is_near = abs(self.estimate.value) < 1e-6 * (1 + abs(float(self.system.scores[0])))
         self.identical = is_near and self._is_tie()
+        self.failed_calls, self.disasters = 0, False
+        self.worst_cases: list[Estimate] = []
+        if self.new_items and self.estimate.se > 0 and not (question.item_only or self.system.reported):
+            if bounds := whatever_is_missing(system, baseline):
+                self.failed_calls = int(failed_calls(system, baseline).sum())
+            unseen = with_more_disasters(self.system, self.baseline, self.estimate, question.sign)
+            self.worst_cases, self.disasters = [*bounds, *unseen], bool(unseen)
 
-    def slope(self, covariate: np.ndarray | None) -> Estimate:
+    def slope(self, covariate: np.ndarray | None, pooled: bool = False) -> Estimate:
         """The difference's slope on a covariate of the items. Without one, the difference itself."""
         if self.question.item_only:
             return item_only(self.system, self.baseline, covariate)
         parts = [Part(1.0, self.system, 0), Part(-1.0, self.baseline, 0 if self.same_models else 1)]
-        return estimate(parts, self.new_items, covariate)
+        fit = None if covariate is None else ItemFit(self.system.item_set, covariate, pooled)
+        return estimate(parts, self.new_items, fit)
 
     def _is_tie(self) -> bool:
         """Whether all scores are the same. A tie between two single numbers shows nothing."""
@@ -112,8 +122,11 @@ class Pair(Aligned):
     def p(self) -> float | None:
         if self.identical:
             return 1.0
-        p = self.estimate.p
-        return p if p is None else self._over_looks(p, 2)
+        if (p := self.estimate.p) is None:
+            return None
+        for case in self.worst_cases:
+            p = max(p, case.tails(case.value) if case.value * self.estimate.value > 0 else 1.0)
+        return self._over_looks(p, 2)
 
     def _over_looks(self, p: float, sides: int) -> float:
         return self.look.p(p, sides) if self.look else p
@@ -126,8 +139,13 @@ class Pair(Aligned):
         """A difference of two accuracies cannot pass the top of their scale."""
         if not self.estimate.se > 0:
             return [0.0, 0.0] if self.identical else [None, None]
-        top, margin = self.system.item_set.top or np.inf, self.estimate.margin(self.level(alpha))
-        return [max(self.estimate.value - margin, -top), min(self.estimate.value + margin, top)]
+        top, level = self.system.item_set.top or np.inf, self.level(alpha)
+        cases = [(case.value, case.margin(level)) for case in (self.estimate, *self.worst_cases)]
+        low, high = (
+            min(value - margin for value, margin in cases),
+            max(value + margin for value, margin in cases),
+        )
+        return [max(low, -top), min(high, top)]
 
     def within_margin(self) -> tuple[float | None, float | None]:
         """The p of non-inferiority, and that of equivalence by two one-sided tests (Schuirmann 1987)."""
@@ -136,8 +154,8 @@ class Pair(Aligned):
             return None, None
         if not self.estimate.se > 0:
             return (0.0, 0.0) if self.identical else (None, None)
-        not_worse = self.estimate.p_beyond(-sign * margin, sign)
-        not_better = self.estimate.p_beyond(sign * margin, -sign)
+        not_worse = max(case.p_beyond(-sign * margin, sign) for case in (self.estimate, *self.worst_cases))
+        not_better = max(case.p_beyond(sign * margin, -sign) for case in (self.estimate, *self.worst_cases))
         return self._over_looks(not_worse, 1), self._over_looks(max(not_worse, not_better), 1)
 
     @property

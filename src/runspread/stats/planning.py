@@ -13,7 +13,7 @@ _FIRST_GUESS = 8
 MAX_GROWTH = 10_000  # of a test set
 
 
-def _power(planned: Estimate, difference: float, alpha: float) -> float:
+def power_of(planned: Estimate, difference: float, alpha: float) -> float:
     """The two-sided test's power, from the noncentral t distribution (Cohen 1988, chapter 2)."""
     critical, shift = planned.margin(alpha) / planned.se, min(abs(difference) / planned.se, 1e3)
     tails = (float(special.nctdtr(planned.df, side, -critical)) for side in (shift, -shift))
@@ -47,6 +47,15 @@ def growing(pilot: Estimate, axes: Collection[str]) -> Callable[[Sequence[float]
     return grown
 
 
+def at_upper_limit(pilot: Estimate) -> Estimate:
+    """With each mean square at its upper 80% limit, since a small pilot often shows too little spread."""
+    limits = [
+        square._replace(variance=square.variance * square.df / special.chdtri(square.df, 0.8))
+        for square in pilot.squares
+    ]
+    return combined(pilot.value, limits)
+
+
 def variance_along(pilot: Estimate, axes: Collection[str]) -> float:
     """The part of the variance that more levels of these axes would lower."""
     return sum(variance for own, variance in pilot.components.items() if own & set(axes))
@@ -56,25 +65,30 @@ def detectable(pilot: Estimate, power: float, alpha: float) -> float:
     """The smallest true difference that the present experiment finds with the given power."""
     high = 2 * pilot.margin(alpha)
     for _ in range(12):
-        if _power(pilot, high, alpha) >= power:
-            return optimize.brentq(lambda d: _power(pilot, d, alpha) - power, 0, high, xtol=1e-7 * high)
+        if power_of(pilot, high, alpha) >= power:
+            return optimize.brentq(lambda d: power_of(pilot, d, alpha) - power, 0, high, xtol=1e-7 * high)
         high *= 2
     return math.inf
+
+
+def smallest(chance: Callable[[int], float], most: int, power: float) -> int | None:
+    """The smallest number, from 2 to `most`, whose chance reaches the power."""
+    if chance(most) < power:
+        return None
+    low, high = 1, min(_FIRST_GUESS, most)
+    while high < most and chance(high) < power:
+        low, high = high, min(8 * high, most)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if chance(middle) >= power else (middle, high)
+    return high
 
 
 def needed(
     plan: Callable[[int], Estimate], most: int, difference: float, power: float, alpha: float
 ) -> int | None:
-    """The smallest number, from 2 to `most`, whose plan has the power."""
-    if _power(plan(most), difference, alpha) < power:
-        return None
-    low, high = 1, min(_FIRST_GUESS, most)
-    while high < most and _power(plan(high), difference, alpha) < power:
-        low, high = high, min(8 * high, most)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if _power(plan(middle), difference, alpha) >= power else (middle, high)
-    return high
+    """The smallest size whose plan finds the difference with that power."""
+    return smallest(lambda size: power_of(plan(size), difference, alpha), most, power)
 
 
 def expected_best(scores: np.ndarray, chosen_by: np.ndarray) -> list[float]:

@@ -5,6 +5,7 @@ by REML. Here they are fitted to whole runs' scores, so that they are in the poi
 """
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -132,6 +133,17 @@ def _components(scores: np.ndarray, terms: list[_Group]) -> dict[tuple[str, ...]
     return variances
 
 
+def _among_those_run(
+    key: Sequence[str], factors: Mapping[str, np.ndarray], arbitrary: Sequence[str]
+) -> float:
+    """A variance component is that of a population from which L levels were drawn. Among the chosen levels
+    themselves the variance is (L - 1) / L of it, which for two levels is half."""
+    if any(name in arbitrary for name in key):
+        return 1.0
+    counts = [int(factors[name].max()) + 1 for name in key[0].split(CROSS) if name in factors]
+    return math.prod((count - 1) / count for count in counts)
+
+
 def rank_factors(
     scores: np.ndarray, factors: Mapping[str, np.ndarray], arbitrary: Sequence[str], models: np.ndarray | None
 ) -> list[Share]:
@@ -142,7 +154,10 @@ def rank_factors(
         rows = first_rows(combine(list(active.values()))) if idle else np.arange(len(scores))
         active = {name: codes[rows] for name, codes in active.items()}
         terms = _terms(active, arbitrary, None if models is None else models[rows])
-        variances |= _small_ones_together(_components(scores[rows], terms))
+        components = _components(scores[rows], terms)
+        for key in components:
+            components[key] *= _among_those_run(key, active, arbitrary)
+        variances |= _small_ones_together(components)
     partners, total = confounded(factors), sum(variances.values())
     ranking = []
     for key, variance in sorted(variances.items(), key=lambda entry: -entry[1]):

@@ -97,6 +97,8 @@ class Sample:
     dev: np.ndarray | None = None
     losses: Losses = Losses()
     reported: Reported | None = None
+    unanswered: np.ndarray | None = None
+    """For each item, whether it was asked and got no score."""
     rescore: Callable[[np.ndarray], np.ndarray] | None = None
     """For a corpus metric: `items` again, with each group of items as a corpus. Group -1 is unused."""
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -195,6 +197,8 @@ class Sample:
         if kept.all():
             return self
         part = self.take(np.flatnonzero(~np.isnan(self.items[:, kept]).all(axis=1)))
+        if self.unanswered is not None:
+            part = replace(part, unanswered=self.unanswered[kept])
         assert part.items is not None
         item_set, rescore_all = self.item_set.take(kept), part.rescore
         if rescore_all is None:

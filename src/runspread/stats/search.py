@@ -23,7 +23,7 @@ class NoResidualError(InputError):
         )
 
 
-class Search:
+class Optimiser:
     """Minimises the deviance over x = sqrt(levels) × ln(1 + ratio × rows per level).
 
     For a balanced design the deviance is then convex, with a curvature near one in each direction.
@@ -99,7 +99,7 @@ class Search:
         return np.einsum("kd,kab->dab", directions[:, curved] * np.sqrt(2 / curvature[curved]), slopes)
 
 
-class CorrelatedSearch(Search):
+class CorrelatedOptimiser(Optimiser):
     """Minimises over the entries of each block's Cholesky factor, from the variances of an uncorrelated fit.
 
     The entries are free, as the factor's signs do not matter. Each row is scaled by its starting size, which
@@ -109,7 +109,7 @@ class CorrelatedSearch(Search):
     def __init__(self, deviance: Deviance, rows: int, blocks: Sequence[Sequence[int]]) -> None:
         super().__init__(deviance, rows)
         self.entries = tuple(np.array([(a, b) for block in blocks for a in block for b in block if b <= a]).T)
-        plain = Search(deviance, rows)
+        plain = Optimiser(deviance, rows)
         ratios = plain.ratios(plain.descend(plain.start(), tolerance=1e-2).x)
         self.sds = np.sqrt(ratios + 0.1 * self.levels / rows)
         self.unit = (np.sqrt(ratios + self.levels / rows) / self.scale / 2)[self.entries[0]]

@@ -39,9 +39,10 @@ class SplitEntry(TypedDict):
 class Rule(TypedDict):
     metric: str
     test_set: str
-    margin: float
+    margin: float | None
     seeds: list[str]
     batch: int
+    until: NotRequired[str]  # only where it is not the baseline
 
 
 class LookEntry(TypedDict):

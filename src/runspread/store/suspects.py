@@ -128,13 +128,13 @@ def _unequal_budgets(layout: Layout) -> list[str]:
 def _of_stopping(layout: Layout) -> list[str]:
     if not (stopping := layout.get("stopping")):
         return []
-    now: Mapping[str, Any] = stopping["rule"]
+    now: Mapping[str, Any] = {"until": "baseline", **stopping["rule"]}
     changes = [
         f"the seeds were {_some(value)} ({len(value)} in all)"
         if isinstance(value, list)
-        else f"the {key} was {value}"
+        else f"{'the ' if key != 'until' else ''}{key} was {value}"
         for rule in stopping["earlier"]
-        for key, value in rule.items()
+        for key, value in {"until": "baseline", **rule}.items()
         if value != now[key]
     ]
     changed = (

@@ -36,9 +36,10 @@ def last_look(plan: Plan) -> str:
         said = f"{len(entry['skipped'])} failed so far, which the verdict counts. The look needs more seeds."
         return said if entry["skipped"] else ""
     runs = max(look["runs"] for look in entry["looks"])
-    decisions = "; ".join(
-        f"{look['system']}: {look['decision']}" for look in entry["looks"] if look["runs"] == runs
-    )
+    latest = [look for look in entry["looks"] if look["runs"] == runs]
+    decisions = "; ".join(f"{look['system']}: {look['decision']}" for look in latest)
+    if "until" in entry["rule"]:
+        decisions = f"{latest[-1]['system']} leads: {latest[-1]['decision']}"
     models = [row["model"] for row in plan.layout["rows"] if row["model"] and not finished(row["model"])]
     left = len(set(models) - counted_runs(plan.layout)) + entry["most_models"] - entry["models"]
     seconds = Durations(plan.layout).of_training(left)

@@ -12,12 +12,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ...analysis.comparison import Comparison
 from ...analysis.core import analyse
+from ...analysis.results import Block
 from ...design.request import Request
 from ...design.resolver import resolve
 from ...errors import InputError, quietly, suggest
 from ...reporting.words.lacks import as_error
+from ...stats.pairs import Pair
 from ...stats.sequential import FIRST, MOST_RUNS
 from ...store.layout import LookEntry, Rule, StoppingEntry
 from ...store.looks import History
@@ -64,6 +65,11 @@ def _check(study: Study, rows: Sequence[PlannedRow]) -> int:
             "factor",
             "changes nothing in some system. Compare that one in another study.",
         ),
+        (
+            wanted.until == "baseline" and wanted.margin is None,
+            "margin",
+            "is missing: give the smallest difference that matters, or else 'until: winner'.",
+        ),
         (wanted.metric not in known, "metric", f"is none of the study's. {suggest(wanted.metric, known)}"),
     ):
         if broken:
@@ -84,6 +90,8 @@ class Stopping:
             "seeds": study.factors[self._position].labels,
             "batch": wanted.batch,
         }
+        if wanted.until == "winner":
+            self.rule["until"] = wanted.until
         self.history = History(study.name)
         self._read = cache(read_scores)
         self._seeds: dict[str, dict[str, list[PlannedRow]]] = defaultdict(dict)
@@ -197,45 +205,71 @@ class Stopping:
             stopping=self.entry(),
         )
 
-    def _look(self, rows: list[PlannedRow]) -> list[Comparison]:
+    def _look(self, rows: list[PlannedRow], for_winner: bool) -> Block:
         with quietly():  # the report warns of the same
-            analysis = analyse(resolve(self._scores(rows), Request()), against_baseline=True)
+            design = resolve(self._scores(rows), Request())
+            analysis = analyse(design, against_baseline=not for_winner, all_pairs=for_winner)
         if analysis.faults:
             raise as_error(analysis.faults[0])
-        if not (results := analysis.blocks[0].comparisons):
+        if not (analysis.blocks[0].comparisons or analysis.blocks[0].pairs):
             raise InputError(
                 f"{self._study.path}: no two systems have '{self.rule['metric']}' at the baseline of the "
                 "other factors."
             )
-        return results
+        return analysis.blocks[0]
+
+    def _go_on_against_baseline(self, block: Block, runs: int) -> None:
+        """`runs` is the number that this look was to have."""
+        results = [result for result in block.comparisons if result.system in self._open]
+        self.looks += [
+            {
+                "system": result.system,
+                "runs": len(result.pair.system.runs),
+                "difference": result.difference,
+                "ci": result.ci,
+                "decision": result.decision or "",
+            }
+            for result in results
+        ]
+        baseline = results[0].baseline
+        room = {r.system: min(len(self._seeds[r.system]), len(self._seeds[baseline])) for r in results}
+        self._open = {r.system for r in results if r.decision == "continue" and runs < room[r.system]}
+        self._counts |= {system: min(runs + self.rule["batch"], room[system]) for system in self._open}
+        self._counts[baseline] = max(self._counts.values())
+        if self._open:
+            self._open.add(baseline)
+
+    def _go_on_for_winner(self, block: Block) -> None:
+        """The look that is noted is that of the leader against the runner-up."""
+        self._open = {name for name in block.wanting_runs if self._counts[name] < len(self._seeds[name])}
+        leader = block.standings[0].system
+        nearest = Pair(block.samples[leader], block.samples[block.standings[1].system], block.question)
+        decision = "continue" if self._open else "undecided"
+        self.looks.append(
+            {
+                "system": leader,
+                "runs": max(self._counts.values()),
+                "difference": nearest.difference,
+                "ci": nearest.interval(block.question.alpha),
+                "decision": "clear winner" if block.clear_winner else decision,
+            }
+        )
+        for system in self._open:
+            self._counts[system] = min(self._counts[system] + self.rule["batch"], len(self._seeds[system]))
 
     def _replay(self) -> None:
-        runs = FIRST
+        runs, for_winner = FIRST, self.rule.get("until") == "winner"
         while self._open:
             rows = self._taken()
-            if not all(
-                finished(run.folder) or run.folder in self.lost
-                for run in [*(row.chain.evaluation.run for row in rows), *self._labels.values()]
-            ):
+            needed = [*(row.chain.evaluation.run for row in rows), *self._labels.values()]
+            if not all(finished(run.folder) or run.folder in self.lost for run in needed):
                 return
-            results = [result for result in self._look(rows) if result.system in self._open]
-            self.looks += [
-                {
-                    "system": r.system,
-                    "runs": len(r.pair.system.runs),
-                    "difference": r.difference,
-                    "ci": r.ci,
-                    "decision": r.decision or "",
-                }
-                for r in results
-            ]
-            baseline = results[0].baseline
-            room = {r.system: min(len(self._seeds[r.system]), len(self._seeds[baseline])) for r in results}
-            self._open = {r.system for r in results if r.decision == "continue" and runs < room[r.system]}
+            block = self._look(rows, for_winner)
+            if for_winner:
+                self._go_on_for_winner(block)
+            else:
+                self._go_on_against_baseline(block, runs)
             runs += self.rule["batch"]
-            self._counts |= {system: min(runs, room[system]) for system in self._open}
-            self._counts[baseline] = max(self._counts.values())
-            self._open |= {baseline} if self._open else set()
 
     @property
     def ended(self) -> bool:
@@ -250,7 +284,10 @@ class Stopping:
 
     def entry(self) -> StoppingEntry:
         used = self._models([*self._taken(), *self._failed_seeds])
-        to_come = [row for system in self._open for rows in self._seeds[system].values() for row in rows]
+        may_go_on = (
+            self._seeds if self._open and "until" in self.rule else self._open
+        )  # a new leader calls back
+        to_come = [row for system in may_go_on for rows in self._seeds[system].values() for row in rows]
         return {
             "rule": self.rule,
             "earlier": self.history.other_rules(self.rule, self.first_outputs),

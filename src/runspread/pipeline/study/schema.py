@@ -179,9 +179,11 @@ class StoppingSection(Section):
     factor: str = "seed"
     """Its levels are the budget, and are used in order."""
     metric: str
-    """On which each system is compared with the baseline, on the first test set."""
-    margin: Annotated[float, Field(gt=0)]
-    """The smallest difference that matters."""
+    """On which the systems are compared, on the first test set."""
+    until: Literal["baseline", "winner"] = "baseline"
+    """Stop when each system's comparison with the baseline is decided, or when there is a clear winner."""
+    margin: Annotated[float, Field(gt=0)] | None = None
+    """The smallest difference from the baseline that matters. A search for a winner needs none."""
     batch: Annotated[int, Field(ge=1)] = 1
     """Seeds to add for each look after the first. More keep a cluster busy."""
 
@@ -189,8 +191,7 @@ class StoppingSection(Section):
 class FactorSection(Section):
     kind: Literal["methodological", "arbitrary", "incidental", "tuned"] = Field(alias="class")
     """Methodological factors are compared, arbitrary ones averaged away, incidental ones controlled. Of
-    a tuned
-    one, each system takes the level that is best on the dev data."""
+    a tuned one, each system takes the level that is best on the dev data."""
     ranges: dict[str, Range] = {}
     """For a tuned factor, in place of levels: the settings to draw, such as {learning_rate: {log: [1e-5,
     1e-3]}}."""

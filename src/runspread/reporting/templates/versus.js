@@ -15,17 +15,18 @@ if (byId("versus")) {
     const direct = block.duels[`${a} ${b}`];
     const found = direct ?? block.duels[`${b} ${a}`];
     if (!found) return null;
-    const [difference, low, high, p, winner, obstacle, widened] = found;
+    const [difference, low, high, p, winner, obstacle, stillOpen] = found;
     const family = block.baseline && [a, b].includes(block.baseline[0]) ? block.baseline[1] : block.pairs;
     const numbers = direct ? [difference, low, high] : [difference, high, low].map(negated);
-    const interval = low ? `${signed(numbers[1])} to ${signed(numbers[2])}${widened ? " over all pairs" : ""}` : "";
+    const interval = low ? `${signed(numbers[1])} to ${signed(numbers[2])}` : "";
+    const confidence = `${Number((100 - (100 * block.alpha) / stillOpen).toPrecision(stillOpen > 500 ? 6 : 4))}%`;
     let verdict = p === null ? "no verdict" : "could be luck";
     if (obstacle === "same") verdict = "identical";
     if (winner !== null) {
       const way = block.neutral ? (block.sign > 0 ? "higher" : "lower") : "better";
       verdict = `${systems[winner]} is ${way}`;
     }
-    return { difference: signed(numbers[0]), interval, p, winner, obstacle, verdict, family };
+    return { difference: signed(numbers[0]), interval, p, winner, obstacle, verdict, family, confidence };
   }
 
   function sentence(block, a, b) {
@@ -34,9 +35,10 @@ if (byId("versus")) {
     const lacking = [a, b].find((one) => !(one in block.scores));
     if (lacking !== undefined) return [`${systems[lacking]} has no scores for ${block.name}.`];
     if (!duel) return ["This page has no test of these two. runspread compare gives one, or says why there is none."];
-    const corrected = duel.family > 1 ? `, corrected for ${duel.family} pairs` : "";
+    let corrected = duel.family > 1 ? `, corrected for ${duel.family} pairs` : "";
+    if (corrected && [a, b].includes(block.winner)) corrected = ", for the clear winner";
     const evidence = duel.interval && duel.p !== null
-      ? ` (${block.confidence} interval ${duel.interval}, p\u00a0${duel.p.startsWith("<") ? "" : "=\u00a0"}${duel.p}${corrected})`
+      ? ` (${duel.confidence} interval ${duel.interval}, p\u00a0${duel.p.startsWith("<") ? "" : "=\u00a0"}${duel.p}${corrected})`
       : "";
     let [head, tail] = [`${duel.verdict}.`, ` That holds ${block.scope}.`];
     if (duel.obstacle === "same") [head, tail] = ["They are identical.", ""];

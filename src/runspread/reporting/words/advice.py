@@ -1,6 +1,6 @@
 """A plan in a sentence."""
 
-from ...analysis.results import Plan
+from ...analysis.results import Block, RunsNeeded
 from ...design.request import Request
 from ...stats.planning import MAX_GROWTH, MAX_RUNS
 from ..numbers import decimals
@@ -8,12 +8,18 @@ from ..numbers import decimals
 TWIN = "an equally variable system"
 
 
-def _ways(plan: Plan) -> list[str]:
+def _ways(plan: RunsNeeded) -> list[str]:
     """How much more of each thing would do by itself."""
     ways, shared = [], " and ".join(plan.shared)
     if plan.runs_needed:
         runs = f"{plan.runs_needed} runs of {plan.varying[0] if len(plan.varying) == 1 else 'each'}"
-        ways.append(f"{runs} for each {shared}" if shared else runs)
+        runs = f"{runs} for each {shared}" if shared else runs
+        safe = plan.runs_to_be_safe
+        ways.append(
+            f"{runs} ({safe} to be safe, if the pilot shows too little spread)"
+            if safe and safe > plan.runs_needed
+            else runs
+        )
     if plan.tasks_needed:
         ways.append(f"{plan.tasks_needed} tasks")
     if plan.documents_needed:
@@ -25,7 +31,7 @@ def _ways(plan: Plan) -> list[str]:
     return ways
 
 
-def _needs(plan: Plan) -> str:
+def _needs(plan: RunsNeeded) -> str:
     if ways := " or ".join(_ways(plan)):
         return f"{ways}, as no number of runs is enough" if plan.varying and not plan.runs_needed else ways
     if plan.only_runs:
@@ -36,7 +42,7 @@ def _needs(plan: Plan) -> str:
     return f"{amount} times as much of all that is sampled, as more of one thing is not enough"
 
 
-def advice(plan: Plan, request: Request) -> str:
+def advice(plan: RunsNeeded, request: Request) -> str:
     if plan.needs_a_rival:
         return f"{plan.system} has a plan only against another system."
     if plan.detectable is None:
@@ -60,4 +66,13 @@ def advice(plan: Plan, request: Request) -> str:
             f" That is for this comparison alone: for {plan.comparisons} at once, plan with --alpha "
             f"{alpha:.2g}."
         )
+    return said
+
+
+def advice_for_all(block: Block) -> list[str]:
+    """On a clear winner, and on each factor's effect."""
+    said = [f"A clear winner needs {block.runs_for_winner} runs of each."] if block.runs_for_winner else []
+    for effect, runs in block.runs_for_effects.items():
+        needs = f"{runs} runs of each" if runs else "more test data"
+        said.append(f"The effect of {effect.factor}={effect.level} against {effect.baseline} needs {needs}.")
     return said

@@ -132,6 +132,16 @@ def pair_lacks(pair: Pair, block: Block) -> list[str]:
         parts.append(f"{count(left_out.levels, 'level')} of {left_out.axis}")
     if parts:
         said.append(f"Left out, since one side lacks them: {listed(parts)}.")
+    if pair.failed_calls:
+        said.append(
+            f"One side has no score for {_items(pair.failed_calls, block)} of those, as when a call "
+            "fails, so p and "
+            "the interval allow for any score there. Remove the rows of items that were never asked."
+        )
+    if pair.disasters:
+        said.append(
+            "A few items differ by far more than the rest, so p and the interval allow for five more such."
+        )
     if pair.holes:
         said.append(f"Missing from single runs, and estimated from the others: {count(pair.holes, 'score')}.")
     return said

@@ -58,9 +58,11 @@ def _no_verdict(result: Comparison, block: Block) -> str:
 
 def _tested(result: Comparison, block: Block) -> str:
     p = p_is(result.p)
-    if result.p != result.p_unadjusted:
+    if result.correction == "winner":
+        p += " for the leader's beating all others"
+    elif result.p != result.p_unadjusted:
         p += f" after Holm's correction for {result.family} comparisons"
-    size, interval = _gap(result.difference, result.shown_ci, result.shown_alpha)
+    size, interval = _gap(result.difference, result.shown_ci, result.shown_alpha(result.alpha))
     evidence, holds = ", ".join(filter(None, [interval, p])), scope(block, result.pair.sides)
     if not result.is_real:
         unknown = "" if result.equivalent else " That does not show that they are equal."
