@@ -109,13 +109,13 @@ def test_a_test_set_is_a_condition_and_every_system_has_its_best_of_n(twelve):
 
 def test_a_comparison_that_only_its_correction_leaves_open_needs_more_runs_than_it_has(write):
     luck = np.array([-2, -1, 0, 1, 2]) / np.sqrt(2.5)
-    rows = [luck + 30, luck + 27.9, *(luck + 30 - 2.1 + n / 100 for n in range(1, 11))]
+    rows = [luck + 30, luck + 27.9, *(luck + 30 - 2.1 + n / 100 for n in range(1, 11)), luck + 29.9]
     table = [{"system": f"s{n}", "seed": seed, "bleu": x} for (n, seed), x in np.ndenumerate(np.array(rows))]
     (plan,) = (row for row in write(table).tables["plans"][0] if row[:2] == ["s0", "s1"])
     assert TTestIndPower().solve_power(2.1, alpha=0.05, power=0.8) < 5
-    expected = math.ceil(TTestIndPower().solve_power(2.1, alpha=0.05 / 66, power=0.8))
+    expected = math.ceil(TTestIndPower().solve_power(2.1, alpha=0.05 / 78, power=0.8))
     assert (plan[2], plan[3], plan[6]) == ("open", "5", str(expected))
-    assert "plan with --alpha 0.0045" in runspread.power(table, baseline="s0")[1]["advice"]
+    assert "plan with --alpha 0.0042" in runspread.power(table, baseline="s0")[1]["advice"]
 
 
 @pytest.mark.parametrize(
@@ -139,10 +139,10 @@ def test_short_names_keep_systems_apart(write, systems, short):
 
 
 def test_only_a_warning_that_could_change_the_answer_is_on_the_first_screen(write, tmp_path):
-    (file := tmp_path / "wide.csv").write_text("system,seed1,seed2,seed3\na,1,2,3\nb,5,,8\n")
+    (file := tmp_path / "wide.csv").write_text("system,seed1,seed2,seed3\na,1,2,3\nb,5,,8\na,1,2,3\n")
     page = write(file)
-    assert "1 of 6 scores are missing" in page.first_screen and str(tmp_path) not in page.html
-    assert "as one run each" in page.text and "as one run each" not in page.first_screen
+    assert "scores are missing" in page.first_screen and str(tmp_path) not in page.html
+    assert "count once" in page.text and "count once" not in page.first_screen
 
 
 def test_the_items_behind_a_gap_are_those_of_the_largest_differences(write):

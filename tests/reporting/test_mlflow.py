@@ -71,9 +71,10 @@ def test_runs_in_mlflow_are_a_table(store, cli, write):
                 store.log_param(run_id, name, value)
             store.log_metric(run_id, "bleu", score or 0)
             store.set_terminated(run_id, "FINISHED" if score else "FAILED")
-    with pytest.warns(runspread.InputWarning, match="Left out 1 run"):
-        table = runspread.collect("theirs", mlflow=store.tracking_uri)
-    (result,) = runspread.compare(table, score="bleu", baseline="lstm")
+    table = runspread.collect("theirs", mlflow=store.tracking_uri)
+    with pytest.warns(runspread.InputWarning, match="missing"):
+        (result,) = runspread.compare(table, score="bleu", baseline="lstm")
+    assert result["failed"] == 1
     assert result["difference"] == approx(5) and result["verdict"] in write(table, baseline="lstm").text
     printed = pd.read_csv(io.StringIO(cli("collect", "theirs", "--mlflow", store.tracking_uri).out))
     assert set(printed["params.model"]) == {"lstm", "'=big"}

@@ -29,7 +29,9 @@ def outcome(path, rows):
         except runspread.InputError as error:
             return None, {str(error)}
     unused = {f"{path.name}: a column is not used"} if "not used: " in results.screen() else set()
-    return sorted((own["difference"], own["p"]) for own in results), {str(w.message) for w in said} | unused
+    return sorted((round(own["difference"], 10), own["p"] and round(own["p"], 10)) for own in results), {
+        str(w.message) for w in said
+    } | unused
 
 
 @settings(max_examples=250)

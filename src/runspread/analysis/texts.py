@@ -12,6 +12,7 @@ from ..store.study import StoredStudy
 from ..store.tables import COPY_SOURCE
 from ..tables.patterns import natural_key
 from ..tables.scores import Scores
+from ..text.ids import Records
 from ..text.inputs import one_text
 from ..text.languages import Languages
 from .notes import Note, Noted
@@ -32,11 +33,13 @@ class SetTexts:
     """In the catalogue."""
     languages: Languages | None = None
     domains: list[str] = field(default_factory=list)
+    items: Records | None = None
+    """The ids by which its outputs are put in order."""
 
     def lines(self, row: int) -> list[str] | None:
         """Of a row's output. None if that is gone or damaged, which `status` and `verify` report."""
         try:
-            lines = one_text(self.outputs[row], "").as_output(self.references)
+            lines = one_text(self.outputs[row], "").as_output(self.references, self.items)
         except (InputError, KeyError):
             return None
         return lines if len(lines) >= len(self.references[0] if self.references else ()) else None
@@ -107,7 +110,13 @@ def texts_of(
         domains = given.labels.get("domain", [])
         return {
             "": SetTexts(
-                given.sources, given.references, dict(scores.files), test_set, given.languages, domains
+                given.sources,
+                given.references,
+                dict(scores.files),
+                test_set,
+                given.languages,
+                domains,
+                given.items,
             )
         }
     if study.folder is None:

@@ -21,7 +21,7 @@ def outputs_section(design: Design, texts: dict[str, SetTexts], names: dict[str,
         for levels, rows in split(part, list(dict.fromkeys([*factors, *design.by]))):
             try:
                 file = own.outputs[part.frame.index[rows[0]]]
-                lines = one_text(file, "").as_output(own.references)
+                lines = one_text(file, "").as_output(own.references, own.items)
             except InputError:  # damaged since it was scored, which `status` and `verify` report
                 continue
             system = system_label({name: levels[name] for name in named})

@@ -2,11 +2,11 @@
 
 from .logs.gather import read_logs
 from .outputs import read_outputs
-from .read import read_by_plugin, read_plain
+from .read import read_by_plugin, read_parquet_folder, read_plain
 from .scores import Reader, Scores, Wanted
 from .study import read_named_study
 
-READERS: list[Reader] = [read_logs, read_outputs, read_by_plugin, read_named_study]
+READERS: list[Reader] = [read_logs, read_outputs, read_by_plugin, read_parquet_folder, read_named_study]
 
 
 def read_scores(given: object, wanted: Wanted) -> Scores:
