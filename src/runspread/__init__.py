@@ -1,7 +1,7 @@
 """Learn how much of an NLP score is the method and how much is luck.
 
-The names in ``__all__`` and in ``runspread.plugins`` are the public surface. Every other submodule is
-private and may change.
+The names in ``__all__``, ``runspread.results`` and ``runspread.plugins`` are the public surface. Every other
+submodule is private and may change.
 """
 
 from importlib import import_module
@@ -63,7 +63,9 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that scoring one file pays for neither pandas nor Snakemake.
     if name in __all__:
         module = "verdicts" if name in ("compare", "leaderboard", "power", "report") else name
-        return getattr(import_module(f"{__name__}.commands.{module}"), name)
+        function = getattr(import_module(f"{__name__}.commands.{module}"), name)
+        globals()[name] = import_module(f"{__name__}.commands.calls").for_programs(function)
+        return globals()[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,15 +1,23 @@
 """What a user is told about bad or suspect input."""
 
+import os
 import shlex
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from .spelling import Respeller, respeller, spelled_by
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the place and the fix."""
+
+    def respell(self, respell: Respeller) -> None:
+        """Has the message name keywords in place of flags."""
+        self.args = (respell(str(self)),)
 
 
 class Offer(NamedTuple):
@@ -30,6 +38,10 @@ class AmbiguityError(InputError):
     def __init__(self, cause: str, offers: Sequence[Offer] = ()) -> None:
         self.cause, self.offers = cause, offers
         super().__init__(" ".join([cause, *(f"{o.meaning}: {shlex.join(o.flags)}." for o in offers)]))
+
+    def respell(self, respell: Respeller) -> None:
+        offers = (f"{offer.meaning}: {respell.arguments(offer.flags)}." for offer in self.offers)
+        self.args = (" ".join([respell(self.cause), *offers]),)
 
     def for_command(self, command: Sequence[str]) -> str:
         offers = (f"{offer.meaning}:\n  {shlex.join([*command, *offer.flags])}" for offer in self.offers)
@@ -57,8 +69,18 @@ class InputWarning(UserWarning):
         return self.kind in (WarningKind.DOUBT, WarningKind.TEXT_FORM)
 
 
+def _callers_level() -> int:
+    """The `stacklevel` of the nearest line outside this package, as seen from our caller."""
+    package = os.path.dirname(__file__) + os.sep
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        level, frame = level + 1, frame.f_back
+    return level
+
+
 def warn(message: str, kind: WarningKind = WarningKind.DOUBT) -> None:
-    warnings.warn(InputWarning(message, kind), stacklevel=2)
+    respell = respeller()
+    warnings.warn(InputWarning(respell(message) if respell else message, kind), stacklevel=_callers_level())
 
 
 @contextmanager
@@ -71,8 +93,9 @@ def quietly() -> Iterator[None]:
 
 @contextmanager
 def noting(notes: list[InputWarning]) -> Iterator[None]:
-    """Keeps each warning about the input in `notes`, once, in place of showing it."""
-    with warnings.catch_warnings(record=True) as caught:
+    """Keeps each warning about the input in `notes`, once, in place of showing it. They name flags, so that
+    a page is the same whoever wrote it."""
+    with spelled_by(None), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
         yield
     said = [warning.message for warning in caught if isinstance(warning.message, InputWarning)]

@@ -24,19 +24,31 @@ def format_cell(value: object, digits: int = 2) -> str:
     return str(value)
 
 
+def width_of(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two and a combining mark none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def aligned(rows: Sequence[Sequence[str]], align: str) -> str:
+    """`align` has a letter for each column. Those with r are aligned right, all others left."""
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, width: int, side: str) -> str:
+        padding = " " * (width - width_of(cell))
+        return padding + cell if side == "r" else cell + padding
+
+    return "\n".join("  ".join(map(padded, row, widths, align)).rstrip() for row in rows)
+
+
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 2) -> str:
     """Columns that hold numbers are aligned right, all others left. A missing value is a dash."""
     body = [list(row) for row in rows]
-    numeric = [any(isinstance(row[i], Real) for row in body) for i in range(len(header))]
-    cells = [list(header), *([format_cell(value, digits) for value in row] for row in body)]
-    widths = [max(len(row[i]) for row in cells) for i in range(len(header))]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(width) if right else cell.ljust(width)
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        ).rstrip()
-        for row in cells
-    )
+    align = "".join("r" if any(isinstance(row[i], Real) for row in body) else "l" for i in range(len(header)))
+    return aligned([header, *([format_cell(value, digits) for value in row] for row in body)], align)
 
 
 def _plain(value: Any) -> Any:

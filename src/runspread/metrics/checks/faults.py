@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ...spelling import Respeller
 from ...errors import AmbiguityError, Offer, flags
 from ..base import Metric
 from ..options import join_spec, split_spec
@@ -46,6 +47,9 @@ class MetricOptionError(AmbiguityError):
     def __str__(self) -> str:
         ways = (f"{meaning}, write {' and '.join(new.values())}." for meaning, new in self._choices.items())
         return " ".join([self.cause, *ways])
+
+    def respell(self, respell: Respeller) -> None:
+        self.cause = respell(self.cause)
 
     def for_command(self, command: Sequence[str]) -> str:
         lines = [self.cause]
