@@ -1,11 +1,12 @@
 """How often runspread finds a difference, where there is none and where there is one.
 
     python benchmarks/error_rates.py [--replicates 2000] [--outputs FOLDER] [--wmt FOLDER] [--hans FILE]
-                                     [--only NAME]
+                                     [--runs FILE] [--only NAME]
 
 --outputs holds outputs for the ASSET test set as MODEL/RUN.txt, such as those of BLESS (Kew et al. 2023).
 --wmt is the txt folder of wmt-conference/wmt24-news-systems. --hans is the CSV file of accuracies by run
-in tommccoy1/hans. --only takes a row's name, or `sequential`. Everything is seeded.
+in tommccoy1/hans. --runs has the columns system, run, task and score, with 20 runs of each system, as from
+IBM/model-recycling. --only takes a row's name, or `sequential`. Everything is seeded.
 """
 
 import os
@@ -14,6 +15,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before numpy loads
 
 import argparse
 import itertools
+import math
 import time
 import warnings
 import zlib
@@ -26,6 +28,7 @@ from typing import Any, NamedTuple
 import designs
 import numpy as np
 import pandas as pd
+import questions
 import sequential
 
 import runspread
@@ -127,6 +130,7 @@ class Design(NamedTuple):
     draw: Callable[..., pd.DataFrame]
     sizes: dict[str, Any]
     gain: float
+    """With none, the row has no power."""
     options: dict[str, Any]
     remedy: float | None = None
     """The power, in percent, of the best known test that holds its error rate there."""
@@ -206,16 +210,60 @@ DESIGNS = {
 }
 
 
-def design_rates(name: str, replicates: int) -> tuple[float, float]:
+_WINNER, _GIVEN = questions.names_a_winner, {"fixed": True}
+DESIGNS |= {
+    "winner, 8 systems x 3 runs": Design(questions.field, {}, 4, {}, 59, _WINNER),
+    "winner, 12 systems x 5 runs": Design(questions.field, {"systems": 12, "runs": 5}, 4, {}, None, _WINNER),
+    "winner, two tied leaders": Design(
+        questions.two_leaders, {"systems": 4, "spread": 0.5}, 4, {}, None, _WINNER
+    ),
+    "the leader's interval": Design(
+        questions.field, {"systems": 12}, 0, {}, None, questions.misses_the_leader
+    ),
+    "effects in a 2 x 4 grid": Design(questions.grid, {}, 2, {}, 96, questions.finds_an_effect),
+    "4 test sets x 3 metrics": Design(
+        questions.many_outcomes, {}, 2, {}, None, questions.finds_on_the_first_metric
+    ),
+    "unequal categories": Design(questions.categories, {}, 0.2, {}, None, questions.finds_a_category),
+    **{
+        f"a task of 5 items, gain {gain}": Design(
+            questions.small_task, {"ahead": gain}, 0, {"truth": gain}, None, questions.misses_the_gain
+        )
+        for gain in (0.05, 0.08)
+    },
+    "the seed draws the split": Design(questions.drawn_splits, {}, 0.5, {}),
+    "3 folds": Design(designs.in_folds, {"folds": 3}, 0.6, _FOLDS),
+    "3 unsteady folds": Design(questions.unsteady_folds, {}, 0.15, _FOLDS),
+    "failed calls": Design(questions.failed_calls, {}, 0.08, _GIVEN, 73),
+    "rare disasters": Design(questions.disasters, {}, 1, _GIVEN),
+    "safe plans from 3 runs": Design(
+        questions.field, {"systems": 2}, 0, {}, None, questions.safe_plan_is_weak
+    ),
+}
+
+
+def of_real_runs(path: Path) -> dict[str, Design]:
+    runs, options = pd.read_csv(path), {"over": "task"}
+    return {
+        "real runs, winner": Design(
+            questions.dealt_runs, {"runs": runs, "sizes": (4, 5)}, 0, options, None, _WINNER
+        ),
+        "real runs, over the tasks": Design(
+            questions.dealt_runs, {"runs": runs, "sizes": (2, 5)}, 0, options
+        ),
+    }
+
+
+def design_rates(name: str, replicates: int, known: dict[str, Design] = DESIGNS) -> tuple[float, float]:
     """False alarms, and power from half as many replicates. Any pair found is a false alarm."""
-    own, random = DESIGNS[name], np.random.default_rng(zlib.crc32(name.encode()))
+    own, random = known[name], np.random.default_rng(zlib.crc32(name.encode()))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", runspread.InputWarning)
         false, true = (
             np.array([own.finds(own.draw(random, gain, **own.sizes), **own.options) for _ in range(count)])
-            for gain, count in ((0, replicates), (own.gain, replicates // 2))
+            for gain, count in ((0, replicates), (own.gain, replicates // 2 if own.gain else 0))
         )
-    return float((false > 0).mean()), float(true.mean())
+    return float((false > 0).mean()), float(true.mean()) if own.gain else math.nan
 
 
 def dealt_documents(folder: Path, replicates: int) -> tuple[int, float]:
@@ -279,12 +327,14 @@ def corpus_rates(folder: Path, metric: str, replicates: int) -> dict[str, tuple[
     return {name: (len(own), float(np.mean(own))) for name, own in verdicts.items()}
 
 
-def _print_designs(names: list[str], rates: list[tuple[float, float]]) -> None:
+def _print_designs(chosen: dict[str, Design], rates: list[tuple[float, float]]) -> None:
     rows = []
-    for name, (false, power) in zip(names, rates, strict=True):
-        remedy = DESIGNS[name].remedy
-        met = false <= MOST_FALSE_ALARMS and 100 * power >= (remedy or 0) - 10
-        rows.append((name, 100 * false, 100 * power, remedy, "yes" if met else "NO"))
+    for name, (false, power) in zip(chosen, rates, strict=True):
+        remedy = chosen[name].remedy
+        met = false <= MOST_FALSE_ALARMS and (remedy is None or 100 * power >= remedy - 10)
+        rows.append(
+            (name, 100 * false, 100 * power if chosen[name].gain else None, remedy, "yes" if met else "NO")
+        )
     print(
         format_table(
             ["design", "false alarms %", "power %", "remedy's power %", "within its limits"], rows, 1
@@ -319,20 +369,24 @@ def main() -> None:
     parser.add_argument("--outputs", type=Path, metavar="FOLDER")
     parser.add_argument("--wmt", type=Path, metavar="FOLDER")
     parser.add_argument("--hans", type=Path, metavar="FILE")
+    parser.add_argument("--runs", type=Path, metavar="FILE")
     parser.add_argument(
         "--only", choices=[*SCENARIOS, *DESIGNS, "sequential"], action="append", metavar="NAME"
     )
     args = parser.parse_args()
     started, count = time.perf_counter(), args.replicates
-    scenarios, chosen = (
-        [name for name in known if name in (args.only or known)] for known in (SCENARIOS, DESIGNS)
-    )
+    scenarios = [name for name in SCENARIOS if name in (args.only or SCENARIOS)]
+    chosen = {name: design for name, design in DESIGNS.items() if name in (args.only or DESIGNS)}
+    chosen |= of_real_runs(args.runs) if args.runs else {}
 
     with ProcessPoolExecutor() as pool:
-        _print_designs(chosen, list(pool.map(partial(design_rates, replicates=count), chosen)))
+        _print_designs(chosen, list(pool.map(partial(design_rates, replicates=count, known=chosen), chosen)))
         if "sequential" in (args.only or ["sequential"]):
             series = sequential.SERIES | (sequential.of_hans(args.hans) if args.hans else {})
             _print_series(series, list(pool.map(partial(sequential.rates, replicates=count), series.items())))
+            searches = pool.map(partial(sequential.search_rates, replicates=count // 4), sequential.FIELDS)
+            header = ["search for a winner", "named %", "trainings", "of a fixed design"]
+            print(format_table(header, list(searches), 1))
         dealt = args.wmt and pool.submit(dealt_documents, args.wmt, count)
         found = pool.map(partial(rejection_rate, replicates=count), scenarios)
         rates = {name: (count, rate) for name, rate in zip(scenarios, found, strict=True)}

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import designs
 import numpy as np
 import pandas as pd
+import questions
 from numpy.random import Generator
 from scipy import optimize, stats
 
@@ -89,6 +90,34 @@ def rates(named: tuple[str, Series], replicates: int) -> tuple[float, float, flo
             found.append((different, equivalent, np.mean([result["runs"] for result in results])))
     different_rate, equivalent_rate, runs = np.mean(found, axis=0).tolist()
     return different_rate, equivalent_rate, runs
+
+
+FIELDS = {
+    "12 systems, one 2.5 sd ahead": (partial(questions.field, systems=12), 2.5),
+    "12 systems, one 4 sd ahead": (partial(questions.field, systems=12), 4.0),
+    "two tied leaders": (partial(questions.two_leaders, systems=3), 0.0),
+}
+_SEARCH_BUDGET = 10
+
+
+def search(table: pd.DataFrame) -> tuple[bool, int]:
+    """Whether a clear winner was named, and after how many trainings."""
+    runs = np.full(table["system"].max() + 1, 3)
+    while True:
+        taken = table[table["seed"] < runs[table["system"]]]
+        board = runspread.leaderboard(taken, max_runs=_SEARCH_BUDGET)
+        going = [int(row["system"]) for row in board if row["decision"] == "continue"]
+        if not going:
+            return board[0]["clear_winner"], len(taken)
+        runs[going] += 1
+
+
+def search_rates(name: str, replicates: int) -> tuple[str, float, float, int]:
+    """Beside the trainings used: those of the budget, which a number fixed in advance would spend."""
+    (draw, gain), random = FIELDS[name], np.random.default_rng(zlib.crc32(name.encode()))
+    tables = [draw(random, gain, runs=_SEARCH_BUDGET) for _ in range(replicates)]
+    named, trainings = np.mean(list(map(search, tables)), axis=0).tolist()
+    return name, 100 * named, trainings, len(tables[0])
 
 
 def fixed_runs(power: float, margin: float) -> float:

@@ -27,7 +27,7 @@ def _adjusted(ps: list[float | None], correction: str) -> list[float | None]:
     return holm(ps) if correction == "holm" else ps
 
 
-def _correct(family: Sequence[Tested], correction: str, alpha: float) -> None:
+def correct_family(family: Sequence[Tested], correction: str, alpha: float) -> None:
     ps = _adjusted([test.p_unadjusted for test in family], correction)
     tested = [p for p in ps if p is not None]
     still_open = max(sum(p >= alpha for p in tested), 1) if correction == "holm" else 1
@@ -49,7 +49,7 @@ def _winners_p(block: Block) -> float | None:
 def _name_winners(blocks: list[Block], correction: str, alpha: float) -> None:
     """A clear winner's pairs are that one claim, so that none of them can seem to contradict it."""
     claims = [Tested(p=p, p_unadjusted=p) for p in map(_winners_p, blocks)]
-    _correct(claims, correction, alpha)
+    correct_family(claims, correction, alpha)
     for block, claim in zip(blocks, claims, strict=True):
         block.winner_p = claim.p
         if claim.p is None or claim.p >= alpha:
@@ -65,12 +65,14 @@ def correct(analysis: Analysis) -> None:
     for blocks in block_families(analysis):
         pairs = [pair for block in blocks for pair in block.pairs]
         against_baseline = [pair for block in blocks for pair in block.comparisons]
-        _correct(pairs, correction, alpha)
+        correct_family(pairs, correction, alpha)
         if analysis.design.has_baseline or not pairs:
-            _correct(against_baseline, correction, alpha)
+            correct_family(against_baseline, correction, alpha)
         if pairs:
             _name_winners(blocks, correction, alpha)
-        _correct([dependence for block in blocks for dependence in block.dependences], correction, alpha)
+        correct_family(
+            [dependence for block in blocks for dependence in block.dependences], correction, alpha
+        )
         not_worse = _adjusted([pair.p_non_inferior for pair in against_baseline], correction)
         alike = _adjusted([pair.p_equivalent for pair in against_baseline], correction)
         for pair, *ps in zip(against_baseline, not_worse, alike, strict=True):
@@ -80,4 +82,6 @@ def correct(analysis: Analysis) -> None:
 def correct_effects(analysis: Analysis) -> None:
     request = analysis.design.request
     for blocks in block_families(analysis):
-        _correct([effect for block in blocks for effect in block.effects], request.correction, request.alpha)
+        correct_family(
+            [effect for block in blocks for effect in block.effects], request.correction, request.alpha
+        )

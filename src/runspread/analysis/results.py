@@ -137,6 +137,8 @@ class Block:
     landmarks: dict[str, float] = field(default_factory=dict)
     """The scores of copying the source and of a held-out reference."""
     why_empty: dict[str, str] = field(default_factory=dict)
+    tasks: dict[str, "Block"] = field(default_factory=dict)
+    """Where the verdict is over tasks: each of them by itself. `tasks.add_tasks` fills it."""
 
     @property
     def design(self) -> Design:

@@ -14,7 +14,7 @@ from ..stats.sequential import FIRST, MOST_RUNS
 from ..tables.cells import label
 from ..text.inputs import Text, Texts
 
-REQUIREMENTS = ("better", "non-inferior", "equivalent")
+REQUIREMENTS = ("better", "not-worse", "non-inferior", "equivalent")
 ROW = "row"
 """With --run or --item, this stands for a row's place among those of its system."""
 
@@ -31,7 +31,11 @@ def as_list(names: Names) -> list[str]:
 
 
 def option(
-    text: str, metavar: str | None = None, default: Any = None, many: bool = False, **more: Any
+    text: str,
+    metavar: str | tuple[str, ...] | None = None,
+    default: Any = None,
+    many: bool = False,
+    **more: Any,
 ) -> Any:
     """A field that is also a flag. `more` goes to argparse; of `choices`, the first is the default."""
     more |= {"action": "store_true"} if default is False else {"metavar": metavar}
@@ -86,7 +90,7 @@ class Request:
     margin: float | None = option("the smallest difference that matters", "X", type=float)
     max_runs: int | None = option("runs are being added until there is an answer, N at most", "N", type=int)
     require: str | None = option(
-        "exit with 1 unless every system is: better, non-inferior or equivalent", "WHAT"
+        "exit with 1 unless every system is: better, not-worse, non-inferior or equivalent", "WHAT"
     )
     test: str = option(
         "item-only is Hagmann et al.'s test, which ignores the runs", choices=("auto", "item-only")
@@ -101,6 +105,13 @@ class Request:
         "the smallest difference worth finding (default: the one seen)", "D", type=float
     )
     power: float = option("the wanted chance of finding it (default: 0.8)", default=0.8, type=float)
+    original: Any = option(
+        "the published scores: a level of the column 'study', or a table of their own", "NAME"
+    )
+    study: str | None = option("the column that names the original and each reproduction", "COL")
+    scale: Sequence[float] | None = option(
+        "the ends of a rating scale, which CV* shifts to start at 0", ("LOW", "HIGH"), nargs=2, type=float
+    )
 
     where: Where = option("use only these rows", "COL=LEVEL", many=True)
     wide: str | None = option(
@@ -144,6 +155,12 @@ class Request:
             raise InputError(
                 f"--margin must be a number above 0, in the metric's own points, not {self.margin}."
             )
+        if self.scale is not None and not (
+            np.shape(self.scale) == (2,) and -math.inf < self.scale[0] < self.scale[1]
+        ):
+            raise InputError(
+                f"--scale takes the lowest and then the highest possible score, not {self.scale}."
+            )
         if self.collapsed is not None and not math.isfinite(self.collapsed):
             raise InputError(f"--collapsed must be a number, not {self.collapsed}.")
         if self.max_runs is not None and self.max_runs not in range(FIRST, MOST_RUNS + 1):
@@ -157,7 +174,7 @@ class Request:
             raise InputError(
                 f"--require cannot be '{self.require}'. {suggest(str(self.require), REQUIREMENTS)}"
             )
-        if self.require not in (None, "better") and self.margin is None:
+        if self.require in ("non-inferior", "equivalent") and self.margin is None:
             raise InputError(
                 f"--require {self.require} needs --margin: the smallest difference that matters."
             )
@@ -170,6 +187,10 @@ class Request:
         if item_only and (self.fold or self.shared or self.over or self.margin or self.document is not None):
             raise InputError(
                 "--test item-only takes runs as given and items as independent. Leave it out here."
+            )
+        if item_only and self.require == "not-worse":
+            raise InputError(
+                "--test item-only ignores the runs, so a gate on it would fail by luck. Leave it out."
             )
         if item_only and self.claim == "test-set":
             raise InputError(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
+import scipy
 
 _MOST_SWEEPS = 500
 
@@ -49,8 +49,8 @@ def is_connected(present: np.ndarray) -> bool:
     cells, starts = np.nonzero(present), np.cumsum([0, *present.shape])
     others = np.concatenate([codes + start for codes, start in zip(cells[1:], starts[1:-1], strict=True)])
     firsts = np.tile(cells[0], present.ndim - 1)
-    links = coo_array((np.ones(len(firsts)), (firsts, others)), shape=(starts[-1], starts[-1]))
-    return csgraph.connected_components(links, directed=False, return_labels=False) == 1
+    links = scipy.sparse.coo_array((np.ones(len(firsts)), (firsts, others)), shape=(starts[-1], starts[-1]))
+    return scipy.sparse.csgraph.connected_components(links, directed=False, return_labels=False) == 1
 
 
 def filled(grid: np.ndarray, dimensions: int = 2) -> np.ndarray:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from .estimates import Estimate, Square, combined, contains, excesses
 
@@ -66,7 +67,9 @@ def detectable(pilot: Estimate, power: float, alpha: float) -> float:
     high = 2 * pilot.margin(alpha)
     for _ in range(12):
         if power_of(pilot, high, alpha) >= power:
-            return optimize.brentq(lambda d: power_of(pilot, d, alpha) - power, 0, high, xtol=1e-7 * high)
+            return scipy.optimize.brentq(
+                lambda d: power_of(pilot, d, alpha) - power, 0, high, xtol=1e-7 * high
+            )
         high *= 2
     return math.inf
 
