@@ -99,7 +99,7 @@ def _claim(pair: Pair) -> str:
     return "new-tasks" if pair.system.item_set.new_tasks else "new-items"
 
 
-def _plan(pair: Pair, request: Request, alpha: float) -> RunsNeeded:
+def plan_for(pair: Pair, request: Request, alpha: float) -> RunsNeeded:
     pilot = pair.estimate
     target = abs(pilot.value if request.difference is None else request.difference) or None
     plan = RunsNeeded(pair.system.name, pair.baseline.name, _claim(pair), target)
@@ -130,7 +130,7 @@ def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
         return RunsNeeded(sample.name, None, "new-items", request.difference, needs_a_rival=True)
     runs = replace(sample, items=None, item_set=ItemSet(), models=())
     pair = Pair(runs, runs, Question(new_items=False))
-    plan = _plan(pair, request, request.alpha)
+    plan = plan_for(pair, request, request.alpha)
     _add_safe_runs(plan, pair, request)
     return replace(plan, baseline=None)
 
@@ -202,7 +202,7 @@ def add_plans(analysis: Analysis) -> None:
         against_baseline = {comparison.system: comparison for comparison in block.comparisons}
         for name, sample in block.samples.items():
             if comparison := against_baseline.get(name):
-                plan = _plan(comparison.pair, request, request.alpha)
+                plan = plan_for(comparison.pair, request, request.alpha)
                 _add_safe_runs(plan, comparison.pair, request)
                 block.plans.append(replace(plan, comparisons=comparison.family))
             else:
@@ -212,7 +212,7 @@ def add_plans(analysis: Analysis) -> None:
 def _need(comparison: Comparison, request: Request, first: str) -> Need:
     """Planned at Bonferroni's level, the strictest that Holm's correction can ask for."""
     pair = comparison.pair
-    plan = _plan(pair, request, pair.level(comparison.alpha / comparison.family))
+    plan = plan_for(pair, request, pair.level(comparison.alpha / comparison.family))
     plan.system, plan.baseline = first, comparison.other_than(first)
     if plan.runs_needed and request.difference is None and not comparison.is_real:
         fewest = min(int(_seeds(side)) for side in pair.sides if side.name in plan.varying)

@@ -115,6 +115,6 @@ def add_standings(block: Block) -> None:
                 beaten_by=beaten_by,
                 untested=[other for other in names if other not in tested[name]],
                 like_best=names[0] not in beaten_by,
-                could_be_best=name in contenders,
+                could_be_best=name in contenders and (name == names[0] or not beaten_by),
             )
         )

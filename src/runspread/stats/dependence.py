@@ -16,8 +16,16 @@ from .samples import Sample
 class LevelEffect(NamedTuple):
     level: str | tuple[float, float]
     """A category, or the range of a third of the items."""
-    difference: float
-    ci: Interval
+    pair: Pair
+    """The two systems on that level alone."""
+
+    @property
+    def difference(self) -> float:
+        return self.pair.estimate.value
+
+    @property
+    def ci(self) -> Interval:
+        return self.pair.estimate.interval(self.pair.question.alpha)
 
 
 @dataclass(frozen=True)
@@ -29,8 +37,19 @@ class Trend:
 
 
 def _effect(level: str | tuple[float, float], system: Sample, baseline: Sample, whole: Pair) -> LevelEffect:
-    part = Pair(system, baseline, whole.question)
-    return LevelEffect(level, part.estimate.value, part.estimate.interval(whole.question.alpha))
+    return LevelEffect(level, Pair(system, baseline, whole.question))
+
+
+def _on(sample: Sample, inside: np.ndarray) -> Sample:
+    """Made once for all the pairs that a sample is in."""
+    return sample.once(("on", inside.tobytes()), lambda: sample.on(inside))
+
+
+def _apart(sample: Sample, inside: np.ndarray) -> Sample:
+    """With these items as one corpus, and the rest as another."""
+    if sample.rescore is None:
+        return sample
+    return sample.once(("apart", inside.tobytes()), lambda: sample.within(inside.astype(np.intp)))
 
 
 def _bonferroni(tests: Sequence[Estimate]) -> float | None:
@@ -45,8 +64,8 @@ def by_category(pair: Pair, categories: Levels) -> Trend:
     effects, tests = [], []
     for code, name in enumerate(categories.names):
         inside = categories.codes == code
-        effects.append(_effect(name, pair.system.on(inside), pair.baseline.on(inside), pair))
-        system, baseline = (side.within(inside.astype(np.intp)) for side in pair.sides)
+        effects.append(_effect(name, _on(pair.system, inside), _on(pair.baseline, inside), pair))
+        system, baseline = (_apart(side, inside) for side in pair.sides)
         apart = Pair(system, baseline, pair.question)
         own, pooled = (apart.slope(inside.astype(float), pooled) for pooled in (False, True))
         tests.append(pooled if own.p is not None and (pooled.p or 0) > own.p else own)
@@ -58,7 +77,7 @@ def by_number(pair: Pair, values: np.ndarray) -> Trend:
     for third in np.unique(thirds):
         inside = thirds == third
         span = float(values[inside].min()), float(values[inside].max())
-        effects.append(_effect(span, pair.system.on(inside), pair.baseline.on(inside), pair))
+        effects.append(_effect(span, _on(pair.system, inside), _on(pair.baseline, inside), pair))
     slope = pair.slope(values)
     value = None if np.isnan(slope.value) else slope.value
     return Trend(effects, slope.p, value, slope.interval(pair.question.alpha))

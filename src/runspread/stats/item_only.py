@@ -6,13 +6,13 @@ import numpy as np
 
 from .estimates import Estimate
 from .samples import Sample
-from .search import NoResidualError
 
 
 def item_only(system: Sample, baseline: Sample, covariate: np.ndarray | None = None) -> Estimate:
     """The likelihood-ratio test of ``score ~ system + (1|item)`` against the same without the system. With a
     covariate, it is of the covariate's interaction with the system."""
     from .mixed import fit_mixed, likelihood_ratio  # slow to load, and seldom needed
+    from .search import NoResidualError
 
     assert system.items is not None and baseline.items is not None
     table = np.vstack([baseline.items, system.items])

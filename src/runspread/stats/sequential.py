@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy
 from scipy import special
 
 from .estimates import Estimate
@@ -33,7 +34,7 @@ def nominal_levels(alpha: float, budget: int, sides: int) -> np.ndarray:
         def excess(bound: float, mass: np.ndarray = mass, share: float = share) -> float:
             return sides * mass @ special.ndtr(x - bound) - share
 
-        bounds.append(optimize.brentq(excess, -x[-1], x[-1] + 8, xtol=1e-6))
+        bounds.append(scipy.optimize.brentq(excess, -x[-1], x[-1] + 8, xtol=1e-6))
         mass = np.convolve(mass, kernel / kernel.sum(), "same")
     return sides * special.ndtr(-np.array(bounds) / np.sqrt(np.arange(FIRST, budget + 1)))
 
