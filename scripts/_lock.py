@@ -8,7 +8,6 @@ claim there has the folder.
 
 import contextlib
 import errno
-import fcntl
 import glob
 import os
 import random
@@ -29,11 +28,15 @@ _DEAD_SECONDS = 60  # of silence, after which another machine's claim is void
 _ORPHAN_SECONDS = 10  # that a process is given to end, once the job that started it is gone
 
 
-def try_lock(descriptor, how=fcntl.LOCK_EX):
-    # type: (int, int) -> bool
-    """True also where the file system has no such locks."""
+def try_lock(descriptor, how="LOCK_EX"):
+    # type: (int, str) -> bool
+    """True also where the system, as Windows, or the file system has no such locks."""
     try:
-        fcntl.flock(descriptor, how | fcntl.LOCK_NB)
+        import fcntl
+    except ImportError:
+        return True
+    try:
+        fcntl.flock(descriptor, getattr(fcntl, how) | fcntl.LOCK_NB)
     except EnvironmentError as error:
         return error.errno not in (errno.EAGAIN, errno.EACCES)
     return True
@@ -203,7 +206,7 @@ def release_held():
     """Frees the locks that a worker keeps to its end, such as a GPU's. A process that it leaves behind would
     otherwise keep every later job waiting."""
     for descriptor in HELD:
-        try_lock(descriptor, fcntl.LOCK_UN)
+        try_lock(descriptor, "LOCK_UN")
 
 
 def holder(folder):
@@ -219,6 +222,6 @@ def is_held(folder):
     except EnvironmentError:
         return False
     try:
-        return not try_lock(descriptor, fcntl.LOCK_SH) or any(_claims(folder, LOCK).values())
+        return not try_lock(descriptor, "LOCK_SH") or any(_claims(folder, LOCK).values())
     finally:
         os.close(descriptor)
