@@ -5,6 +5,14 @@
 The vectors are a binary word2vec file, such as benchmarks/analogy_vectors.py writes, and the questions are
 those that gensim ships. Each tool is timed as a whole process on one thread, loading included, and each loads
 only the words within the limit. The run fails if the counts differ by more than ties can explain.
+
+On en_core_web_lg 3.8.0 with `--case upper`, beside gensim 4.4.0 on an AMD EPYC:
+
+      limit  correct  answered  CPU s  gensim's
+     10,000    4,739     6,147    1.3       6.9
+     20,000    7,012     9,088    1.2      14.1
+     50,000   10,263    13,888    1.8      51.1
+    300,000   13,221    18,454    6.5     314.9
 """
 
 import argparse

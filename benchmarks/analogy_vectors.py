@@ -4,7 +4,8 @@
 
 The words keep the model's order, which in en_core_web_lg is by frequency. That model gives the spellings of
 a word one vector: King, king and KING share theirs. Only the first is written, unless
---every-spelling is given.
+--every-spelling is given. The spellings then tie, so gensim's counts differ from ours under `--case none`:
+at a limit of 10,000 it has 2,354 right against 2,528, with 389 ties.
 """
 
 import argparse

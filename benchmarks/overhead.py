@@ -3,6 +3,16 @@
 A study of 500 models, each with 4 post-processings and 5 scorer settings, is timed beside a bare Snakefile
 that has the same jobs and no logic. The finished state is made by writing each run's record directly,
 since only the planning is timed. With --pairs, one study with so large a training corpus is planned instead.
+
+CPU seconds, the least of five turns, with Snakemake 9.27 on an idle AMD EPYC:
+
+                                dry run  up to date
+    the bare Snakefile              4.5         3.3
+    runspread run                   6.2         3.0
+    snakemake, with ours            6.5         3.2
+    runspread status, once          2.5         2.2
+
+A million pairs (295 MB) take 15 s and 176 MB at first, and then 3 s, since the files' digests are remembered.
 """
 
 import argparse

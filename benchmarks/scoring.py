@@ -6,6 +6,19 @@ Every contestant is a whole process, on one core but for the last part. The run 
 on a score. EASSE takes part if RUNSPREAD_EASSE_ENV names the folder of an environment that has it, and
 fastchrf if it is installed. `metrics` and `cores` need a clone of wmt-conference/wmt24-news-systems, at that
 path in RUNSPREAD_DATA_MIRROR.
+
+docs/scoring.md has the main results. From the same run, one output with 8 references took these CPU seconds
+and peak megabytes, of which about 0.2 s is the start of Python and numpy:
+
+    sentences            359     3,590     35,900
+    BLEU             0.26 42  0.93  87   8.6  243
+    SARI and BLEU    0.31 49  1.42 118  14.2  306
+    chrF             0.21 35  0.56  52   4.7  221
+    chrF++           0.26 37  0.97  60  10.8  220
+    TER              0.29 40  0.97  79   8.4  220
+    all four ROUGEs  0.33 52  1.85 107  16.3  246
+
+The `sacrebleu` command took 0.63 s for the first cell. `cores` took 20.4 s on one core and 13.1 s on two.
 """
 
 import argparse

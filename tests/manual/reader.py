@@ -1,7 +1,7 @@
 """Follows a page of the manual as its reader would, one fenced block after another.
 
 In the README and the guides every block is followed, and one of no kind below is a fault. On the other pages
-only those after `<!-- run -->` are, with their outputs and files.
+only those after `<!-- run -->` are, with their outputs and files, and every command needs that or `run by`.
 
 | Block | What is done |
 |---|---|
@@ -53,14 +53,16 @@ def blocks(page):
 
 
 def marked(page, note):
-    """The blocks with that note, each with the file just before it and the output just after it."""
-    found = list(blocks(page))
-    chosen = {i for i, block in enumerate(found) if block.note == note}
-    return [
-        block
-        for i, block in enumerate(found)
-        if i in chosen or (i + 1 in chosen and block.file) or (i - 1 in chosen and not block.language)
-    ]
+    """The blocks with that note, each with the files just before it and the output just after it."""
+    chosen, files, previous_note = [], [], ""
+    for block in blocks(page):
+        if block.note == note:
+            chosen += [*files, block]
+        elif previous_note == note and not block.language:
+            chosen.append(block)
+        files = [*files, block] if block.file else []
+        previous_note = block.note
+    return chosen
 
 
 def commands(block):

@@ -44,11 +44,11 @@ def test_the_marked_blocks_of_another_page_run(page, reader):
 
 
 @pytest.mark.slow
-def test_the_explanations_of_published_scores_are_as_shown(shared, reader):
+def test_the_explanations_of_published_scores_are_as_shown(request, shared, reader):
     shutil.copy(shared / "data/senisioi/NeuralTextSimplification/predictions/NTS_default_b5_h1", ".")
-    chosen = manual.marked(DOCS / "scoring.md", "run on public data")
+    chosen = manual.marked(DOCS / "scoring.md", f"run by {request.node.nodeid}")
     assert len(chosen) == 4
-    reader.follow(chosen)
+    reader.follow(block._replace(note="") for block in chosen)
 
 
 @pytest.mark.slow
