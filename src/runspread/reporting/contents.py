@@ -15,6 +15,7 @@ from ..errors import InputWarning, WarningKind, noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
 from . import appendix, grids, headline, latex, markup, methods, translation, tuning
+from .answer import answer
 from .appendix import ChecklistItem
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
@@ -101,6 +102,10 @@ class Report:
         self.notes = [InputWarning(str(note).removeprefix(about), note.kind) for note in self.notes]
         if not self.study.folder:
             self.title = headline.title(blocks, design.request.test_set)
+
+    def answer(self) -> str:
+        """For the terminal."""
+        return answer(self.blocks)
 
     def all_pictures(self) -> list[Picture]:
         return [picture for own in self.pictures.values() for picture in own.values()]
