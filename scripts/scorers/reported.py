@@ -19,11 +19,16 @@ def score(job: "dict[str, Any]") -> None:
                 "%s has no score '%s'. Set 'evaluate.metrics' to some of: %s. %s"
                 % (path, name, ", ".join(reported), again)
             )
+        if _reported.has_diverged(reported[name]):
+            raise _protocol.JobError(
+                "%s: '%s' is not a finite number, but NaN, null or infinite, as when a training diverges. %s"
+                % (path, name, again),
+                by_itself=True,
+            )
         if not _reported.is_usable(reported[name]):
             raise _protocol.JobError(
                 "%s: '%s' is not a finite number or a list of them. %s %s"
-                % (path, name, _reported.FORM, again),
-                by_itself=_reported.has_diverged(reported[name]),
+                % (path, name, _reported.FORM, again)
             )
         items = reported[name] if isinstance(reported[name], list) else []
         values = _reported.values(reported[name])
@@ -35,7 +40,12 @@ def score(job: "dict[str, Any]") -> None:
                 "stats": [],
             }
         )
-    _protocol.write_json(job["outputs"]["scores"], {"results": results, "warnings": []})
+    warnings = [
+        "'%s' is NaN, so the training has probably diverged. Its scores count all the same." % name
+        for name, value in reported.items()
+        if name.endswith("loss") and isinstance(value, float) and math.isnan(value)
+    ]
+    _protocol.write_json(job["outputs"]["scores"], {"results": results, "warnings": warnings})
 
 
 if __name__ == "__main__":

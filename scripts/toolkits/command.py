@@ -6,6 +6,7 @@ The user's environment may have any Python, so this file also runs on 2.7.
 import io
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,6 +21,13 @@ if MYPY:
     from typing import Any, Dict, List, Optional  # noqa: F401
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_LAST_LINES, _LONGEST_CAUSE = 200, 600
+_OUT_OF_MEMORY = re.compile(r"out of memory|OutOfMemory|MemoryError|allocate memory|\bOOM\b")
+# A launcher, such as torchrun, ends with an exception of its own that only says that its child failed.
+_EXCEPTION = re.compile(
+    r"(\[\w+\]: )?(?!.*(ChildFailedError|CalledProcessError))[\w.]*(Error|Exception|Interrupt)(: |$)"
+)
+_NOT_A_NUMBER = re.compile(r"\bloss\b.{0,20}\bnan\b|\bnan\b.{0,20}\bloss\b", re.IGNORECASE)
 
 
 def _text(value):
@@ -42,6 +50,16 @@ def expand(command, values):
                 _PLACEHOLDER.sub(lambda m: _text(values[m.group(1)]) if m.group(1) else m.group(0)[0], word)
             )
     return words
+
+
+def _cause(lines):
+    # type: (List[str]) -> str
+    """The line that says why a command failed. Progress bars, hints and launchers often write after it."""
+    exceptions = [line for line in lines if _EXCEPTION.match(line)]
+    signs = [line for line in lines if _OUT_OF_MEMORY.search(line) or _NOT_A_NUMBER.search(line)]
+    last = (exceptions or lines or [""])[-1]
+    said = [last] if last in signs else signs[-1:] + [last]
+    return " ... ".join(line.strip()[:_LONGEST_CAUSE] for line in said)
 
 
 def _call(job, raw):
@@ -72,12 +90,15 @@ def _call(job, raw):
             "environment that has it with 'env'." % (words[0], error.strerror)
         )
     if status:
-        last = _folder.tail(log, 1, log_start)
+        said = _cause(_folder.tail(log, _LAST_LINES, log_start).splitlines())
         how = "was killed by signal %d" % -status if status < 0 else "exited with status %d" % status
+        is_killed = status in (-signal.SIGKILL, 128 + signal.SIGKILL)
+        if is_killed:
+            how += ", as when a machine runs out of memory"
         failure = _protocol.JobError(
-            "The command '%s' %s.%s" % (" ".join(words[:2]), how, last and " It last said: " + last)
+            "The command '%s' %s.%s" % (" ".join(words[:2]), how, said and " It last said: " + said)
         )
-        if status == -signal.SIGKILL or last.startswith("MemoryError"):
+        if is_killed or said.startswith("MemoryError"):
             failure.cause = "memory"
         # A shell gives 126 and 127 for a program that it cannot start, and more for one that a signal ended.
         failure.by_itself = 0 < status < 126 or status == 255
@@ -104,9 +125,27 @@ def _keep(job, raw):
         lines = text.split("\n")
         _protocol.write_predictions(job, lines if lines[-1] else lines[:-1])
     else:
-        _reported.parse(text, "The file that the command wrote as {scores}")
+        _reported.parse(text, job["settings"].get("scores", "The file that the command wrote as {scores}"))
         _protocol.write_bytes(job["outputs"]["output"], text.encode("utf-8"))
     os.remove(raw)
+
+
+def _copy_scores(model, name, raw):
+    # type: (str, str, str) -> None
+    """The file that the study names with 'scores' stays where the command put it."""
+    if not os.path.isfile(os.path.join(model, name)):
+        written = [
+            os.path.relpath(os.path.join(folder, file), model)
+            for folder, _, files in os.walk(model)
+            for file in files
+            if file.endswith(".json")
+        ]
+        raise _protocol.JobError(
+            "The command ended without writing %s into {model}, which is %s. Its JSON files are: %s. Correct "
+            "'scores', or have the command evaluate."
+            % (name, model, ", ".join(sorted(written)[:12]) or "none")
+        )
+    shutil.copyfile(os.path.join(model, name), raw)
 
 
 def _times(job):
@@ -129,6 +168,8 @@ def run(job):
         if os.path.exists(raw):
             os.remove(raw)
         _call(job, raw)
+        if "scores" in job["settings"]:
+            _copy_scores(job["outputs"]["model"], job["settings"]["scores"], raw)
         if "output" in job["outputs"]:
             _keep(job, raw)
         elif model and not os.path.isfile(model) and not os.listdir(model):

@@ -36,6 +36,20 @@ def with_text_levels(scores: pd.DataFrame, factors: pd.DataFrame) -> pd.DataFram
     return rows
 
 
+def task_factor(factors: pd.DataFrame) -> str | None:
+    """The factor whose levels are datasets. A study has one at most."""
+    return next((str(name) for name in factors["name"][factors["class"] == "task"]), None)
+
+
+def with_tasks_as_test_sets(rows: pd.DataFrame, factors: pd.DataFrame) -> pd.DataFrame:
+    """Scores on different datasets are no runs of one thing, so each dataset has a spread of its own."""
+    if (task := task_factor(factors)) is None:
+        return rows
+    if rows["test_set"].nunique() > 1:
+        return rows.assign(test_set=rows[task] + "/" + rows["test_set"])
+    return rows.assign(test_set=rows[task])
+
+
 def at_baseline(rows: pd.DataFrame, factors: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Holds each named factor at its baseline, or at its commonest level where the baseline was not run."""
     baselines = dict(zip(factors["name"], factors["baseline"].astype(str), strict=True))
@@ -102,7 +116,7 @@ def describe_by_class(scores: pd.DataFrame, factors: pd.DataFrame) -> list[dict[
     arbitrary levels that all conditions share. Its ``all`` row has one value per trained model.
     """
     methodological, arbitrary, incidental = names_by_class(factors).values()
-    table = with_text_levels(scores, factors)
+    table = with_tasks_as_test_sets(with_text_levels(scores, factors), factors)
     table["score"] = pd.to_numeric(table["score"], errors="coerce")
     summary = []
     for (test_set, metric), rows in table.dropna(subset="score").groupby(["test_set", "metric"], sort=False):

@@ -7,6 +7,8 @@ file, its data and its models are not at hand.
 from collections.abc import Iterable
 from typing import NotRequired, TypedDict
 
+from .published import PublishedEntry
+
 
 class FactorEntry(TypedDict):
     name: str
@@ -15,6 +17,7 @@ class FactorEntry(TypedDict):
     levels: list[str]
     settings: list[str]
     ranges: NotRequired[str]  # in words, where the levels were drawn
+    description: NotRequired[str]
 
 
 class RowEntry(TypedDict):
@@ -103,6 +106,7 @@ class Layout(TypedDict):
     split: NotRequired[SplitEntry | None]
     tuning: NotRequired[TuningEntry | None]
     stopping: NotRequired[StoppingEntry | None]
+    published: NotRequired[PublishedEntry | None]
     untrained: NotRequired[bool]  # every model is a given one
     factors: list[FactorEntry]
     data: dict[str, str]  # the folders of train, dev, and source:, references: and labels:TEST_SET

@@ -14,7 +14,9 @@ def positions(factors: Sequence[FactorEntry]) -> tuple[list[int], list[int]]:
     """Of the factors that a choice is made within, and of the tuned ones."""
     tuned = [i for i, own in enumerate(factors) if own["kind"] == "tuned"]
     within = [
-        i for i, own in enumerate(factors) if own["kind"] == "methodological" or own["stage"] == "split"
+        i
+        for i, own in enumerate(factors)
+        if own["kind"] in ("methodological", "task") or own["stage"] == "split"
     ]
     return [i for i in within if i not in tuned], tuned
 
@@ -22,8 +24,8 @@ def positions(factors: Sequence[FactorEntry]) -> tuple[list[int], list[int]]:
 def chosen(
     factors: Sequence[FactorEntry], rows: Sequence[tuple[Levels, float | None]], higher_is_better: bool
 ) -> list[bool]:
-    """For each system and split, the trial with the best mean over the other factors; the first on a tie.
-    A trial that lacks a score takes no part, since its mean would be over other seeds."""
+    """For each system, task and split, the trial with the best mean over the other factors; the first on a
+    tie. A trial that lacks a score takes no part, since its mean would be over other seeds."""
     within, tuned = positions(factors)
     keys = [(tuple(levels[i] for i in within), tuple(levels[i] for i in tuned)) for levels, _ in rows]
     scores: dict[_Key, dict[_Key, list[float | None]]] = defaultdict(lambda: defaultdict(list))

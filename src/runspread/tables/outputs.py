@@ -20,6 +20,7 @@ from .scores import Scores, Segments, Wanted
 from .table import Table
 
 _RESERVED = ("score", "metric", "signature", "item")
+_MOST_NAMED = 30
 
 
 def _matches(pattern: str, specs: list[str]) -> list[patterns.Match]:
@@ -42,6 +43,17 @@ def _segments(result: metrics.Result, lines: list[str], name: str) -> Segments:
     return Segments(result.segments, result.stats.astype(float), None if ids is None else np.array(ids))
 
 
+def _warn_once(warnings: dict[Path, InputWarning]) -> None:
+    """The first output's warning, with the names of the other outputs that have one of its kind."""
+    first, *others = warnings
+    folder = os.path.commonpath([path.absolute().parent for path in warnings])
+    names = ", ".join(os.path.relpath(path, folder) for path in others[:_MOST_NAMED])
+    if len(others) > _MOST_NAMED:
+        names += f" and {len(others) - _MOST_NAMED:,} more"
+    more = f" The same kind of fault is in {names}." if others else ""
+    warn(f"{warnings[first]}{more}", warnings[first].kind)
+
+
 def read_outputs(given: object, wanted: Wanted) -> Scores | None:
     if not (isinstance(given, str | os.PathLike) and patterns.is_pattern(given)):
         return None
@@ -59,7 +71,7 @@ def read_outputs(given: object, wanted: Wanted) -> Scores | None:
     for warning in checker.of_references():
         warn(str(warning), warning.kind)
 
-    findings: dict[str, list[InputWarning]] = {}
+    findings: dict[str, dict[Path, InputWarning]] = {}
 
     def read(match: patterns.Match) -> tuple[str, list[str]]:
         output = one_text(f"{match.path}#{field}" if field else match.path, "output")
@@ -67,7 +79,7 @@ def read_outputs(given: object, wanted: Wanted) -> Scores | None:
             return str(match.path), output.read()
         lines = texts.read_output(output)
         for topic, warning in checker.of_output(str(match.path), lines):
-            findings.setdefault(topic, []).append(warning)
+            findings.setdefault(topic, {}).setdefault(match.path, warning)
         return str(match.path), lines
 
     rows = []
@@ -83,9 +95,8 @@ def read_outputs(given: object, wanted: Wanted) -> Scores | None:
                         f"{len(first.scores):,}. Every output needs one line for each segment."
                     )
                 rows.append(levels | {"metric": spec, "score": result.score, "signature": result.signature})
-    for warning, *others in findings.values():
-        more = f" The same holds for {count(len(others), 'more output')}." if others else ""
-        warn(f"{warning}{more}", warning.kind)
+    for warnings in findings.values():
+        _warn_once(warnings)
     paths = [Path(f"{match.path}#{field}") if field else match.path for match in matches for _ in scorers]
     return Scores(
         Table(pd.DataFrame(rows), pattern),

@@ -82,9 +82,24 @@ class _Command(Settings):
 
 
 class CommandTrain(Train, _Command):
+    scores: str | None = None
+    """The JSON file under {model} in which the command leaves its scores, such as eval_results.json."""
+
+    def _check_scores(self, name: str) -> None:
+        if name.startswith("{model}/"):
+            raise Problem(("scores",), f"counts from {{model}} already. Write {name.partition('/')[2]}.")
+        if not name or name.startswith("/") or ".." in name.split("/") or "{" in name:
+            raise Problem(("scores",), "takes the path of a file under {model}, such as eval_results.json.")
+        if "model" not in self.placeholders():
+            raise Problem(("scores",), "lies under {model}. Give the command {model} as its output folder.")
+        for other in sorted(self.placeholders() & {"output", "scores"}):
+            raise Problem(("scores",), f"cannot go with {{{other}}} in 'command'. Keep the one to be scored.")
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._check_placeholders(_INPUTS)
+        if self.scores is not None:
+            self._check_scores(self.scores)
         if self.command and not self.placeholders() & {"model", "output", "scores"}:
             raise Problem(("command",), "is not told where to write. Add {model}, {output} or {scores}.")
         return self
@@ -95,7 +110,7 @@ class CommandTrain(Train, _Command):
 
     def product(self) -> Product:
         used = self.placeholders()
-        return "text" if "output" in used else "scores" if "scores" in used else "model"
+        return "text" if "output" in used else "scores" if "scores" in used or self.scores else "model"
 
 
 class CommandTranslate(Translate, _Command):

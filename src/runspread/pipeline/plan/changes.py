@@ -35,6 +35,7 @@ def _design(layout: Layout) -> dict[str, object]:
         "the metrics": {metric for row in layout["rows"] for metric in row["metrics"]},
         "'tuning'": layout.get("tuning"),
         "'stopping'": stopping and stopping["rule"],
+        "'published'": layout.get("published"),
     }
 
 

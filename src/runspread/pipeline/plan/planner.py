@@ -21,6 +21,7 @@ from ..yaml_file import YamlFile, dotted
 from .edits import Edits, UnlistedCode
 from .evaluations import PlannedEvaluation
 from .identity import StageRun
+from .published import published_entry
 from .stages import PlannedRow, Stages
 
 if TYPE_CHECKING:
@@ -96,6 +97,8 @@ class Plan:
         if len({(row.test_set, row.chain.evaluation.run.key) for row in self.rows}) < len(self.rows):
             for position, factor in enumerate(study.factors):
                 self.rows = _collapse(self.rows, position, factor, study)
+        section = study.file.published
+        self._published = published_entry(study, section, self.rows) if section else None
         self._overlap = self._stages.data.overlap_notes()
         whole = self._stages.data.whole.runs
         self._labels = {name[7:]: run for name, run in whole.items() if name.startswith("labels:")}
@@ -165,6 +168,7 @@ class Plan:
             "split": {"factors": study.splitting, "test_share": study.held_out} if study.held_out else None,
             "tuning": _tuning(tuning) if tuning else None,
             "stopping": self.stopping.entry() if self.stopping else None,
+            "published": self._published,
             "untrained": all(row.chain.raw.prompted for row in self.rows),
             "factors": [
                 {
@@ -174,6 +178,7 @@ class Plan:
                     "levels": factor.labels,
                     "settings": sorted({dotted(path) for level in factor.levels for path in level.settings}),
                     "ranges": factor.ranges,
+                    "description": study.file.factors[factor.name].description,
                 }
                 for factor in study.factors
             ],

@@ -145,6 +145,16 @@ def _check_tuning(document: YamlFile, study: schema.StudyFile, factors: tuple[Fa
         )
 
 
+def _check_tasks(document: YamlFile, factors: tuple[Factor, ...]) -> None:
+    tasks = [factor for factor in factors if factor.kind == "task"]
+    if len(tasks) > 1:
+        raise document.error(
+            ("factors", tasks[1].name),
+            f"is a task, and so is '{tasks[0].name}'. Merge the two into one factor, with a level for each "
+            "dataset: 'levels: {LABEL: {...}}'.",
+        )
+
+
 def _read_factor(
     document: YamlFile, name: str, entry: schema.FactorSection, outputs: ExistingOutputs | None
 ) -> Factor:
@@ -191,6 +201,7 @@ def read_factors(
             )
     factors = tuple(_read_factor(document, name, entry, outputs) for name, entry in study.factors.items())
     _check_tuning(document, study, factors)
+    _check_tasks(document, factors)
     owners: dict[Path, str] = {}
     for factor in factors:
         mine = {
@@ -245,6 +256,7 @@ def cells(document: YamlFile, study: schema.StudyFile, factors: tuple[Factor, ..
     everything = [range(len(factor.levels)) for factor in factors]
     blocks = [everything]
     if study.design == "one-at-a-time":
+        crossed |= {i for i, factor in enumerate(factors) if factor.kind == "task"}
         base = [levels if i in crossed else levels[:1] for i, levels in enumerate(everything)]
         varied = [i for i in range(len(factors)) if i not in crossed]
         blocks = [base, *([*base[:i], everything[i][1:], *base[i + 1 :]] for i in varied)]

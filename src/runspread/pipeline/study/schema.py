@@ -9,6 +9,7 @@ from ...errors import suggest
 from ...text.languages import TAG, Languages
 from ..adapters import STAGES
 from ..validation import OneOrMore, Problem, Section
+from .published import PublishedSection
 
 STUDY_FORMAT = 1
 
@@ -189,9 +190,12 @@ class StoppingSection(Section):
 
 
 class FactorSection(Section):
-    kind: Literal["methodological", "arbitrary", "incidental", "tuned"] = Field(alias="class")
+    kind: Literal["methodological", "arbitrary", "incidental", "tuned", "task"] = Field(alias="class")
     """Methodological factors are compared, arbitrary ones averaged away, incidental ones controlled. Of
-    a tuned one, each system takes the level that is best on the dev data."""
+    a tuned one, each system takes the level that is best on the dev data. The levels of a task are
+    datasets: the answer is over all of them, and for each."""
+    description: str = ""
+    """What the factor and its levels mean. Shown at the top of the report."""
     ranges: dict[str, Range] = {}
     """For a tuned factor, in place of levels: the settings to draw, such as {learning_rate: {log: [1e-5,
     1e-3]}}."""
@@ -237,6 +241,8 @@ class StudyFile(Section):
     """What tuned factors are chosen by."""
     stopping: StoppingSection | None = None
     """Add seeds only until each comparison is decided."""
+    published: PublishedSection | None = None
+    """The numbers that the study sets out to reproduce."""
     design: Literal["grid", "one-at-a-time"] = "grid"
     """Every combination of levels, or the baseline and each single departure from it."""
     always_cross: OneOrMore[str] = []
