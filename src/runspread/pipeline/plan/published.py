@@ -60,7 +60,7 @@ def _system(study: Study, key: Key, entry: dict[str, str], rows: Sequence[Planne
 
 
 def _metric(study: Study, key: Key, name: str, metrics: list[str]) -> str:
-    """A metric also goes without its options. Those that a command reports may be unknown until it has run."""
+    """A metric also goes without its options. Those that a command reports are unknown beforehand."""
     if name in metrics or not metrics:
         return name
     fitting = [metric for metric in metrics if metric.partition(":")[0].casefold() == name.casefold()]

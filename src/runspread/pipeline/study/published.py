@@ -11,7 +11,7 @@ from ..validation import OneOrMore, Problem, Section
 class PublishedSection(Section):
     """The numbers that the study sets out to reproduce. They change no run."""
 
-    by: str = "the original"
+    by: str = ""
     """Who published them, as a sentence would cite it: Nisioi et al. (2017)."""
     scores: Annotated[OneOrMore[dict[str, str]], Field(min_length=1)]
     """An entry for each system, with its levels and its scores: {system: lstm, bleu: 84.51}. A factor that is

@@ -1,0 +1,31 @@
+"""CV* is a spread as a share of the mean, so it needs a scale that starts at 0."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import InputError
+from ..tables.table import Table
+
+
+def start_of(scale: Sequence[float] | None) -> float:
+    return 0.0 if scale is None else float(scale[0])
+
+
+def off_the_scale(table: Table, score: str, scale: Sequence[float] | None) -> InputError | None:
+    """The refusal of a score outside the scale, or of a negative one where no scale is given."""
+    scores = table.numbers(score)
+    low, high = (0.0, np.inf) if scale is None else scale
+    outside = (scores < low) | (scores > high)
+    if not outside.any():
+        return None
+    row = int(np.argmax(outside))
+    cell = f"{table.place(row, score)}: {scores[row]:g}"
+    if scale is None:
+        return InputError(
+            f"{cell} is negative, and CV* needs a scale that starts at 0. Give the lowest and the highest "
+            "possible score with --scale, such as -100 100, or in a study as 'scale' under 'published'."
+        )
+    return InputError(
+        f"{cell} is outside the scale from {low:g} to {high:g}. Correct the score or the scale."
+    )
