@@ -31,14 +31,14 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle has what is shown, and not the analysis behind it."""
-        return {"_view": self._view, "_respell": self._respell}
+        return vars(self) | {"_view": self._view, "_make_view": None}
 
     def to_text(self, full: bool = False) -> str:
-        """What the command prints. More than a screenful is cut to the answer and one table, unless `full`."""
+        """What the command prints. Over a screenful is cut to the answer and one table, unless `full`."""
         if full or not self._view.is_shortened:
             return views.as_text(self._view.parts)
         how = "print(result.to_text(full=True))" if self._respell else "add --full"
-        return views.as_text([*self._view.brief, f"To see the rest, {how}."])
+        return f"{views.as_brief_text(self._view)}\n\nTo see the rest, {how}."
 
     def to_markdown(self) -> str:
         """What `--markdown` prints: a comment for a pull request, with the details folded away."""
@@ -69,7 +69,7 @@ class Result:
 def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
     """Where a row stands comes first: its system, test set, metric and levels."""
     place = {key: record[key] for key in ("system", "output", "test_set", "metric") if record.get(key)}
-    for column, level in record.get("levels", {}).items():
+    for column, level in (record.get("levels") or {}).items():
         place[f"level_{column}" if column in record else column] = level
     values = {}
     for key, value in record.items():
@@ -101,19 +101,19 @@ class Records(Result, list[RecordT], Generic[RecordT]):
 class Sections(Result, dict[str, Any]):
     """A plain dict, some of whose values are lists of records."""
 
-    def __init__(self, sections: Mapping[str, Any], make_view: Callable[[], views.View]) -> None:
+    def __init__(self, sections: Mapping[str, Any], make_view: Callable[[], views.View], main: str) -> None:
         dict.__init__(self, sections)
         Result.__init__(self, make_view)
+        self._main = main
 
     def to_frame(self, section: str | None = None) -> "DataFrame":
-        """The records under one key, by default the first that has some, as `Records.to_frame` gives them."""
+        """The records under one key, by default the main one, as `Records.to_frame` gives them."""
         tables = {
             key: value
             for key, value in self.items()
             if isinstance(value, list) and all(isinstance(record, Mapping) for record in value)
         }
-        if section is None:
-            return _frame(next(filter(None, tables.values()), []))
+        section = section or self._main
         if section not in tables:
             raise InputError(f"The result has no table '{section}'. {suggest(section, tables)}")
         return _frame(tables[section])

@@ -12,7 +12,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum, auto
 
-_CHOICES = "new-items|test-set|new-tasks|item-only|auto|none|better|not-worse|non-inferior|equivalent|best|last"
+_CHOICES = (
+    "new-items|test-set|new-tasks|item-only|auto|none|better|not-worse|non-inferior|equivalent|best|last"
+)
 _VALUE = (
     r"'[^'\n]*'"  # quoted
     r"|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?![\w-])"  # a number

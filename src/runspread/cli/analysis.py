@@ -8,8 +8,12 @@ from dataclasses import fields
 from typing import Any
 
 from ..design.request import Request
+from ..reporting.screens.rank import title
+from ..results import Result
 from ..system.display import format_json
 from .score import add_test_set_arguments
+
+_MOST_UNMET = 10
 
 
 def add_table_arguments(
@@ -29,11 +33,17 @@ def add_table_arguments(
         if option := options.get(name):
             parser.add_argument(f"--{name.replace('_', '-')}", default=option.default, **option.metadata)
     add_test_set_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print unrounded results as JSON")
+    forms = parser.add_mutually_exclusive_group()
+    forms.add_argument("--json", action="store_true", help="print unrounded results as JSON")
+    if function.__name__ != "report":
+        forms.add_argument("--markdown", action="store_true", help="print a comment for a pull request")
+        forms.add_argument(
+            "--full", action="store_true", help="print everything, however many screens it fills"
+        )
 
 
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
-    given = {name: value for name, value in vars(args).items() if name != "json"}
+    given = {name: value for name, value in vars(args).items() if name not in ("json", "markdown", "full")}
     return given | ({"fixed": True} if given.get("fixed") == [] else {})
 
 
@@ -46,22 +56,33 @@ def report(
     return 0
 
 
-def title(record: dict[str, Any]) -> str:
-    parts = [record["metric"], record["test_set"] and f"test set {record['test_set']}"]
-    return ", ".join(filter(None, [*parts, *(f"{name}={level}" for name, level in record["levels"].items())]))
+def _why_unmet(record: dict[str, Any], requirement: str) -> str:
+    where = f"{record['system']} ({title(record) or 'score'})"
+    if requirement == "not-worse" and record["worse"]:
+        tasks = [check["task"] or "all tasks" for check in record["checks"] if check["outcome"] == "worse"]
+        return f"Worse: {where}" + (f", on {', '.join(tasks)}." if record["tasks"] else ".")
+    why = " It was not compared." if record["difference"] is None else ""
+    if record["failed"] or record["baseline_failed"]:
+        why = " Some runs failed."
+    return f"Not shown to be {requirement}: {where}.{why}"
+
+
+def _print(result: Result, args: argparse.Namespace) -> None:
+    if args.json:
+        print(format_json(result))
+    elif args.markdown:
+        print(result.to_markdown(), end="")
+    else:
+        print(result.to_text(args.full))
 
 
 def answer(function: Callable[..., Any], args: argparse.Namespace) -> int:
-    """For a function whose result has a screen of its own. Gives the exit status of --require."""
-    records = function(**keywords(args))
-    print(format_json(records) if args.json else records.screen())
-    unmet = [record for record in records if not record["met"]] if getattr(args, "require", None) else []
-    for record in unmet:
-        why = " It was not compared." if record["difference"] is None else ""
-        if record["failed"] or record["baseline_failed"]:
-            why = " Some runs failed."
-        print(
-            f"Not shown to be {args.require}: {record['system']} ({title(record) or 'score'}).{why}",
-            file=sys.stderr,
-        )
+    """Calls the function with the flags, and prints its result. Gives the exit status of --require."""
+    result = function(**keywords(args))
+    _print(result, args)
+    unmet = [record for record in result if not record["met"]] if getattr(args, "require", None) else []
+    for record in unmet[:_MOST_UNMET]:
+        print(_why_unmet(record, args.require), file=sys.stderr)
+    if len(unmet) > _MOST_UNMET:
+        print(f"And {len(unmet) - _MOST_UNMET:,} more.", file=sys.stderr)
     return 1 if unmet else 0

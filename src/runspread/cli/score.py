@@ -2,11 +2,12 @@ import argparse
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from itertools import count
 from typing import Any
 
-from ..system.display import format_json, format_table, to_csv
+from ..system.display import format_json, to_csv
 from ..text.inputs import TypedPath
 
 
@@ -83,7 +84,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print unrounded scores as JSON")
 
 
-def _print_sentences(rows: list[dict[str, Any]]) -> None:
+def _print_sentences(rows: Sequence[dict[str, Any]]) -> None:
     cells = (
         [row["output"], row["metric"], item, value, " ".join(map(str, stats)), row["signature"]]
         for row in rows
@@ -92,31 +93,6 @@ def _print_sentences(rows: list[dict[str, Any]]) -> None:
         )
     )
     print(to_csv(["output", "metric", "item", "score", "stats", "signature"], cells, "\t"), end="")
-
-
-def _print_table(rows: list[dict[str, Any]]) -> None:
-    signatures = {row["metric"]: row["signature"] for row in rows}
-    names = [signature.partition(":")[0] for signature in signatures.values()]
-    # A whole signature would make the column too wide, so long ones go by their name and a number.
-    labels = {
-        typed: typed if len(typed) <= 30 else name if names.count(name) == 1 else f"{name} [{i}]"
-        for i, (typed, name) in enumerate(zip(signatures, names, strict=True), 1)
-    }
-    shown_parts = {
-        typed: ("add", "keep", "delete") if name.startswith("sari") and len(names) <= 3 else ()
-        for typed, name in zip(signatures, names, strict=True)
-    }
-    header = ["output", *(title for typed, label in labels.items() for title in (label, *shown_parts[typed]))]
-    table = []
-    for start in range(0, len(rows), len(labels)):
-        table.append([rows[start]["output"]])
-        for row in rows[start : start + len(labels)]:
-            table[-1] += [row["score"], *(row["parts"][part] for part in shown_parts[row["metric"]])]
-    print(format_table(header, table), end="\n\n")
-    theirs = {row["metric"]: row["sacrebleu_signature"] for row in rows if "sacrebleu_signature" in row}
-    listed = [(labels[typed], text) for typed, text in signatures.items()]
-    listed += [(f"{labels[typed]} in sacreBLEU", text) for typed, text in theirs.items()]
-    print(format_table(["metric", "signature"], listed))
 
 
 def main(args: argparse.Namespace) -> int:
@@ -137,5 +113,5 @@ def main(args: argparse.Namespace) -> int:
     elif args.per_sentence:
         _print_sentences(rows)
     else:
-        _print_table(rows)
+        print(rows)
     return 0

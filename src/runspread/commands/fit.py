@@ -8,6 +8,8 @@ from ..design.model_frame import item_term, model_frame
 from ..design.request import Names, Request, Source, Where, as_list
 from ..design.selection import load
 from ..errors import InputError, warn
+from ..reporting.screens.fit import fit_view
+from ..results import Sections
 from ..stats.formula import Formula, parse_formula
 from ..stats.levels import Levels
 from ..stats.matrices import (
@@ -105,7 +107,7 @@ def fit(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> dict[str, Any]:
+) -> Sections:
     """``loglik``, ``variances`` and their ``shares``, the ``fixed`` effects with Satterthwaite's t tests,
     type II ``f_tests``, the ``reliability`` coefficient, and whether the fit is ``singular``.
 
@@ -133,7 +135,7 @@ def fit(
     numbers, levels, missing = _columns(model_frame(scores, names), formulas, scores.factor_names)
     design, *smaller = (build_matrices(own, numbers, levels) for own in formulas)
     model = design.fit(reml=not ml)
-    return {
+    fitted = {
         "formula": formula,
         "method": "ML" if ml else "REML",
         "n": len(design.response),
@@ -144,3 +146,4 @@ def fit(
         "f_tests": f_table(design, model),
         "lrt": {"null": null, **nested_test(smaller[0], design, model if ml else None)} if smaller else None,
     }
+    return Sections(fitted, lambda: fit_view(fitted), main="fixed")

@@ -7,7 +7,9 @@ from ..design.request import Names, Request, Source, Where
 from ..design.selection import load
 from ..errors import InputError
 from ..reporting.records import Record, share_records
+from ..reporting.screens.rank import rank_view
 from ..reporting.words.notes import warn_of
+from ..results import Records
 from ..text.inputs import Text, Texts
 from .current import check_current
 
@@ -24,7 +26,7 @@ def rank(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> list[Record]:
+) -> Records[Record]:
     """For each test set and metric, the factors from the most variance to the least: ``factor``, ``class``,
     ``variance``, ``sd``, ``share``, ``confounded_with`` and ``effects``, each level against the baseline.
 
@@ -41,4 +43,5 @@ def rank(
             f"{factors.table.name}: no factor has two levels with scores, so there is nothing to rank."
         )
     warn_of(confounding(share for ranking in ranked for share in ranking.shares))
-    return share_records(ranked, factors.columns, effects_of_ranked(scores, request, factors))
+    records = share_records(ranked, factors.columns, effects_of_ranked(scores, request, factors))
+    return Records(records, lambda: rank_view(records))

@@ -1,6 +1,5 @@
 """Score outputs against a source and references."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
@@ -12,11 +11,14 @@ from ..metrics.base import Corpus
 from ..metrics.batch import score_all
 from ..metrics.checks import Checker, Finding, refuse_unsplit_scripts
 from ..metrics.overlap.sacre_signatures import written
+from ..reporting.screens.score import score_view
+from ..results import Records
 from ..text.inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..text.lines import count
 
 COPY_OF_SOURCE = "(copy of the source)"
 _WARNINGS_OF_A_KIND = 3
+_MOST_NAMED = 30
 
 
 class _Warnings:
@@ -24,7 +26,7 @@ class _Warnings:
 
     def __init__(self, texts: EvaluationSet, chosen: dict[str, metrics.Metric]) -> None:
         self._checker = Checker(chosen, texts.sources, texts.references, texts.reference_names)
-        self._times: Counter[str] = Counter()
+        self._outputs_with: dict[str, list[str]] = {}
         self._first_with: dict[int, str] = {}
         for warning in self._checker.of_references():
             warn(str(warning), warning.kind)
@@ -35,15 +37,16 @@ class _Warnings:
             message = f"{name} is identical to {twin}. If they are different runs, the seed may be ignored."
             findings.append(Finding("identical outputs", InputWarning(message)))
         for topic, warning in findings:
-            self._times[topic] += 1
-            if self._times[topic] <= _WARNINGS_OF_A_KIND:
+            self._outputs_with.setdefault(topic, []).append(name)
+            if len(self._outputs_with[topic]) <= _WARNINGS_OF_A_KIND:
                 warn(str(warning), warning.kind)
 
     def finish(self) -> None:
-        for topic, times in self._times.items():
-            if times > _WARNINGS_OF_A_KIND:
-                more = count(times - _WARNINGS_OF_A_KIND, "more output")
-                warn(f"The same holds for {more}: {topic}.", WarningKind.REMARK)
+        for topic, names in self._outputs_with.items():
+            if rest := names[_WARNINGS_OF_A_KIND:]:
+                named = ", ".join(rest[:_MOST_NAMED]) + (", ..." if len(rest) > _MOST_NAMED else "")
+                more = count(len(rest), "more output")
+                warn(f"The same holds for {more}: {topic}. They are {named}.", WarningKind.REMARK)
 
 
 def _with_steps(spec: str, steps: Sequence[str]) -> metrics.Metric:
@@ -93,7 +96,7 @@ def score(
     step: str | Sequence[str] = (),
     per_sentence: bool = False,
     copy_source: bool = False,
-) -> list[dict[str, Any]]:
+) -> Records[dict[str, Any]]:
     """One record for each output and metric: ``output``, ``metric``, ``score``, ``signature``, ``parts``,
     and ``sacrebleu_signature`` where sacreBLEU gives the same score.
 
@@ -127,8 +130,9 @@ def score(
     corpus = Corpus(texts.sources, texts.references)
     scorers = [metrics.Prepared(one, corpus) for one in chosen.values()]
     with closing(score_all(scorers, chain([first], read), len(labels))) as scored:
-        return [
+        rows = [
             {"output": label, "metric": typed} | _row(scorer, result, lines, per_sentence)
             for label, (lines, results) in zip(labels, scored, strict=True)
             for typed, scorer, result in zip(chosen, scorers, results, strict=True)
         ]
+    return Records(rows, lambda: score_view(rows))

@@ -1,6 +1,5 @@
 """The public functions that give verdicts. They take the same options, which `Request` describes."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,31 +7,29 @@ from typing import Any
 from ..analysis.core import analyse
 from ..analysis.notes import Note, Noted
 from ..analysis.planning import add_plans, add_summaries
+from ..analysis.regressions import find_regressions
 from ..analysis.results import Analysis
+from ..analysis.tasks import add_tasks
+from ..design.axes import TASK
 from ..design.design import Design
+from ..design.headers import kind_of
 from ..design.request import Names, Request, Source, Where
 from ..design.resolver import resolve
 from ..design.selection import load
 from ..design.systems import find_baseline
-from ..errors import AmbiguityError, InputError, Offer, flags
-from ..reporting import records, screens
+from ..errors import AmbiguityError, InputError, Offer, WarningKind, flags, quietly, warn
+from ..reporting import records
 from ..reporting.records import Record
+from ..reporting.screens.compare import comparison_view
+from ..reporting.screens.gate import gate_view
+from ..reporting.screens.leaderboard import leaderboard_view
+from ..reporting.screens.power import power_view
 from ..reporting.words.lacks import as_error
 from ..reporting.words.notes import warn_of
+from ..results import Records
 from ..text.inputs import Text, Texts
 from ..text.lines import StrPath
 from .current import check_current
-
-
-class Records(list[Record]):
-    """A list of plain records, which also knows how the terminal shows them."""
-
-    def __init__(self, rows: Iterable[Record], screen: Callable[[], str]) -> None:
-        super().__init__(rows)
-        self.screen = screen
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
 
 
 def _design(table: Source, request: Request) -> Design:
@@ -68,6 +65,30 @@ def _refuse_gate_without_direction(analysis: Analysis) -> None:
     raise AmbiguityError(
         f"--require needs to know which way is better, and nothing says so for {', '.join(unknown)}.", offers
     )
+
+
+def _over_all_tasks(design: Design) -> Analysis | None:
+    """What `--over` would give, where tasks are apart only because nobody asked. A small loss on every task
+    shows in their mean alone, so a gate tests that too."""
+    request, table = design.request, design.compared.table
+    unasked = [column for column in design.apart if column not in table.found(request.by)]
+    columns = [column for column in unasked if column == design.columns.test_set or kind_of(column) is TASK]
+    columns = [column for column in columns if len(table.levels(column).names) > 1]
+    if design.over or design.is_study or len(columns) != 1:
+        return None
+    try:
+        with quietly():  # the first reading has given its warnings
+            over_tasks = resolve(design.everything, replace(request, over=columns[0]))
+        analysis = analyse(over_tasks, against_baseline=True)
+        if analysis.faults:
+            raise as_error(analysis.faults[0])
+    except InputError:
+        warn(
+            f"The gate tests each {columns[0]}, but not their mean. --over={columns[0]} says why.",
+            WarningKind.REMARK,
+        )
+        return None
+    return analysis
 
 
 def _nothing_to_compare(design: Design) -> InputError:
@@ -113,7 +134,7 @@ def compare(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> Records:
+) -> Records[Record]:
     """One record for each system against the baseline, for each metric and test set.
 
     ``difference`` is the system's mean less the baseline's, and ``ci`` its interval. ``p`` is corrected for
@@ -124,11 +145,16 @@ def compare(
     design = _design(table, Request.of(locals()))
     if design.baseline is None:
         find_baseline(design.compared, design.system, None)  # which says what is missing
-    analysis = _checked(analyse(design, against_baseline=True))
+    over_tasks = _over_all_tasks(design) if require == "not-worse" else None
+    analysis = _checked(over_tasks or analyse(design, against_baseline=True))
     if not analysis.comparisons:
         raise _nothing_to_compare(design)
     _refuse_gate_without_direction(analysis)
-    return Records(records.comparison_records(analysis), lambda: screens.comparison_screen(analysis))
+    add_tasks(analysis)
+    if require == "not-worse":
+        gate = find_regressions(analysis)
+        return Records(records.comparison_records(analysis, gate), lambda: gate_view(gate, analysis))
+    return Records(records.comparison_records(analysis), lambda: comparison_view(analysis))
 
 
 def leaderboard(
@@ -162,7 +188,7 @@ def leaderboard(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> Records:
+) -> Records[Record]:
     """One record for each system, best first within each metric and test set.
 
     ``clear_winner`` is true for a first system that is shown to beat all others, and ``could_be_best`` for
@@ -175,7 +201,8 @@ def leaderboard(
     samples = (sample for block in analysis.blocks for sample in block.samples.values())
     if single := dict.fromkeys(sample.name for sample in samples if sample.unreplicated):
         analysis.notes.append(Note(Noted.SINGLE_RUNS, tuple(single)))
-    return Records(records.standing_records(_checked(analysis)), lambda: screens.leaderboard_screen(analysis))
+    add_tasks(_checked(analysis))
+    return Records(records.standing_records(analysis), lambda: leaderboard_view(analysis))
 
 
 def power(
@@ -213,7 +240,7 @@ def power(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> Records:
+) -> Records[Record]:
     """For each system: the difference that its runs can detect, the runs that ``difference`` needs to be
     found with the chance ``power``, and ``expected_best``, the expected best score of 1, 2, ... runs.
 
@@ -226,7 +253,7 @@ def power(
     analysis = _checked(analyse(_design(table, request), against_baseline=True))
     add_summaries(analysis)
     add_plans(analysis)
-    return Records(records.plan_records(analysis), lambda: screens.power_screen(analysis))
+    return Records(records.plan_records(analysis), lambda: power_view(analysis))
 
 
 def report(

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..analysis.comparison import Comparison, Dependence
 from ..analysis.effects import Effect
+from ..analysis.regressions import Check, Gate, Outcome
 from ..analysis.results import Analysis, Block
 from ..analysis.spread import Spreads
 from ..analysis.variance import Ranking
@@ -101,9 +102,46 @@ def _side(sample: Sample, new_items: bool, prefix: str) -> Record:
     return {prefix + key: value for key, value in values.items()}
 
 
-def comparison_record(result: Comparison, block: Block) -> Record:
+def _tasks(block: Block, system: str) -> list[Record]:
+    return [
+        {
+            "task": task,
+            "mean": own_estimate(result.pair.system, result.pair.new_items).value,
+            "baseline_mean": own_estimate(result.pair.baseline, result.pair.new_items).value,
+            **_evidence(result),
+        }
+        for task, part in block.tasks.items()
+        for result in part.comparisons
+        if result.system == system
+    ]
+
+
+def _gate_keys(checks: list[Check]) -> Record:
+    """With `not-worse`, these take the place of what the comparison says by itself."""
+    described = [
+        {
+            "task": check.task,
+            "outcome": check.outcome.value,
+            "difference": check.comparison and check.comparison.difference,
+            "p": check.p,
+            "detectable": check.detectable,
+        }
+        for check in checks
+    ]
+    return {
+        "worse": any(check.outcome is Outcome.WORSE for check in checks),
+        "met": all(check.outcome is Outcome.PASSED for check in checks),
+        "checks": without_nan(described),
+    }
+
+
+def comparison_record(result: Comparison, block: Block, gate: Gate | None = None) -> Record:
     pair, design, best, outputs = result.pair, block.design, result.best, result.of_these_outputs
     has_direction, residual_sd = block.higher_is_better is not None, pair.estimate.residual_sd
+    if gate:
+        required = _gate_keys(gate.checks_of(block, result.system))
+    else:
+        required = {"met": design.request.require and result.meets(design.request.require), "checks": []}
     return {
         "system": result.system,
         "baseline": result.baseline,
@@ -111,6 +149,7 @@ def comparison_record(result: Comparison, block: Block) -> Record:
         **_corrected(result),
         "verdict": verdict(result, block),
         "better": result.winner == result.system if has_direction and result.p is not None else None,
+        "worse": result.winner == result.baseline if has_direction and result.p is not None else None,
         "effect_size": result.difference / residual_sd if residual_sd else None,
         "identical": result.identical,
         "test": test_name(pair),
@@ -139,7 +178,8 @@ def comparison_record(result: Comparison, block: Block) -> Record:
         "depends_on": [_dependence(dependence, result.alpha) for dependence in result.depends_on],
         **_place(block),
         **_metric(block),
-        "met": design.request.require and result.meets(design.request.require),
+        "tasks": _tasks(block, result.system),
+        **required,
     }
 
 
@@ -160,13 +200,19 @@ def _not_compared(analysis: Analysis, keys: Record) -> list[Record]:
                     "ci": [None, None],
                 }
                 records.append(
-                    dict.fromkeys(keys) | named | {"depends_on": []} | _place(block) | _metric(block)
+                    dict.fromkeys(keys)
+                    | named
+                    | {"depends_on": [], "tasks": [], "checks": []}
+                    | _place(block)
+                    | _metric(block)
                 )
     return records
 
 
-def comparison_records(analysis: Analysis) -> list[Record]:
-    records = [comparison_record(result, block) for block in analysis.blocks for result in block.comparisons]
+def comparison_records(analysis: Analysis, gate: Gate | None = None) -> list[Record]:
+    records = [
+        comparison_record(result, block, gate) for block in analysis.blocks for result in block.comparisons
+    ]
     return records + _not_compared(analysis, records[0]) if analysis.design.request.require else records
 
 

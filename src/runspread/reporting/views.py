@@ -3,24 +3,27 @@
 import html
 import math
 import re
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..system.display import aligned, format_cell
+from ..system.display import aligned, format_cell, width_of
 from .drawing.chart import Chart
-from .markup import Grid, markdown
+from .markup import Grid, markdown, one_line
 
 Part = str | Grid
 """A paragraph, or a table. Only LaTeX shows a table's caption, since it has no paragraphs around it."""
 
-COLUMNS = 100
-"""The width that a brief view's table is cut to."""
-_SCREENFUL = 36  # lines
+# A screen of a fixed size, so that a command prints the same results wherever it runs.
+_SCREEN_LINES, _SCREEN_COLUMNS = 36, 110
+_SHORTEST_NAME = 12
 _LONGEST_COMMENT = 60_000  # characters; GitHub takes 65,536
 _NUMERIC = re.compile(r"([-+<]?[\d.][-\d.e%]*( to -?[\d.]+)?|-)?")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 2, caption: str = "") -> Grid:
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 2, caption: str = ""
+) -> Grid:
     """Columns of numbers and of intervals are aligned right. A missing value is a dash."""
     cells = [[format_cell(value, digits) for value in row] for row in rows]
     numeric = (all(_NUMERIC.fullmatch(row[column]) for row in cells) for column in range(len(header)))
@@ -43,7 +46,7 @@ class View:
         if not self.brief:
             return False
         lines = as_text(self.parts).split("\n")
-        return sum(math.ceil(len(line) / COLUMNS) or 1 for line in lines) > _SCREENFUL
+        return sum(math.ceil(len(line) / _SCREEN_COLUMNS) or 1 for line in lines) > _SCREEN_LINES
 
     def reworded(self, reword: Callable[[str], str]) -> "View":
         def paragraphs(parts: list[Part]) -> list[Part]:
@@ -58,6 +61,36 @@ def as_text(parts: Iterable[Part]) -> str:
         for part in parts
         if part
     )
+
+
+def _elided(name: str, width: int) -> str:
+    """Names of models tend to differ at their end, so that keeps the larger part."""
+    kept, short = len(name), name
+    while width_of(short) > width:
+        kept -= 1
+        short = f"{name[: kept // 3]}...{name[len(name) - (kept - kept // 3) :]}"
+    return short
+
+
+def _fitted(grid: Grid, room: int) -> Grid:
+    """With its longest names cut, as far as they stay apart, until it fits."""
+    columns = [list(map(one_line, column)) for column in zip(*grid.rows, strict=True)]
+    widths = [max(map(width_of, [name, *cells])) for name, cells in zip(grid.header, columns, strict=False)]
+    shown, can_shrink = list(columns), {n for n, kind in enumerate(grid.align) if kind == "l"}
+    while can_shrink and sum(widths) + 2 * (len(widths) - 1) > room:
+        n = max(can_shrink, key=widths.__getitem__)
+        width = min(widths[n] - 1, room)
+        shorter = [_elided(cell, max(width, _SHORTEST_NAME)) for cell in columns[n]]
+        if width < _SHORTEST_NAME or len(set(shorter)) < len(set(columns[n])):
+            can_shrink.remove(n)
+        else:
+            shown[n], widths[n] = shorter, width
+    return replace(grid, rows=[list(row) for row in zip(*shown, strict=True)])
+
+
+def as_brief_text(view: View) -> str:
+    room = shutil.get_terminal_size().columns
+    return as_text(_fitted(part, room) if isinstance(part, Grid) else part for part in view.brief)
 
 
 def _html_table(grid: Grid) -> str:
@@ -108,7 +141,8 @@ def as_markdown(view: View) -> str:
     lead = view.comment or (view.brief if view.is_shortened else [])
     if not lead:
         return "\n\n".join(_markdown_parts(view.parts)) + "\n"
-    shown, folded = "\n\n".join(_markdown_parts(lead)), "\n\n".join(_markdown_parts(view.parts))
+    details = [part for part in view.parts if part not in lead]
+    shown, folded = "\n\n".join(_markdown_parts(lead)), "\n\n".join(_markdown_parts(details))
     room = max(_LONGEST_COMMENT - len(shown), 0)
     if len(folded) > room:
         folded = folded[:room].rpartition("\n")[0] + "\n\nThe rest is too long for a comment."

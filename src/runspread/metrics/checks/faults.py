@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...spelling import Respeller
 from ...errors import AmbiguityError, Offer, flags
+from ...spelling import Respeller
 from ..base import Metric
 from ..options import join_spec, split_spec
 from ..overlap.sacre_signatures import is_signature

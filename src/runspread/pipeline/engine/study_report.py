@@ -3,7 +3,6 @@
 from ...analysis.overview import overview
 from ...design.request import Request
 from ...errors import InputError, InputWarning, noting
-from ...reporting.answer import answer
 from ...reporting.contents import Report
 from ...reporting.grids import comparisons_csv
 from ...reporting.page import render
@@ -24,7 +23,7 @@ def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
                 results = overview(*report.shared_scores(read_study(study), Request()), report.study)
             report.fill(results)
         files = {f"figures/{picture.name}.svg": picture.svg for picture in report.all_pictures()}
-        files |= {"comparisons.csv": comparisons_csv(report.blocks), "answer.txt": answer(report.blocks)}
+        files |= {"comparisons.csv": comparisons_csv(report.blocks), "answer.txt": report.answer()}
         return files | {"report.html": sealed_page(render(report)).decode()}, ""
     except Exception as error:  # the page must still say what has become of the runs
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

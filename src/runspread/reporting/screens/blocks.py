@@ -1,0 +1,70 @@
+"""What the views of an analysis share: the frame around its blocks, and the table of a brief view."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ...analysis.results import Analysis, Block
+from ..views import Part, table
+from ..words.reading import reading
+
+Rows = Sequence[Sequence[str]]
+
+MOST_ROWS = 15
+"""Of a brief view's table."""
+MOST_DRAWN = 60
+"""Rows of a chart."""
+_MOST_SENTENCES = 4
+
+
+def title(block: Block) -> str:
+    parts = [block.panel.metric_name, block.test_set and f"test set {block.test_set}"]
+    return ", ".join(filter(None, [*parts, *(f"{name}={level}" for name, level in block.levels.items())]))
+
+
+def place(block: Block, analysis: Analysis) -> str:
+    """Its test set and levels, as far as they tell it from the other blocks."""
+    first, others = analysis.blocks[0], analysis.blocks[1:]
+    test_set = block.test_set if any(other.test_set != first.test_set for other in [block, *others]) else None
+    return ", ".join(filter(None, [test_set, *block.levels.values()]))
+
+
+def of_first_metric(analysis: Analysis) -> list[Block]:
+    """A headline rests on these. One that picked among the metrics would find differences by luck."""
+    return [block for block in analysis.blocks if block.metric == analysis.blocks[0].metric]
+
+
+def _last_notes(analysis: Analysis) -> Iterator[str]:
+    for signature in dict.fromkeys(block.signature for block in analysis.blocks if block.signature):
+        yield f"Signature: {signature}"
+    if any(block.higher_is_better is None and not block.descriptive for block in analysis.blocks):
+        yield "To have a system called better, give --higher-is-better or --lower-is-better."
+
+
+def every_block(analysis: Analysis, show: Callable[[Block], Iterator[Part]], notes: list[str]) -> list[Part]:
+    parts: list[Part] = [reading(analysis)]
+    for block in analysis.blocks:
+        if shown := list(show(block)):
+            parts += [title(block), *shown]
+    return [*parts, "\n".join([*notes, *_last_notes(analysis)])]
+
+
+def first_sentences(sentences: Sequence[str]) -> str:
+    """Each once, and only the first few."""
+    distinct = list(dict.fromkeys(sentences))
+    if len(distinct) > _MOST_SENTENCES:
+        distinct[_MOST_SENTENCES - 1 :] = [
+            f"{len(distinct) - _MOST_SENTENCES + 1:,} more such notes are in the full results."
+        ]
+    return "\n".join(distinct)
+
+
+def without_empty_columns(header: Sequence[str], rows: Rows) -> tuple[list[str], Rows]:
+    kept = [n for n in range(len(header)) if any(row[n] for row in rows)]
+    return [header[n] for n in kept], [[row[n] for n in kept] for row in rows]
+
+
+def brief_table(header: Sequence[str], rows: Rows, which: str) -> list[Part]:
+    """The first rows. `which` says how they were chosen."""
+    if not rows:
+        return []
+    rest = f"These are {MOST_ROWS} of {len(rows):,} rows, {which}." if len(rows) > MOST_ROWS else ""
+    return [table(*without_empty_columns(header, rows[:MOST_ROWS])), rest]
