@@ -244,7 +244,7 @@ def _add_side(assessment: Assessment, side: Side, original_side: Side) -> None:
     assessment.notes.extend([*original.notes, *ours.notes])
     numbers = [number for reproduction in reproductions for number in reproduction.numbers]
     for block in dict.fromkeys(block for number in numbers for block in (number.their_block, number.block)):
-        if fault := off_the_scale(block.panel.table, block.design.columns.score, assessment.scale):
+        if fault := off_the_scale(block.panel.table, block.design.columns.score, assessment.scale, ours.design.is_study):
             assessment.faults.append(fault)
     with quietly():
         assessment.incidental.extend(_under_incidental_levels(side, original, ours.design))

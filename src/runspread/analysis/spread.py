@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..design.plain import Grouping
+from ..design.scales import off_the_scale, start_of
 from ..stats import classes
 from ..stats.equal_cv import CvTest, feltz_miller, krishnamoorthy_lee
-from ..stats.variation import describe
+from ..stats.variation import cv_star, describe
 from ..tables.rows import split
 from ..tables.table import Table
 from .notes import Note, Noted, missing_scores
@@ -32,12 +33,15 @@ class EqualVariation:
 @dataclass
 class Spreads:
     missing: int
+    start: float = 0.0
+    """The lowest score of the scale, from which a coefficient of variation counts."""
     groups: list[Group] = field(default_factory=list)
     tests: list[EqualVariation] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
     def add_tests(self, samples: Sequence[np.ndarray], levels: dict[str, str]) -> None:
-        usable = [describe(sample) for sample in samples if len(sample) > 1 and sample.mean() > 0]
+        shifted = [sample - self.start for sample in samples]
+        usable = [describe(sample) for sample in shifted if len(sample) > 1 and sample.mean() > 0]
         if len(usable) < 2:
             return
         if len(usable) < len(samples):
@@ -49,16 +53,21 @@ class Spreads:
             self.tests.append(EqualVariation(levels, len(usable), test(n, mean, sd)))
 
 
-def _with_missing(table: Table, score: str) -> Spreads:
-    return Spreads(int(np.isnan(table.numbers(score)).sum()), notes=missing_scores(table, score))
+def _begun(table: Table, score: str, scale: Sequence[float] | None) -> Spreads:
+    """With no groups yet. Refuses scores that are not on the scale."""
+    if fault := off_the_scale(table, score, scale):
+        raise fault
+    missing = int(np.isnan(table.numbers(score)).sum())
+    return Spreads(missing, start_of(scale), notes=missing_scores(table, score))
 
 
-def by_class(table: Table, factors: pd.DataFrame) -> Spreads:
+def by_class(table: Table, factors: pd.DataFrame, scale: Sequence[float] | None) -> Spreads:
     """For a study: the spread that each class of factor causes."""
     frame = table.frame.assign(score=table.numbers("score"))
-    spreads = _with_missing(table, "score")
+    spreads = _begun(table, "score", scale)
     for row in classes.describe_by_class(frame, factors):
         levels = {key: row.pop(key) for key in ("test_set", "metric", "system", "varied")}
+        row["cv_star"] = cv_star(row["n"], row["mean"] - spreads.start, row["sd"])
         spreads.groups.append(Group(levels, row))
     methodological, _, incidental = classes.names_by_class(factors).values()
     for (test_set, metric), rows in frame.dropna(subset="score").groupby(["test_set", "metric"], sort=False):
@@ -70,10 +79,10 @@ def by_class(table: Table, factors: pd.DataFrame) -> Spreads:
     return spreads
 
 
-def by_columns(grouping: Grouping) -> Spreads:
+def by_columns(grouping: Grouping, scale: Sequence[float] | None) -> Spreads:
     table, by = grouping.table, grouping.groups
     scores = table.numbers(grouping.score)
-    spreads = _with_missing(table, grouping.score)
+    spreads = _begun(table, grouping.score, scale)
     for outer, positions in split(table, grouping.apart):
         samples = []
         units: list[str] = []
@@ -89,7 +98,7 @@ def by_columns(grouping: Grouping) -> Spreads:
             levels = {column: level for column, level in outer.items() if column not in by.values()}
             levels |= {typed: inner[column] for typed, column in by.items()}
             counts = {"rows": len(present), "missing": len(rows) - len(present)}
-            spreads.groups.append(Group(levels, describe(values) | counts))
+            spreads.groups.append(Group(levels, describe(values, spreads.start) | counts))
             samples.append(values)
         if grouping.units_are_models and len(set(units)) < len(units):
             spreads.notes.append(Note(Noted.SHARED_MODELS))

@@ -16,6 +16,7 @@ def summarise(
     by: Names = None,
     score: str | None = None,
     unit: str | None = None,
+    scale: tuple[float, float] | None = None,
     where: Where = None,
     wide: str | None = None,
     metric: Names = None,
@@ -29,14 +30,16 @@ def summarise(
     Test sets, metrics and variants of a metric are never pooled. A study without ``by`` or ``unit`` is
     summarised by class of factor. What a group cannot give is None. Without ``score``, each numeric
     column is summarised. The rows of one ``unit``, a trained model, are averaged and count once.
+    ``scale`` has the lowest and the highest possible score, and CV* shifts it to start at 0. A negative score
+    needs it.
     """
     request = Request.of(locals())
     check_current(table)
     scores = load(table, request)
     if scores.factors is not None and not request.labels and score is None:
-        spreads, columns = by_class(scores.table, scores.factors), {}
+        spreads, columns = by_class(scores.table, scores.factors, scale), {}
     else:
         groups = grouping(scores, request)
-        spreads, columns = by_columns(groups), {"columns": {"score": groups.score}}
+        spreads, columns = by_columns(groups, scale), {"columns": {"score": groups.score}}
     warn_of(spreads.notes)
     return spread_record(spreads) | columns
