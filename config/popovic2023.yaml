@@ -22,6 +22,12 @@ defaults:
   translate: {beam: 5, checkpoint: perplexity} # for the Transformers, ours
   evaluate: {scorer: nltk, metrics: [sari-nts, bleu-nts]}
 
+published: # rows 1 and 10 of Table 3 in Popović et al. (2023); the released outputs score the same
+  by: Nisioi et al. (2017)
+  scores:
+    - {system: lstm, vectors: none, sari-nts: 30.65, bleu-nts: 84.51}
+    - {system: lstm, vectors: w2v, sari-nts: 31.11, bleu-nts: 87.50}
+
 design: one-at-a-time # each system, and then each single change of its conditions
 always_cross: [system, vectors, subwords, text, cleanup]
 

@@ -12,6 +12,7 @@ from ..design.axes import FOLD, RATER
 from ..design.counterparts import counterparts, is_unnamed, original_design, same_systems
 from ..design.design import Design
 from ..design.directions import Direction
+from ..design.headers import known_metric
 from ..design.likeness import refuse_two_scales
 from ..design.resolver import resolve
 from ..design.scales import off_the_scale, start_of
@@ -26,6 +27,7 @@ from ..stats.variation import describe
 from ..tables.rows import split
 from .core import analyse
 from .families import correct_family
+from .notes import Noted
 from .reproduced import Agreement, Assessment, Finding, Number, Reproduction
 from .results import Analysis, Block
 
@@ -129,6 +131,20 @@ def _direction(theirs: Block, ours: Block) -> Direction:
     return (theirs if is_named else ours).panel.direction
 
 
+def _refuse_two_scales(pairs: list[tuple[Sample, Sample]], ours: Block, sign: int) -> None:
+    """A score below 1 that runspread made from text is in percent all the same."""
+    scored_here = known_metric(ours.signature)
+    is_percent = scored_here and scored_here.reads_text and all(mean_of(theirs) > 1 for theirs, _ in pairs)
+    if is_percent or ours.design.request.collapsed is not None:
+        return
+    totals = [
+        Sample(f"{sample.name} in {side}" if ours.design.system else side, sample.runs, sample.scores)
+        for pair in pairs
+        for side, sample in zip(("the original", "the reproduction"), pair, strict=True)
+    ]
+    refuse_two_scales(ours.panel.table, totals, sign)
+
+
 def _add_block(reproduction: Reproduction, theirs: Block, ours: Block, names: dict[str, str]) -> None:
     pairs = [
         (sample, ours.samples[names[name]])
@@ -139,10 +155,7 @@ def _add_block(reproduction: Reproduction, theirs: Block, ours: Block, names: di
         return
     direction = _direction(theirs, ours)
     sign = direction.sign
-    if ours.design.request.collapsed is None:
-        published = [replace(sample, name=f"the original's {sample.name}") for sample, _ in pairs]
-        totals = [Sample(s.name, s.runs, s.scores) for s in [*published, *(sample for _, sample in pairs)]]
-        refuse_two_scales(ours.panel.table, totals, sign)
+    _refuse_two_scales(pairs, ours, sign)
     decimals = _decimals(theirs)
     numbers = [_number(*pair, theirs, ours, decimals) for pair in pairs]
     ordered = list(combinations(sorted(numbers, key=lambda number: -sign * number.original), 2))
@@ -241,7 +254,8 @@ def _add_side(assessment: Assessment, side: Side, original_side: Side) -> None:
             f"{_contents(original)}, and '{side.name}' has {_contents(ours)}. Name them alike."
         )
     assessment.reproductions.extend(reproductions)
-    assessment.notes.extend([*original.notes, *ours.notes])
+    notes = [*original.notes, *ours.notes]
+    assessment.notes.extend(note for note in notes if note.kind is not Noted.NOT_COMPARED)
     numbers = [number for reproduction in reproductions for number in reproduction.numbers]
     for block in dict.fromkeys(block for number in numbers for block in (number.their_block, number.block)):
         if fault := off_the_scale(block.panel.table, block.design.columns.score, assessment.scale, ours.design.is_study):

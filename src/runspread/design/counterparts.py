@@ -62,6 +62,8 @@ def original_design(side: Side, ours: Design) -> Design:
         scores, score = _scored_rows(replace(scores, table=_as_long_table(scores.table, side, ours)), side)
         request = replace(request, score=score)
     scores = chosen_rows(scores, request)
+    if not len(scores.table):
+        raise InputError(f"{scores.table.name}: --where leaves none of the original's scores. Choose others.")
     system = request.system or scores.table.found(ours.system)
     if system and scores.is_table and not request.system and (named := scores.table.role("system")):
         system = system if named in scores.table.found([*system, *ours.by]) else [named, *system]

@@ -94,11 +94,13 @@ def _part(scores: Scores, rows: np.ndarray, column: str, score: str | None) -> S
 
 
 def chosen_rows(scores: Scores, request: Request) -> Scores:
-    """Those that --where keeps, by the columns that this side has."""
+    """Those that --where keeps, by the columns that this side has. There may be none."""
     table = scores.table
     for name, levels in request.conditions.items():
         if column := table.find(name):
-            table = table.where(column, levels, keep_empty=scores.is_study)
+            codes, names = table.levels(column)
+            kept = {match_level(level, names) for level in levels} | ({""} if scores.is_study else set())
+            table = table.take(np.array([level in kept for level in names], dtype=bool)[codes])
     return replace(scores, table=table)
 
 
@@ -181,27 +183,29 @@ def _by_study(scores: Scores, column: str, request: Request) -> list[Side]:
     ]
 
 
-def _refuse_unknown_columns(request: Request, *tables: Table) -> None:
-    """An option may name a column that only one side has. A paper's columns become levels of these three."""
+def _refuse_unknown_names(request: Request, *tables: Table) -> None:
+    """An option may name a column that only one side has. A paper's headers later become a metric, a system
+    or a test_set."""
     named = [getattr(request, name) for name in _SINGLE_COLUMNS]
     named += [column for name in _LISTS_OF_COLUMNS for column in getattr(request, name)]
     named += [column for column in request.conditions if column not in ("metric", "system", "test_set")]
     for name in filter(None, named):
         if name != ROW and not any(table.find(name) for table in tables):
             tables[0].column(name)  # which says what there is
-
-
-def stored_original(scores: Scores) -> PublishedEntry | None:
-    return scores.study.layout.get("published") if scores.study else None
+    for name, levels in request.conditions.items():
+        if having := [table for table in tables if table.find(name)]:
+            for level in levels:
+                if not any(match_level(level, table.levels(table.column(name)).names) for table in having):
+                    having[0].where(having[0].column(name), [level])  # likewise
 
 
 def sides_of_study(scores: Scores, request: Request) -> Sides:
     """With the study's own published numbers as the original, if it has any."""
-    entry = stored_original(scores)
+    entry = scores.study.layout.get("published") if scores.study else None
     if entry is None:
         return Sides(None, [Side(OURS, scores, request)])
-    request = replace(request, scale=request.scale or entry["scale"])
-    original = _published(entry, replace(request, margin=request.margin or entry["margin"]))
+    stated = replace(request, scale=request.scale or entry["scale"], margin=request.margin or entry["margin"])
+    original = _published(entry, stated)
     return Sides(original, [Side(OURS, scores, request)], entry["by"])
 
 
@@ -220,15 +224,11 @@ def read_sides(given: object, request: Request) -> Sides:
         original = _read_original(request)
     else:
         raise _no_such_original(scores.table, column, request)
-    _refuse_unknown_columns(request, whole.table, scores.table, original.scores.table)
-    if column:
-        kept = set(chosen_rows(scores, _only(request, scores.table, column)).table.levels(column).names)
-        sides = [side for side in sides if side.name in kept]
-    if not sides:
-        raise InputError(f"{scores.table.name}: has no scores but the original's. Add a reproduction's.")
-    return Sides(original, [replace(side, scores=chosen_rows(side.scores, request)) for side in sides])
-
-
-def _only(request: Request, table: Table, column: str) -> Request:
-    """With only those conditions of --where that are on this column."""
-    return replace(request, where={c: v for c, v in request.conditions.items() if table.find(c) == column})
+    _refuse_unknown_names(request, scores.table, whole.table, original.scores.table)
+    if column and len(chosen := chosen_rows(scores, request).table) < len(scores.table):
+        sides = [side for side in sides if side.name in chosen.levels(column).names]
+    reruns = [replace(side, scores=chosen_rows(side.scores, request)) for side in sides]
+    if not (reruns := [side for side in reruns if len(side.scores.table)]):
+        left = "--where leaves" if request.conditions else "it has"
+        raise InputError(f"{scores.table.name}: {left} no scores but the original's. Add a reproduction's.")
+    return Sides(original, reruns)

@@ -94,9 +94,9 @@ def numbers_answer(reproduction: Reproduction) -> str:
     counts = [
         (alike(Likeness.DIFFERENT), "differs by more than luck", "differ by more than luck"),
         (alike(Likeness.EQUIVALENT), "is close enough", "are close enough"),
-        (alike(Likeness.UNDECIDED), "cannot be told from our runs", "cannot be told from our runs"),
+        (alike(Likeness.UNDECIDED), "could differ by luck alone", "could differ by luck alone"),
         (alike(Likeness.SAME), "is matched to the last digit", "are matched to the last digit"),
-        (alike(Likeness.UNTESTED), "cannot be tested", "cannot be tested"),
+        (alike(Likeness.UNTESTED), "has no test", "have no test"),
     ]
     return _tally(len(reproduction.numbers), "published number", counts)
 
