@@ -28,7 +28,7 @@ def outcome(path, rows):
             results = runspread.compare(path, baseline="lstm")
         except runspread.InputError as error:
             return None, {str(error)}
-    unused = {f"{path.name}: a column is not used"} if "not used: " in results.screen() else set()
+    unused = {f"{path.name}: a column is not used"} if "not used: " in results.to_text(full=True) else set()
     return sorted((round(own["difference"], 10), own["p"] and round(own["p"], 10)) for own in results), {
         str(w.message) for w in said
     } | unused

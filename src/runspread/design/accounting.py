@@ -4,6 +4,8 @@ A column cannot matter if the columns with a role already tell the rows apart, s
 them. Any other is never averaged away.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,8 @@ from .draft import Draft
 from .headers import UNFINISHED, is_an_id, kind_of, names_scores, run_id_column, state_column
 from .labels import unlabelled
 from .request import ROW
-from .steps import keep_last_steps, step_numbers
+from .step_choice import keep_chosen_steps
+from .steps import add_steps_by_name, refuse_stages_among_runs
 from .wide import recurs
 
 _MOST_APART = 20  # combinations of levels that get results of their own unasked
@@ -24,7 +27,8 @@ ROW_NUMBER = "(row)"
 
 
 def number_rows(draft: Draft) -> str:
-    """Adds a column that counts the rows which nothing else tells apart."""
+    """Adds a column that counts the rows which nothing else tells apart, not even their step."""
+    add_steps_by_name(draft)
     codes = pd.Series(codes_of(draft.table, draft.keys))
     draft.table = draft.table.assign({ROW_NUMBER: codes.groupby(codes).cumcount().to_numpy() + 1})
     return ROW_NUMBER
@@ -178,6 +182,8 @@ def _refuse_repeats(draft: Draft) -> InputError:
         offers = [Offer("If an item's first, second, ... scores are of one run each", offers[0].flags)]
     elif draft.scores.is_table:
         offers.append(Offer("If the rows are test items, in the same order in each system", ["--item", ROW]))
+        if draft.run and not draft.of_kind(STEP) and 2 * table.count(draft.keys) <= len(table):
+            offers.append(Offer("If they are a run's epochs or steps, in order", ["--step", ROW]))
     if table.find(ROW):
         offers = [
             Offer(f"If each {column} is a training", flags("--run", [*typed, column])) for column in names[:1]
@@ -228,22 +234,20 @@ def _keep_apart(draft: Draft, columns: list[str]) -> None:
 
 
 def account_for_the_rest(draft: Draft) -> None:
-    if not draft.has_repeats:
-        return
-    steps = [
-        c
-        for c in draft.spare_of_kind(STEP)
-        if draft.tells_rows_apart(c) and step_numbers(draft, c) is not None
-    ]
-    steps.sort(key=lambda column: -len(draft.table.levels(column).names))
-    if steps:
-        draft.add(STEP, steps[0], sampled=False)
-    if unknown := _unknown_factors(draft):
-        _keep_apart(draft, unknown)
-    if steps:
-        run_id = run_id_column(draft.table)
-        if not draft.run and run_id in draft.spare and varies_within(draft.table, steps[0], [run_id]):
-            draft.add(SEED, run_id)
-        keep_last_steps(draft, steps[0])
+    refuse_stages_among_runs(draft)
+    if draft.request.step == ROW and not draft.table.find(ROW):
+        draft.add(STEP, number_rows(draft), sampled=False)
+    if draft.has_repeats or draft.request.at is not None:
+        add_steps_by_name(draft)
+    steps, run_id = draft.of_kind(STEP), run_id_column(draft.table)
+    if draft.has_repeats:
+        scored = replace(draft)
+        if steps and draft.has_score.any():  # a log's rows between its evaluations tell of no factor
+            scored.table = draft.table.take(draft.has_score)
+        if unknown := _unknown_factors(scored):
+            _keep_apart(draft, unknown)
+    if steps and not draft.run and run_id in draft.spare and varies_within(draft.table, steps[0], [run_id]):
+        draft.add(SEED, run_id)
+    keep_chosen_steps(draft)
     if draft.has_repeats:
         _settle_repeats(draft)

@@ -22,8 +22,8 @@ def _metrics_called(typed: str, known: list[str]) -> list[str]:
     return exact[:1] or list(filter(pattern.fullmatch, known)) or [name]
 
 
-def _with_metrics(scores: Scores, typed_names: Sequence[str]) -> Scores:
-    """Metrics are levels of the column `metric`, or else columns of their own."""
+def _with_metrics(scores: Scores, typed_names: Sequence[str], dev: str | None) -> Scores:
+    """Metrics are levels of the column `metric`, or else columns of their own. That of `dev` stays."""
     table, directions = scores.table, dict(scores.directions)
     column = table.find("metric")
     chosen: list[str] = []
@@ -33,6 +33,8 @@ def _with_metrics(scores: Scores, typed_names: Sequence[str]) -> Scores:
         chosen += names
         if higher_is_better is not None:
             directions |= dict.fromkeys(names, higher_is_better)
+    if column and dev and (dev := without_direction(dev)[0]) in table.levels(column).names:
+        chosen.append(dev)
     table = table.where(column, chosen) if column else wide.by_metric(table, chosen)
     return replace(scores, table=table, directions=directions)
 
@@ -53,7 +55,7 @@ def _chosen(scores: Scores, request: Request, labels: Sequence[str], dev: str | 
         texts = read_evaluation_set(request.source, None, test_set)
         scores = replace(scores, sentences=lambda _: texts.sources)
     scores = replace(scores, table=table)
-    return _with_metrics(scores, request.metric) if request.metric else scores
+    return _with_metrics(scores, request.metric, dev) if request.metric else scores
 
 
 def _answered(table: Table) -> Table:

@@ -11,7 +11,8 @@ from .markup import Grid
 from .names import block_name, metric_name, place_name, title_of
 from .numbers import decimals, show_p
 from .words.lacks import block_lacks
-from .words.tests import last_step, test_name
+from .words.steps import at_step
+from .words.tests import test_name
 from .words.verdicts import verdict
 
 _COLUMNS_PER_TABLE = 4
@@ -112,7 +113,7 @@ def _marks_explained(group: list[Block], names: dict[str, str], styles: set[str]
 def _caption(group: list[Block], about: str, names: dict[str, str], styles: set[str]) -> str:
     varies = any(found.sd is not None for block in group for found in block.systems.values())
     what = "mean ± standard deviation over n runs" if varies else "scores of single runs"
-    what = ", ".join(filter(None, [what, last_step(group[0])]))
+    what = ", ".join(filter(None, [what, at_step(group[0])]))
     lacks = dict.fromkeys(sentence for block in group for sentence in block_lacks(block, names))
     first = f"{about}: {what}." if about else f"{what[0].upper()}{what[1:]}."
     return " ".join([first, *_marks_explained(group, names, styles), *lacks])

@@ -17,6 +17,7 @@ from ..text.lines import count
 from ..text.wrapped import with_field
 from . import patterns
 from .scores import Scores, Segments, Wanted
+from .step_names import step_fields
 from .table import Table
 
 _RESERVED = ("score", "metric", "signature", "item")
@@ -103,6 +104,7 @@ def read_outputs(given: object, wanted: Wanted) -> Scores | None:
         texts=texts,
         files=dict(enumerate(paths)),
         fields=fields,
+        step_fields=step_fields(pattern),
         segments=segments.__getitem__,
         sentences=lambda _: texts.sources,
         documents=lambda _: texts.labels.get("document"),

@@ -35,6 +35,20 @@ class Segments(NamedTuple):
     """Reads the text of the items at these positions from a log."""
 
 
+class History(NamedTuple):
+    """Every step of every run, where a table has been cut down to one step for each."""
+
+    table: Table
+    steps: np.ndarray
+    """Each row's step as a number."""
+    choice: str
+    """How the one step was chosen: last, best or given."""
+    dev: str
+    """The name of the scores that the best step was chosen by."""
+    stopped_early: frozenset[int]
+    """The index of each row that was kept of a run which ended before others of its system."""
+
+
 @dataclass(frozen=True)
 class Wanted:
     """What a reader may need to know of the command."""
@@ -54,6 +68,9 @@ class Scores:
     """A study's factors, with their classes and baselines."""
     fields: list[str] = field(default_factory=list)
     """The columns that a pattern's fields, or a harness's logs, fill."""
+    step_fields: Sequence[str] = ()
+    """The fields of a pattern that follow a word such as checkpoint."""
+    history: History | None = None
     segments: Callable[[int], Segments | None] | None = None
     """Where rows are whole evaluations: a row's items, by the row's index."""
     sentences: Callable[[str], list[str] | None] = lambda test_set: None

@@ -11,6 +11,7 @@ import pandas as pd
 from ...errors import InputError, WarningKind, warn
 from ...text.vocabulary import HEADERS, plain_header
 from ..scores import Scores, Segments, Wanted
+from ..step_names import step_fields
 from ..table import Table
 from . import superseded, trainer
 from .evaluation import Evaluation, Log, grouped
@@ -202,6 +203,7 @@ def _gathered(logs: list[Log], name: str) -> Scores:
     return Scores(
         Table(frame, name, aliases={"task": "test_set", "model": "system", "seed": "run"}),
         fields=[column for column in frame.columns if column not in _OWN_COLUMNS],
+        step_fields=step_fields(name),
         segments=segments,
         documents=lambda task: list(map(str, clusters[task])) if task in clusters else None,
         fixed=not _are_trainings(logs),

@@ -1,0 +1,15 @@
+"""What steps, epochs and checkpoints are called, in headers and in the names of files."""
+
+import re
+
+STEP_HEADERS = (
+    *("step", "global_step", "training_step", "train_step", "epoch", "checkpoint", "ckpt"),
+    *("iteration", "iter", "iter_num", "num_updates"),
+)
+STEP_WORD = r"(?<![a-z])(?:checkpoint|ckpt|step|epoch|iteration|iter)[-_= ]?"
+"""What stands before the number of a step in a name."""
+
+
+def step_fields(pattern: str) -> list[str]:
+    """The fields of a pattern that stand where the number of a step does, as in `checkpoint-{n}`."""
+    return re.findall(STEP_WORD + r"\{([^\W\d][\w-]*)\}", pattern, re.IGNORECASE)
