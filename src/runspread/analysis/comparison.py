@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ..stats.dependence import Trend
 from ..stats.pairs import Interval, Pair
+from .scorers import JudgePart, judge_part
 
 
 @dataclass(eq=False, kw_only=True)
@@ -81,6 +82,11 @@ class Comparison(Tested):
     def ci(self) -> Interval:
         """Not corrected for the family."""
         return self.pair.interval(self.alpha)
+
+    @cached_property
+    def judge(self) -> JudgePart | None:
+        """Where human scores correct a judge's."""
+        return judge_part(self.pair)
 
     @property
     def is_real(self) -> bool:

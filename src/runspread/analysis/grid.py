@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from ..design.axes import RATER
 from ..design.design import Design
+from ..design.headers import kind_of
 from ..design.panels import panels
 from ..design.plain import Factors
 from ..design.request import Request
@@ -59,7 +61,8 @@ def effects_of_ranked(scores: Scores, request: Request, factors: Factors) -> Ana
     seeds = [
         name for name in factors.names if factors.classes.get(name) == "arbitrary" or name in factors.nested
     ]
-    conditions = [name for name in factors.names if name not in seeds]
+    raters = [name for name in factors.names if kind_of(name) is RATER or name == request.rater]
+    conditions = [name for name in factors.names if name not in (*seeds, *raters)]
     if not conditions:
         return None
     try:

@@ -17,6 +17,7 @@ from ..stats.samples import Sample
 from ..stats.standing import mean_and_interval
 from ..stats.terms import ITEMS
 from ..stats.variation import describe, without_nan
+from .budgets import add_budget
 from .comparison import Comparison
 from .effects import Effect
 from .families import block_families
@@ -113,10 +114,11 @@ def plan_for(pair: Pair, request: Request, alpha: float) -> RunsNeeded:
     plan.shared = (
         [] if pair.system.folds else [name for name in (*sampled.shared, *sampled.own) if name not in seeds]
     )
-    plan.only_runs = not (pair.new_items or plan.shared)
+    plan.only_runs = not (pair.new_items or plan.shared or pair.system.ratings)
     plan.detectable = planning.detectable(pilot, request.power, alpha)
     if target is not None:
         _add_sizes(plan, pair, _Goal(target, request.power, alpha))
+    add_budget(plan, pair, request.power, alpha)
     if request.margin and plan.varying:
         # With no true difference, each of the two one-sided tests may miss half as often as both.
         goal = _Goal(request.margin, (1 + request.power) / 2, min(2 * alpha, 0.99))

@@ -14,6 +14,7 @@ from ..stats.samples import Sample
 from .comparison import Comparison, Dependence
 from .effects import Effect
 from .notes import Note
+from .scorers import Raters, raters_of
 from .survival import Cell, Survival
 
 
@@ -51,6 +52,10 @@ class RunsNeeded:
     documents_needed: int | None = None
     tasks_needed: int | None = None
     levels_needed: int | None = None
+    raters_needed: int | None = None
+    labels_needed: int | None = None
+    detectable_with_twice: dict[str, float] = field(default_factory=dict)
+    """Where people score: by what would be doubled, which is the raters, the items or the labels."""
     runs_for_equivalence: int | None = None
     needs_a_rival: bool = False
     """Whether there is no plan since an equally variable system cannot stand in for a real one."""
@@ -147,6 +152,10 @@ class Block:
     @cached_property
     def known(self) -> Metric | None:
         return self.panel.metric()
+
+    @cached_property
+    def raters(self) -> Raters | None:
+        return raters_of(self.panel)
 
     @property
     def metric(self) -> str:

@@ -13,6 +13,7 @@ from ..tables.rows import codes_of, split
 from .notes import Note, Noted
 
 MAX_LEVELS = 1_000
+_MOST_SWEEPS = 100
 
 
 def _by_run(factors: Factors, codes: dict[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -22,9 +23,17 @@ def _by_run(factors: Factors, codes: dict[str, np.ndarray]) -> tuple[np.ndarray,
     items = codes_of(table, list(filter(None, [factors.tasks, factors.item])))
     task = codes_of(table, list(filter(None, [factors.tasks])))
     weights = 1 / np.bincount(task)[task]
-    scores = scores - (np.bincount(items, scores) / np.bincount(items))[items] + scores.mean()
-    scores = np.bincount(cells, weights * scores) / np.bincount(cells, weights)
-    return scores, {name: own[first_rows(cells)] for name, own in codes.items()}
+    means, mean = np.zeros(cells.max() + 1), scores.mean()
+    for _ in range(_MOST_SWEEPS):  # more than two are needed where runs, or raters, have different items
+        difficulty = (np.bincount(items, scores - means[cells]) / np.bincount(items))[items]
+        before, means = (
+            means,
+            np.bincount(cells, weights * (scores - difficulty)) / np.bincount(cells, weights),
+        )
+        means -= means.mean()
+        if np.allclose(means, before, rtol=1e-6, atol=1e-12):
+            break
+    return means + mean, {name: own[first_rows(cells)] for name, own in codes.items()}
 
 
 def shares(factors: Factors) -> list[Share]:

@@ -28,6 +28,19 @@ PROMPT = Kind(
     Pairing.SAME_LEVELS,
 )
 RATER = Kind("rater", with_ids("rater", "annotator", "worker", "judge", "evaluator"), Pairing.SAME_LEVELS)
+RATER_OF_ITEMS = Kind("rater")
+"""Where there are items, raters tell no runs apart: an output's ratings are averaged."""
+ANSWER = Kind(
+    "answer",
+    (
+        "sample",
+        "sample_index",
+        *with_ids("attempt", "generation", "rollout", "trial"),
+        "completion_id",
+        "epoch",
+    ),
+)
+"""What numbers an item's answers, until they have become one score."""
 SHARED = Kind("shared factor", (), Pairing.ALWAYS, "shared")
 CONDITION = Kind("condition", (), Pairing.SAME_LEVELS)
 """Any other column that names runs beside a seed."""

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..tables.rows import split, system_label
 from ..tables.scores import Scores
-from .axes import DOCUMENT, FOLD, ITEM, SEED, SETTING, STEP, TASK, Axis, Kind
+from .axes import DOCUMENT, FOLD, ITEM, RATER, RATER_OF_ITEMS, SEED, SETTING, STEP, TASK, Axis, Kind
 from .headers import Columns, names_systems
 from .request import Request
+from .votes import VoteColumns
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Design:
     """For a report: the factors that name neither the system nor the run."""
     properties: list[str] = field(default_factory=list)
     """For a report: the columns that describe the items."""
+    votes: VoteColumns | None = None
+    """With these, the table has two rows for each vote."""
 
     def axis(self, kind: Kind) -> Axis | None:
         return next((axis for axis in self.axes if axis.kind is kind), None)
@@ -64,6 +67,16 @@ class Design:
     def over(self) -> str | None:
         """The column of the tasks that one verdict is over."""
         return self._column(TASK)
+
+    @cached_property
+    def rater(self) -> str | None:
+        """The column that says who gave each score or vote."""
+        return self.votes.voter if self.votes else self._column(RATER_OF_ITEMS) or self._column(RATER)
+
+    @cached_property
+    def human(self) -> str | None:
+        """The column whose scores correct the judge's."""
+        return self.request.human and self.compared.table.column(self.request.human)
 
     @cached_property
     def step(self) -> str | None:

@@ -24,6 +24,8 @@ class Draft:
     conditions_apart: list[str] = field(default_factory=list)
     reserved: list[str] = field(default_factory=list)
     """Columns that an option needs as they are."""
+    passes: list[str] = field(default_factory=list)
+    """The metrics, such as pass@5, that are to be worked out from each item's answers."""
 
     @property
     def table(self) -> Table:

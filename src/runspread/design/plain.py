@@ -166,6 +166,9 @@ def ranked_factors(scores: Scores, request: Request) -> Factors:
     """For a table that needs no system and no run."""
     table, score = wide.with_one_score(scores.table, request)
     names = [table.column(name) for name in request.factor] or scores.factor_names
+    named = [column for column in table.columns if kind_of(column) is RATER and column != score]
+    if raters := [table.column(request.rater)] if request.rater else [] if names else named[:1]:
+        names = list(dict.fromkeys([*(names or filter(None, [table.role("system")])), *raters]))
     if not names and not scores.is_study:
         raise InputError(f"{table.name}: name each column to rank with --factor. {table.choices('')}")
     if any(map(is_seed, names)) and not scores.is_study and (system := table.role("system")):

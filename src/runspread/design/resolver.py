@@ -10,8 +10,22 @@ from ..stats.classes import at_baseline, names_by_class
 from ..tables.rows import split, system_label, varies_within
 from ..tables.scores import Scores
 from ..text.vocabulary import HEADERS
-from . import accounting, items, wide
-from .axes import CONDITION, DOCUMENT, FOLD, ITEM, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis, Kind
+from . import accounting, items, repeats, scorers, votes, wide
+from .axes import (
+    CONDITION,
+    DOCUMENT,
+    FOLD,
+    ITEM,
+    RATER,
+    RATER_OF_ITEMS,
+    RUN_KINDS,
+    SEED,
+    SETTING,
+    STEP,
+    TASK,
+    Axis,
+    Kind,
+)
 from .design import Design
 from .draft import Draft
 from .headers import REPEATS, is_seed, kind_of, known_columns, names_scores, names_splits, run_id_column
@@ -170,9 +184,17 @@ def _hold_other_factors(draft: Draft) -> None:
             )
 
 
+def _scores_given_outputs(draft: Draft) -> bool:
+    """Ratings and sampled answers are of given models, unless some column shows trainings."""
+    return bool(draft.of_kind(RATER, RATER_OF_ITEMS) or draft.request.human or draft.passes)
+
+
 def _fixed(draft: Draft) -> frozenset[str]:
     scores, typed = draft.scores, draft.request.fixed
-    if typed is True or scores.fixed or (scores.untrained and not draft.of_kind(SEED)):
+    are_given = scores.untrained or (
+        scores.is_table and _scores_given_outputs(draft) and not draft.of_kind(FOLD, STEP)
+    )
+    if typed is True or scores.fixed or (are_given and not draft.of_kind(SEED)):
         return frozenset(system_label(levels) for levels, _ in split(draft.table, draft.system))
     factors = [name for name in scores.factor_names if name not in draft.run]
     return frozenset(fixed_systems(scores, draft.system, factors, typed) if typed else ())
@@ -207,9 +229,14 @@ def _draft(scores: Scores, request: Request) -> Draft:
             draft.add(ITEM, column)
     elif scores.is_table and (column_named := _by_role(draft, "item")):
         draft.add(ITEM, *column_named)
+    if request.rater:
+        draft.add(RATER, table.column(request.rater))
     if request.over:
         items.add_tasks(draft, request.over)
     _add_runs(draft, _typed(draft, request.run) if request.run else _unasked_runs(draft))
+    draft.passes = [wanted.name for wanted in repeats.asked_for(scores.table, request.metric)]
+    if draft.passes:
+        repeats.add_answers(draft)
     return draft
 
 
@@ -231,8 +258,11 @@ def _complete(draft: Draft) -> None:
     if is_study:
         _hold_other_factors(draft)
         return
+    scorers.add_named_raters(draft)
     if draft.has_repeats:
         accounting.add_runs_by_name(draft)
+    if draft.passes:
+        repeats.number_answers(draft)
     if not request.resamples_items and draft.has_repeats:  # documents then only tell items apart
         for column in filter(draft.tells_rows_apart, draft.spare_of_kind(DOCUMENT)[:1]):
             draft.add(DOCUMENT if draft.of_kind(ITEM) else ITEM, column)
@@ -262,6 +292,28 @@ def _check_options(draft: Draft) -> None:
         )
 
 
+def _of_votes(scores: Scores, request: Request, columns: votes.VoteColumns) -> Design:
+    """Each row is a vote of its own, so no other column can tell rows apart."""
+    table = scores.table
+    by = list(map(table.column, request.by))
+    used = [*columns.sides, *columns.winner, columns.prompt, columns.voter, *by]
+    scores = votes.by_system(scores, columns, by)
+    system = [votes.SYSTEM]
+    return Design(
+        request,
+        everything=scores,
+        compared=scores,
+        columns=known_columns(scores.table, votes.STRENGTH),
+        system=system,
+        axes=(),
+        by=by,
+        fixed=frozenset(scores.table.levels(votes.SYSTEM).names),
+        baseline=None if request.baseline is None else find_baseline(scores, system, request.baseline),
+        unused=[column for column in table.columns if column not in used],
+        votes=columns,
+    )
+
+
 def resolve(scores: Scores, request: Request) -> Design:
     """Gives every column a role, or refuses."""
     if scores.folds and not request.resamples_items:
@@ -269,8 +321,16 @@ def resolve(scores: Scores, request: Request) -> Design:
             f"{scores.table.name}: the study's splits resample the test set, so only the usual claim and "
             "test hold."
         )
+    if columns := votes.vote_columns(scores, request):
+        return _of_votes(scores, request, columns)
     draft = _draft(scores, request)
     _complete(draft)
+    if draft.passes:
+        repeats.as_item_scores(draft, repeats.asked_for(scores.table, request.metric))
+    scorers.settle_raters(draft)
+    scorers.check_human(draft)
+    if scores.is_table and _scores_given_outputs(draft):
+        draft.scores = replace(draft.scores, unit="items")
     _check_options(draft)
     has_baseline = request.baseline is not None or (scores.is_study and draft.system)
     baseline = baseline_in_full(scores, request)

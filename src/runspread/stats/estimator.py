@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import folds
+from . import folds, judges, raters
 from .estimates import Estimate, Square, combined
 from .items import ItemFit
 from .samples import Sample
@@ -25,12 +25,24 @@ class Part(NamedTuple):
     """Parts with the same value are the same trained models, and so share their seeds."""
 
 
+def _taken_apart(sample: Sample, new_items: bool, fit: ItemFit | None) -> Analysed:
+    if sample.votes:
+        terms = [Term(axes, 0, False, deviations, df) for axes, deviations, df in sample.votes.terms]
+        return Analysed(float(sample.scores[0]), terms, 1e-9)
+    if sample.folds and not fit:
+        return folds.analysed_over_folds(sample)
+    analysis = analysed(sample, new_items and not sample.reported, fit)
+    if sample.judged:
+        return analysis._replace(terms=judges.with_labels(sample, analysis.terms))
+    if sample.ratings:
+        return analysis._replace(terms=analysis.terms + raters.terms(sample, new_items, fit))
+    return analysis
+
+
 def _analysed(sample: Sample, new_items: bool, fit: ItemFit | None) -> Analysed:
     if fit:
-        return analysed(sample, new_items, fit)
-    if sample.folds:
-        return sample.once("terms", lambda: folds.analysed_over_folds(sample))
-    return sample.once(("terms", new_items), lambda: analysed(sample, new_items and not sample.reported))
+        return _taken_apart(sample, new_items, fit)
+    return sample.once(("terms", new_items), lambda: _taken_apart(sample, new_items, None))
 
 
 def _squares(parts: Sequence[Part], analyses: Sequence[Analysed]) -> list[Square]:
@@ -94,7 +106,10 @@ def estimate(parts: Sequence[Part], new_items: bool, fit: ItemFit | None = None)
     analyses = [_analysed(part.sample, new_items, fit) for part in parts]
     value = sum(part.weight * analysis.value for part, analysis in zip(parts, analyses, strict=True))
     rounding = max(analysis.rounding for analysis in analyses)
-    if any(part.sample.unreplicated or part.sample.losses.all_collapsed for part in parts):
+    samples = [part.sample for part in parts]
+    if any(sample.unreplicated or sample.losses.all_collapsed for sample in samples) or has_one_scorer(
+        samples
+    ):
         return Estimate(value)
     if first.reported and new_items:
         squares = _reported_squares(parts)
@@ -105,11 +120,22 @@ def estimate(parts: Sequence[Part], new_items: bool, fit: ItemFit | None = None)
     squares = _squares(parts, analyses)
     if first.folds:
         return combined(value, folds.with_overlap(squares, first), rounding)
+    over_raters = [square for square in squares if first.ratings and first.ratings.axis in square.axes]
+    squares = [square for square in squares if square not in over_raters] if over_raters else squares
     if new_items and first.items is not None:
         over_runs = sum(square.variance for square in squares if square.axes != ONLY_ITEMS)
         if over_runs <= rounding**2:
             squares = _where_runs_agree(first, squares, rounding)
+    if over_raters and (squares or not new_items):
+        squares += raters.beside_others(over_raters, squares, samples)
     return combined(value, squares, rounding)
+
+
+def has_one_scorer(samples: Sequence[Sample]) -> bool:
+    """Whether some system cannot be told from the one rater who scored it, or the one prompt voted on."""
+    if samples[0].ratings:
+        return raters.are_confounded(samples)
+    return any(sample.votes and not sample.votes.terms for sample in samples)
 
 
 def _lacks_units(sample: Sample, new_items: bool, fit: ItemFit | None) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from . import folds
 from .alignment import Aligned, Lack, MismatchError
 from .estimates import Estimate
-from .estimator import Part, estimate
+from .estimator import Part, estimate, has_one_scorer
 from .item_only import item_only
 from .items import ItemFit
 from .samples import Sample
@@ -41,6 +41,7 @@ class Obstacle(Enum):
     TOO_EARLY = auto()
     ALL_COLLAPSED = auto()
     ONE_RUN = auto()
+    ONE_SCORER = auto()
     NO_STANDARD_ERROR = auto()
     TOO_FEW_UNITS = auto()
     RUNS_DO_NOT_VARY = auto()
@@ -60,7 +61,7 @@ class Sampled(NamedTuple):
 
 def samples_items(sample: Sample, new_items: bool) -> bool:
     """Whether a claim about new items can be made. Folds always resample the items."""
-    if sample.folds:
+    if sample.folds or sample.votes:
         return True
     has_items = sample.items is not None and sample.item_set.can_be_sampled
     return new_items and (has_items or sample.reported is not None)
@@ -176,6 +177,8 @@ class Pair(Aligned):
             return Obstacle.ALL_COLLAPSED
         if any(side.unreplicated for side in self.sides):
             return Obstacle.ONE_RUN
+        if has_one_scorer(self.sides):
+            return Obstacle.ONE_SCORER
         if self.system.reported and self.new_items:
             return Obstacle.NO_STANDARD_ERROR
         if self.new_items and self.system.items is not None:

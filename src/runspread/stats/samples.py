@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import is_connected
+from .arrays import is_connected, merged_rows
 from .items import ItemSet
 from .levels import combine
 
@@ -55,6 +55,63 @@ class Reported(NamedTuple):
     items: int
 
 
+class Ratings(NamedTuple):
+    """Who rated what. A cell is a rater and an item, and all systems have the same cells."""
+
+    axis: str
+    names: list[str]
+    raters: np.ndarray
+    items: np.ndarray
+    shares: np.ndarray
+    """Of each cell in its item's score."""
+    sums: np.ndarray
+    """Each cell's part of its item's score, beyond the run's mean."""
+    team: int = 0
+    """Systems with the same value may share raters."""
+
+    @property
+    def used(self) -> frozenset[int]:
+        """The raters who scored this system."""
+        return frozenset(np.flatnonzero(np.bincount(self.raters, self.shares)).tolist())
+
+    def on(self, kept: np.ndarray) -> "Ratings":
+        cells = kept[self.items]
+        items = (np.cumsum(kept) - 1)[self.items[cells]]
+        return self._replace(
+            raters=self.raters[cells], items=items, shares=self.shares[cells], sums=self.sums[cells]
+        )
+
+
+class Judged(NamedTuple):
+    """The scores behind a judge's corrected ones, as runs × items with NaN where there is none."""
+
+    judge: np.ndarray
+    human: np.ndarray
+    slope: float = 0.0
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """For each item, whether some run has a human score."""
+        return ~np.isnan(self.human).all(axis=0)
+
+    @property
+    def item_means(self) -> np.ndarray:
+        return merged_rows(self.judge, np.zeros(len(self.judge), dtype=np.intp))[0]
+
+    def part(self, index: Any) -> "Judged":
+        return Judged(self.judge[index], self.human[index], self.slope)
+
+
+class Votes(NamedTuple):
+    """What is behind a strength. A count is None where no column names such things."""
+
+    count: int
+    prompts: int | None
+    voters: int | None
+    terms: list[tuple[frozenset[str], np.ndarray, float]]
+    """The axes, deviations and degrees of freedom of each. Empty if one prompt or voter has all its votes."""
+
+
 class Sizes(NamedTuple):
     """How many of each have a score."""
 
@@ -97,6 +154,10 @@ class Sample:
     dev: np.ndarray | None = None
     losses: Losses = Losses()
     reported: Reported | None = None
+    ratings: Ratings | None = None
+    judged: Judged | None = None
+    """With this, `items` are the pseudo-values of `judges.corrected`."""
+    votes: Votes | None = None
     unanswered: np.ndarray | None = None
     """For each item, whether it was asked and got no score."""
     rescore: Callable[[np.ndarray], np.ndarray] | None = None
@@ -169,6 +230,8 @@ class Sample:
     def sizes(self) -> Sizes:
         if self.reported:
             return Sizes(self.reported.items or None, None, self.item_set.task_count)
+        if self.votes:
+            return Sizes(self.votes.prompts or self.votes.count)
         if self.items is None:
             return Sizes()
         documents, tasks = self.item_set.documents, self.item_set.tasks
@@ -199,6 +262,11 @@ class Sample:
         part = self.take(np.flatnonzero(~np.isnan(self.items[:, kept]).all(axis=1)))
         if self.unanswered is not None:
             part = replace(part, unanswered=self.unanswered[kept])
+        part = replace(
+            part,
+            ratings=part.ratings and part.ratings.on(kept),
+            judged=part.judged and part.judged.part(np.s_[:, kept]),
+        )
         assert part.items is not None
         item_set, rescore_all = self.item_set.take(kept), part.rescore
         if rescore_all is None:
@@ -222,6 +290,7 @@ class Sample:
             axes=tuple(replace(axis, labels=axis.labels[runs]) for axis in self.axes),
             models=tuple(self.models[run] for run in runs) if self.models else (),
             dev=None if self.dev is None else self.dev[runs],
+            judged=self.judged and self.judged.part(runs),
             rescore=None if rescore_all is None else lambda groups: rescore_all(groups)[runs],
         )
 

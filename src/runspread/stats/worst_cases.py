@@ -20,7 +20,7 @@ def with_more_disasters(system: Sample, baseline: Sample, seen: Estimate, sign: 
     Scores with a top, as right or wrong or BLEU, cannot fail that badly."""
     item_set = system.item_set
     is_grouped = item_set.documents is not None or item_set.tasks is not None
-    is_bounded = item_set.top or item_set.values or (system.rescore and sign > 0)
+    is_bounded = item_set.top or item_set.values or (system.rescore and sign > 0) or system.judged
     if is_grouped or is_bounded or system.folds or system.items is None or item_set.count <= _FAR**2:
         return []
     deviations = item_deviations(system) - item_deviations(baseline)
@@ -54,6 +54,8 @@ def whatever_is_missing(system: Sample, baseline: Sample) -> list[Estimate]:
         return []
     assert system.items is not None and baseline.items is not None
     scores, top = np.vstack([system.items, baseline.items]), system.item_set.top
+    if system.judged and baseline.judged:
+        scores = np.vstack([system.judged.human, baseline.judged.human])
     ends = (0.0, top) if top else (float(np.nanmin(scores)), float(np.nanmax(scores)))
     kept, estimates = failed | (system.scored & baseline.scored), []
     for fills in (ends, ends[::-1]):

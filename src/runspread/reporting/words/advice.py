@@ -28,7 +28,21 @@ def _ways(plan: RunsNeeded) -> list[str]:
         ways.append(f"{plan.items_needed:,} items")
     if plan.levels_needed:
         ways.append(f"{plan.levels_needed} levels of {shared}")
+    if plan.raters_needed:
+        ways.append(f"{plan.raters_needed:,} raters")
+    if plan.labels_needed:
+        ways.append(f"{plan.labels_needed:,} items with human labels")
     return ways
+
+
+def _best_spent(plan: RunsNeeded) -> str:
+    """Each way doubles the scores that must be paid for, so they can be set against each other."""
+    ways = sorted(plan.detectable_with_twice.items(), key=lambda way: way[1])
+    if len(ways) < 2:
+        return ""
+    digits = decimals(*plan.detectable_with_twice.values())
+    (best, smallest), (other, larger) = ways
+    return f" Twice the {best} would detect {smallest:.{digits}f}, and twice the {other} {larger:.{digits}f}."
 
 
 def _needs(plan: RunsNeeded) -> str:
@@ -56,7 +70,7 @@ def advice(plan: RunsNeeded, request: Request) -> str:
     )
     if plan.difference is not None:
         said += f"; one of {plan.difference:.{decimals(plan.difference)}f} needs {_needs(plan)}"
-    said += "."
+    said += f".{_best_spent(plan)}"
     if request.margin and plan.varying:
         cost = f"{plan.runs_for_equivalence} runs" if plan.runs_for_equivalence else "more test data"
         said += f" Showing equal systems to be within ±{request.margin:g} needs {cost}."

@@ -9,6 +9,7 @@ from ...stats.pairs import Obstacle, Pair
 from ...stats.samples import Sample
 from ...text.lines import count
 from ..names import listed, unit_of
+from .scorers import agreement_sentences
 
 _MISMATCHES = {
     Lack.COMMON_RUNS: "{names} have no run label in common, so they cannot be --paired.",
@@ -62,6 +63,13 @@ def obstacle(pair: Pair) -> str:
             return (
                 f"one run of {' and of '.join(side.name for side in single)}{left} cannot tell the "
                 "method from luck"
+            )
+        case Obstacle.ONE_SCORER if pair.system.votes:
+            return "all votes on one of them are on one prompt, or by one voter"
+        case Obstacle.ONE_SCORER:
+            return (
+                "one rater gave all scores of a system, so its quality cannot be told from that "
+                "rater's strictness"
             )
         case Obstacle.NO_STANDARD_ERROR:
             return "a log has neither a score for each item nor a standard error"
@@ -156,6 +164,7 @@ def block_lacks(block: Block, names: dict[str, str] | None = None) -> list[str]:
         said.append(
             f"Every run of {listed([(names or {}).get(name, name) for name in block.failed])} lacks a score."
         )
+    said += agreement_sentences(block)
     if block.taken_as_fixed:
         said.append("With one run each, the systems are taken as fixed: this ranks models, not methods.")
     return said

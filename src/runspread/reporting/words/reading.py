@@ -7,6 +7,7 @@ from ...design.accounting import ROW_NUMBER
 from ...design.axes import SEED, Axis
 from ...text.lines import count
 from ..names import listed, unit_of
+from .scorers import scorer_sizes
 from .tests import last_step
 
 
@@ -37,6 +38,9 @@ def _sizes(analysis: Analysis) -> Iterator[str]:
         if axis.columns and (max(counts) > 1 or not design.fixed):
             yield _levels(axis, counts)
     sizes = [sample.sizes for sample in samples]
+    if design.votes and not design.votes.prompt:
+        yield count(len(blocks[0].panel.table) // 2, "vote")
+        return
     if items := [size.items for size in sizes if size.items and size.items != size.tasks]:
         said = _span(items, "item" if design.item else unit_of(blocks[0]).removesuffix("s"))
         documents = [size.documents for size in sizes if size.documents]
@@ -57,7 +61,8 @@ def _scores(blocks: list[Block]) -> str:
 def reading(analysis: Analysis) -> str:
     """As in "2 systems × 3 seeds × 359 items; score: sari, higher is better; not used: host"."""
     design, blocks = analysis.design, analysis.blocks
-    parts = [" × ".join(_sizes(analysis)), f"score: {_scores(blocks)}", last_step(blocks[0])]
+    sizes = ", ".join([" × ".join(_sizes(analysis)), *scorer_sizes(blocks[0])])
+    parts = [sizes, f"score: {_scores(blocks)}", last_step(blocks[0])]
     apart = [
         c for c in design.apart if c != design.columns.metric and len({b.panel.levels[c] for b in blocks}) > 1
     ]

@@ -7,11 +7,16 @@ from ...stats.pairs import Pair, samples_items
 from ...stats.samples import RunAxis, Sample
 from ...tables.patterns import natural_key
 from ..names import listed, unit_of
+from .scorers import new_scorers, only_scorer
 
 
 def _paired_conditions(pair: Pair) -> list[str]:
     shared = pair.sampled.shared
     return [axis.name for axis in pair.system.axes if axis.name in shared and not axis.is_seed]
+
+
+def _has_raters(pair: Pair) -> bool:
+    return any(side.ratings and len(side.ratings.used) > 1 for side in pair.sides)
 
 
 def test_name(pair: Pair) -> str:
@@ -21,6 +26,12 @@ def test_name(pair: Pair) -> str:
         return "folds"
     if pair.question.item_only:
         return "item-only"
+    if pair.system.votes:
+        return "votes"
+    if pair.system.judged:
+        return "corrected-judge"
+    if _has_raters(pair):
+        return "raters"
     if pair.system.reported and sampled.items:
         return "unpaired"
     if _paired_conditions(pair):
@@ -49,6 +60,9 @@ def test_described(pair: Pair, unit: str) -> str:
         return "unpaired t test on the reported standard errors"
     if name == "folds":
         return "Nadeau and Bengio's corrected t test over paired folds"
+    if pair.system.votes:
+        voters = "voters and " if (pair.system.votes.voters or 0) > 1 else ""
+        return f"t test of Bradley-Terry strengths, over {voters}{unit}"
     seeds = {axis.name for side in pair.sides for axis in side.axes if axis.is_seed}
     over = [f"paired levels of {name}" for name in _paired_conditions(pair)]
     over += [f"unpaired levels of {name}" for name in sampled.own if name not in seeds]
@@ -56,13 +70,16 @@ def test_described(pair: Pair, unit: str) -> str:
         over.append("pairs of runs from the same trained model")
     elif seeds & set(sampled.own):
         over.append("runs")
+    if name == "raters":
+        over.append("raters")
     if over == ["runs"] and not sampled.items:
         return (
             "t test over runs, against a fixed score" if name == "one-sample" else "Welch's t test over runs"
         )
     if sampled.items:
         over.append(sampled_units(pair.system, unit))
-    return f"{'paired ' if name == 'items' else ''}t test over {listed(over, len(over))}"
+    corrected = ", on a judge's scores corrected by human ones (PPI++)" if pair.system.judged else ""
+    return f"{'paired ' if name == 'items' else ''}t test over {listed(over, len(over))}{corrected}"
 
 
 def _new_runs(samples: Sequence[Sample], new_items: bool) -> list[str]:
@@ -122,8 +139,8 @@ def scope(block: Block, samples: Sequence[Sample]) -> str:
         return "for these runs only, on new sentences"
     new_items = samples_items(samples[0], block.question.new_items)
     items, where = _new_items(samples[0], new_items, unit_of(block))
-    sampled = " and ".join([*_new_runs(samples, new_items), *items])
-    parts = [f"for {sampled or 'these scores only'}{where}", last_step(block)]
+    sampled = " and ".join([*_new_runs(samples, new_items), *new_scorers(block, samples), *items])
+    parts = [f"for {sampled or 'these scores only'}{where}", only_scorer(block, samples), last_step(block)]
     if averaged := block.design.averaged_over:
         parts.append(f"averaged over the present levels of {' and '.join(averaged)}")
     if samples[0].reported and new_items and len(samples) > 1:

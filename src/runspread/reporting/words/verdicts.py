@@ -9,6 +9,7 @@ from ...stats.dependence import LevelEffect
 from ...stats.pairs import Interval
 from ..numbers import decimals, p_is, percent_level, show_interval, show_p
 from .lacks import obstacle, pair_lacks
+from .scorers import scorer_sentences
 from .tests import scope
 
 
@@ -109,6 +110,7 @@ def verdict(result: Comparison, block: Block) -> str:
         main = f"{result.system} and {result.baseline} are identical: all their scores are the same."
     else:
         main = _no_verdict(result, block) if result.p is None else _tested(result, block)
+    main = " ".join([main, *scorer_sentences(result, block)])
     parts = [main, _against_margin(result, block), *pair_lacks(result.pair, block), _decision(result)]
     return " ".join(filter(None, parts))
 
