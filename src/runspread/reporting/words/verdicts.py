@@ -40,7 +40,7 @@ def _if_fixed(result: Comparison) -> str:
         return ""
     single = [side.name for side in sides if side.unreplicated]
     if len(single) == 1 and not any(side.fixed for side in sides):
-        return f" If {single[0]} will not be trained again, --fixed {shlex.quote(single[0])} gives a verdict."
+        return f" If {single[0]} will not be trained again, --fixed={shlex.quote(single[0])} gives a verdict."
     return " If they are what you compare, --fixed gives that verdict." if result.of_these_outputs else ""
 
 
