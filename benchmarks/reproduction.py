@@ -84,7 +84,9 @@ def main() -> None:
         draws["One more of the real runs"] = lambda rng, reruns: rng.choice(real, reruns + 1, replace=False)
     rng = np.random.default_rng(1)
     rows = [[name, *(different(draw, n, args.trials, rng) for n in RERUNS)] for name, draw in draws.items()]
-    rows.append(["Any finding among four equal systems", *(decided(n, args.trials // 4, rng) for n in RERUNS)])
+    rows.append(
+        ["Any finding among four equal systems", *(decided(n, args.trials // 4, rng) for n in RERUNS)]
+    )
     print(format_table(["Called different or decided, in %", *(f"{n} reruns" for n in RERUNS)], rows, 1))
 
 

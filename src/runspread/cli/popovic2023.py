@@ -4,8 +4,7 @@ from typing import Any
 
 from ..commands.popovic2023 import popovic2023
 from ..reporting.numbers import show_p
-from ..system.display import format_table
-from .analysis import report
+from ..system.display import format_json, format_table
 
 _CELLS = {"mean": "mean", "sd_c4": "sd*", "cv_star": "CV*"}
 _READINGS = {"rows": "Table 4's rows", "models": "one mean per model", "cv_in_percent": "CV in percent"}
@@ -58,4 +57,6 @@ def _show(tables: dict[str, Any]) -> Iterator[str]:
 
 
 def main(args: argparse.Namespace) -> int:
-    return report(popovic2023, args, _show)
+    tables = popovic2023()
+    print(format_json(tables) if args.json else "\n\n".join(_show(tables)))
+    return 0

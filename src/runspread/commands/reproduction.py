@@ -64,8 +64,11 @@ def reproduction(
         ``correlations``, with ``pearson`` and ``spearman``. docs/guide-reproduction.md has the method.
 
     Example:
-        >>> result = reproduction("reruns.csv", original="paper.csv")  # doctest: +SKIP
-        >>> result.to_frame("findings")  # doctest: +SKIP
+        >>> reruns = {"system": ["a"] * 3 + ["b"] * 3, "seed": [1, 2, 3] * 2}
+        >>> reruns["bleu"] = [30.2, 30.5, 30.3, 27.9, 28.4, 28.0]
+        >>> result = reproduction(reruns, original={"system": ["a", "b"], "bleu": [30.4, 29.9]})
+        >>> result["findings"][0]["outcome"], [score["outcome"] for score in result["scores"]]
+        ('holds', ['undecided', 'different'])
     """
     request = Request.of(locals())
     check_current(table)
@@ -80,4 +83,4 @@ def reproduction(
     if assessment.faults:
         raise as_error(assessment.faults[0])
     warn_of(assessment.notes)
-    return Sections(assessment_record(assessment), lambda: view(assessment))
+    return Sections(assessment_record(assessment), lambda: view(assessment), main="scores")
