@@ -69,6 +69,7 @@ def by_class(table: Table, factors: pd.DataFrame, scale: Sequence[float] | None)
         levels = {key: row.pop(key) for key in ("test_set", "metric", "system", "varied")}
         row["cv_star"] = cv_star(row["n"], row["mean"] - spreads.start, row["sd"])
         spreads.groups.append(Group(levels, row))
+    frame = classes.with_tasks_as_test_sets(frame, factors)
     methodological, _, incidental = classes.names_by_class(factors).values()
     for (test_set, metric), rows in frame.dropna(subset="score").groupby(["test_set", "metric"], sort=False):
         held = classes.at_baseline(rows, factors, incidental)

@@ -43,6 +43,11 @@ class Sides:
     reruns: list[Side]
     published_by: str = ""
 
+    @property
+    def ours(self) -> Side:
+        """The reproduction that the rest of a report is about."""
+        return self.reruns[0]
+
     def changed(self, change: Callable[[Scores, Request], tuple[Scores, Request]]) -> "Sides":
         def of(side: Side) -> Side:
             return Side(side.name, *change(side.scores, side.request))

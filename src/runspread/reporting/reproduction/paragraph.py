@@ -36,8 +36,9 @@ def _findings(reproduction: Reproduction) -> Iterator[str]:
     if not reproduction.findings:
         return
     names = words.system_names(reproduction)
+    yield "We took the order of each pair of systems in the original as one finding."
     yield words.findings_answer(reproduction)
-    yield words.findings_basis(reproduction)
+    yield words.findings_basis(reproduction, define=False)
     contradicted = [
         f"{words.claim(finding, names)} in {block_name(finding.block)}"
         for finding in reproduction.findings

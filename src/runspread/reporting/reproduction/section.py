@@ -12,6 +12,7 @@ from ..words import reproduction as words
 from . import tables
 from .chart import chart
 from .paragraph import paragraph
+from .screen import end_of_run
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,10 @@ class Section:
     @property
     def pictures(self) -> list[Picture]:
         return [picture for shown in self.reproductions for picture in shown.pictures]
+
+    def answer(self) -> str:
+        """For the end of a run."""
+        return f"\n{end_of_run(self.assessment)}"
 
     def paper(self) -> dict[str, str]:
         """The paragraph and then the tables, by file name."""

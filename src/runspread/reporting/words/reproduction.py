@@ -53,15 +53,15 @@ def findings_answer(reproduction: Reproduction) -> str:
     return _tally(len(reproduction.findings), "finding", counts)
 
 
-def findings_basis(reproduction: Reproduction) -> str:
+def findings_basis(reproduction: Reproduction, define: bool = True) -> str:
     findings, said = reproduction.findings, []
-    if findings:
+    if findings and define:
         said.append("A finding is the order of two systems in the original.")
     if untested := sum(finding.by_order_alone for finding in findings):
         which = "" if untested == len(findings) else f" for {untested} of them"
         said.append(f"With one run of each, the order alone decides{which}, and that could be luck.")
     if any(finding.outcome is Outcome.UNDECIDED and not finding.by_order_alone for finding in findings):
-        said.append("It is undecided where the difference in the reproduction could be luck.")
+        said.append("Undecided means that the lead in the reproduction could be luck.")
     if any(finding.by_order_alone and finding.lead == 0 for finding in findings):
         said.append("A tie in the reproduction is undecided.")
     if findings and reproduction.ties:
@@ -171,6 +171,6 @@ def under_which_levels(assessment: Assessment) -> str:
         elif names:
             more = f"; and {len(names) - 4} more" if len(names) > 4 else ""
             said.append(f"{sentence} under {'; '.join(names[:4])}{more}.")
-    if not same:
+    if not same and any(under.alike(Likeness.UNTESTED) for under in levels):
         said.append("No level of the incidental factors gives every published number to the last digit.")
     return " ".join(said)
