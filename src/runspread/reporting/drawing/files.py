@@ -5,9 +5,14 @@ import warnings
 from html import escape
 
 from .chart import COLOURS, Chart
+from .lines import LineChart, LineSheet
 from .sheet import FONT, WIDTH, Shape, Sheet, marked
 
 _POINTS = 0.72  # in a pixel, which makes a sheet as wide as the text of an A4 paper
+
+
+def _sheet(chart: Chart | LineChart) -> Sheet | LineSheet:
+    return Sheet(chart) if isinstance(chart, Chart) else LineSheet(chart)
 
 
 def _svg_shape(shape: Shape) -> str:
@@ -24,8 +29,8 @@ def _svg_shape(shape: Shape) -> str:
     return f'<path d="{path}" {paint}/>'
 
 
-def svg(chart: Chart) -> str:
-    sheet = Sheet(chart)
+def svg(chart: Chart | LineChart) -> str:
+    sheet = _sheet(chart)
     bold = ' font-weight="bold"'
     texts = (
         f'<text x="{t.x:.1f}" y="{t.y + 4:.1f}" text-anchor="{t.anchor}"{bold * t.bold}>'
@@ -45,14 +50,14 @@ def svg(chart: Chart) -> str:
     )
 
 
-def pdf(chart: Chart) -> bytes:
+def pdf(chart: Chart | LineChart) -> bytes:
     """Matplotlib embeds the font. It is slow to load, and nothing else needs it."""
     import matplotlib
     from matplotlib.collections import PolyCollection
     from matplotlib.colors import to_rgba
     from matplotlib.figure import Figure
 
-    sheet, stream = Sheet(chart), io.BytesIO()
+    sheet, stream = _sheet(chart), io.BytesIO()
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         matplotlib.rcdefaults()  # whatever a user's matplotlibrc says
@@ -67,7 +72,7 @@ def pdf(chart: Chart) -> bytes:
             [[*shape.points, *shape.points[:1] * shape.closed] for shape in own],
             closed=False,
             facecolors=[to_rgba(s.colour if s.filled else "white", s.opacity * s.closed) for s in own],
-            edgecolors=[shape.colour for shape in own],
+            edgecolors=[to_rgba(shape.colour, shape.opacity) for shape in own],
             linewidths=[shape.width * _POINTS for shape in own],
             linestyles=["--" if shape.dashed else "-" for shape in own],
         )
