@@ -29,6 +29,7 @@ import designs
 import numpy as np
 import pandas as pd
 import questions
+import scorers
 import sequential
 
 import runspread
@@ -239,6 +240,34 @@ DESIGNS |= {
     "safe plans from 3 runs": Design(
         questions.field, {"systems": 2}, 0, {}, None, questions.safe_plan_is_weak
     ),
+}
+_HUMAN, _VOTED = {"human": "human"}, scorers.first_two_differ
+DESIGNS |= {
+    "3 raters rate everything": Design(scorers.ratings, {"raters": 3}, 0.5, {}, 36),
+    "5 raters rate everything": Design(scorers.ratings, {}, 0.5, {}, 78),
+    "2 of 10 raters for each item": Design(scorers.ratings, {"raters": 10, "each": 2}, 0.5, {}, 92),
+    "2 of 10 raters for each output": Design(
+        scorers.ratings, {"raters": 10, "each": 2, "of": "system item"}, 0.5, {}, 78
+    ),
+    "1 of 4 raters for each output": Design(
+        scorers.ratings, {"raters": 4, "each": 1, "of": "system item"}, 0.8, {}
+    ),
+    "5 raters for each system": Design(scorers.ratings, {"of": "system"}, 0.5, {}, 20),
+    "3 raters x 3 seeds": Design(scorers.ratings, {"raters": 3, "runs": 3}, 0.8, {}),
+    "2 of 10 raters, 3 seeds": Design(
+        scorers.ratings, {"raters": 10, "runs": 3, "each": 2, "of": "system run item"}, 0.5, {}
+    ),
+    "a judge, 50 labels": Design(scorers.judged, {}, 0.3, _HUMAN, 81),
+    "a judge, 15 labels": Design(scorers.judged, {"labels": 15}, 0.6, _HUMAN),
+    "a judge of right or wrong": Design(scorers.judged, {"right_or_wrong": True}, 0.4, _HUMAN),
+    "a judge, 3 seeds, 40 documents": Design(
+        scorers.judged, {"runs": 3, "documents": 40, "items": 400}, 0.5, _HUMAN
+    ),
+    "votes on 100 prompts": Design(scorers.votes, {}, 0.6, {}, 83, _VOTED),
+    "votes on 13 prompts by 8 voters": Design(
+        scorers.votes, {"prompts": 13, "each": 100, "voters": 8}, 1.5, {}, None, _VOTED
+    ),
+    "pass@4": Design(scorers.answers, {}, 0.5, {"metric": "pass@4"}),
 }
 
 
