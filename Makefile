@@ -27,7 +27,7 @@ lint: .venv/.installed
 
 # Keeps the locked versions unless pyproject.toml rules them out.
 lock: $(BIN)/uv
-	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev \
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev --extra studies \
 		pyproject.toml --output-file requirements.lock
 
 $(BIN)/uv:
@@ -36,7 +36,8 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet 'uv==0.13.15'
 
 # The packages' own tests are half of their code, and need no bytecode.
-.venv/.installed: EXTRAS := [dev]
+.venv/.runnable: EXTRAS := [studies]
+.venv/.installed: EXTRAS := [dev,studies]
 .venv/.runnable .venv/.installed: pyproject.toml requirements.lock | $(BIN)/uv
 	@$(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock --editable '.$(EXTRAS)'
 	-@$(BIN)/python -m compileall -qq -j0 -x '/tests?/' .venv/lib src scripts

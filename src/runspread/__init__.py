@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .commands.provenance import provenance
     from .commands.rank import rank
     from .commands.rebuild import rebuild
+    from .commands.reproduction import reproduction
     from .commands.run import run
     from .commands.score import score
     from .commands.status import status
@@ -51,6 +52,7 @@ __all__ = [
     "rank",
     "rebuild",
     "report",
+    "reproduction",
     "run",
     "score",
     "status",

@@ -18,7 +18,7 @@ from ..errors import AmbiguityError, InputError, InputWarning
 from ..pipeline.engine.snakemake_main import collect_rarely
 from ..system.version import __version__
 
-# By what people come to do, as in the README. The first four have a guide each.
+# By what people come to do, as in the README.
 _NEEDS = {
     "I have output files (docs/guide-outputs.md)": {
         "score": "score output files",
@@ -39,10 +39,15 @@ _NEEDS = {
     "I want to train here, with init and run as above (docs/guide-training.md)": {
         "prepare": "build environments and download data, for jobs with no network",
     },
+    "I have ratings, votes or a judge's scores (docs/guide-ratings.md)": {
+        "rank": "say which of the varied conditions, or the raters, move the score most",
+    },
+    "I am reproducing a paper (docs/guide-reproduction.md)": {
+        "reproduction": "say whether published findings and numbers hold in reruns",
+    },
     "I have more questions about my scores (docs/statistics.md)": {
         "power": "say how many runs or test items a difference needs",
         "summarise": "give means and spread, and test whether the spread is equal",
-        "rank": "say which of the varied conditions moves the score most",
         "fit": "fit a linear mixed model, in lme4's notation",
         "popovic2023": "rebuild Tables 4 and 5 of Popović et al. (2023)",
     },

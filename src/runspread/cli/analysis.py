@@ -3,7 +3,7 @@
 import argparse
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -45,15 +45,6 @@ def add_table_arguments(
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name, value in vars(args).items() if name not in ("json", "markdown", "full")}
     return given | ({"fixed": True} if given.get("fixed") == [] else {})
-
-
-def report(
-    function: Callable[..., Any], args: argparse.Namespace, show: Callable[[Any], Iterator[str]]
-) -> int:
-    """Calls the function with the flags, and prints JSON or `show`'s paragraphs."""
-    result = function(**keywords(args))
-    print(format_json(result) if args.json else "\n\n".join(filter(None, show(result))))
-    return 0
 
 
 def _why_unmet(record: dict[str, Any], requirement: str) -> str:

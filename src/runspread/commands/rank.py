@@ -20,6 +20,7 @@ def rank(
     factor: Names = None,
     score: str | None = None,
     item: str | None = None,
+    rater: str | None = None,
     where: Where = None,
     wide: str | None = None,
     metric: Names = None,

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.overview import overview
+from ..analysis.reproduction import assess
 from ..design.request import Request, Source
-from ..design.selection import load
+from ..design.sides import read_sides
 from ..errors import InputError, InputWarning, noting, warn
 from ..reporting.contents import Report
 from ..reporting.emissions import Overrides
 from ..reporting.page import render
 from ..reporting.paper import paper_files
+from ..reporting.reproduction.section import Section
+from ..reporting.words.lacks import as_error
 from ..store.outputs import Outputs, sealed_page
 from ..store.study import StoredStudy, study_folder
 from ..tables import patterns
@@ -57,9 +60,14 @@ def _report(table: Source, request: Request, overrides: Overrides) -> Report:
     notes: list[InputWarning] = []
     with noting(notes):
         check_current(table)
-        scores = load(table, request, keep_dev=True)
-        page = Report(scores.study or StoredStudy(), _folders(table), overrides, notes)
-        results = overview(*page.shared_scores(scores, request), page.study)
+        sides = read_sides(table, request)
+        page = Report(sides.ours.scores.study or StoredStudy(), _folders(table), overrides, notes)
+        sides = sides.changed(page.shared_scores)
+        results = overview(sides.ours.scores, sides.ours.request, page.study)
+        if sides.original:
+            page.reproduction = Section(assessment := assess(sides))
+            if assessment.faults and request.original is not None:
+                raise as_error(assessment.faults[0])
     page.fill(results)
     return page
 

@@ -292,6 +292,9 @@ def report(
     depends_on: Names = None,
     difference: float | None = None,
     max_runs: int | None = None,
+    original: Source | float | None = None,
+    study: str | None = None,
+    scale: tuple[float, float] | None = None,
     where: Where = None,
     wide: str | None = None,
     metric: Names = None,
@@ -303,6 +306,7 @@ def report(
 
     Args:
         paper: a folder for the tables, figures, methods paragraph, checklist and appendix, as files.
+        original, study, scale: as for ``reproduction``. The report then leads with whether it reproduced.
         overwrite: also replace files that runspread did not write, or that were edited since.
         hours, watts, carbon_intensity: for the emissions, in place of what the runs recorded. The intensity
             is in kg CO2e per kWh.

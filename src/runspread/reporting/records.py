@@ -14,6 +14,7 @@ from ..stats.samples import Sample
 from ..stats.standing import own_estimate
 from ..stats.variation import without_nan
 from .names import metric_name, title_of, unit_of
+from .scorers import pair_keys, system_keys
 from .words.advice import advice
 from .words.effects import effect_sentence
 from .words.tests import block_scope, scope, test_name
@@ -24,6 +25,7 @@ Record = dict[str, Any]
 _PLAN_KEYS = (
     *("system", "baseline", "claim", "difference", "detectable", "runs_needed", "items_needed"),
     *("documents_needed", "tasks_needed", "levels_needed", "runs_for_equivalence", "runs_to_be_safe"),
+    *("raters_needed", "labels_needed", "detectable_with_twice"),
 )
 
 
@@ -42,6 +44,7 @@ def _place(block: Block) -> Record:
             "item": design.item,
             "document": design.document,
             "task": design.over,
+            "rater": design.rater,
             "unused": design.unused,
         },
     }
@@ -171,6 +174,7 @@ def comparison_record(result: Comparison, block: Block, gate: Gate | None = None
         "equivalent": result.equivalent,
         "decision": result.decision,
         "too_few_items": result.too_few_items,
+        **pair_keys(result, block),
         "unit": unit_of(block),
         "run_factors": design.run,
         "averaged_over": design.averaged_over,
@@ -248,7 +252,7 @@ def standing_records(analysis: Analysis) -> list[Record]:
                 "could_be_best": standing.could_be_best,
             }
             record["decision"] = _decision(block, sample.name)
-            records.append(record | common)
+            records.append(record | system_keys(sample, block) | common)
     return records
 
 

@@ -17,6 +17,7 @@ from ..tokens.nltk_modules import lightly
 from ..tokens.tokenisers import BY_LANGUAGE, SACREBLEU_TOKENISERS, Tokeniser, environment_of
 from .best_reference import References, best_reference, ngram_overlap, subsequence_overlap, summary_overlap
 
+_EQUALS = "0.1.2"  # the release of rouge-score whose numbers the fast path gives; it need not be installed
 _MEASURES = ("f1", "precision", "recall")
 _ALPHANUMERIC = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -37,6 +38,9 @@ def _letters(line: str) -> list[str]:
 
     token = rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
     return regex.findall(token, unicodedata.normalize("NFC", line.lower()))
+
+
+_WORDS = {"rouge": _plain_words, "letters": _letters}
 
 
 class _Rouge(Metric):
@@ -88,17 +92,17 @@ class _Rouge(Metric):
         stemmer, name = self._stemmer() if self.settings["stem"] else None, self.settings["tokeniser"]
         if name == "rouge" and not (stemmer or native):
             return _plain_words, False
-        if name == "rouge":
+        if name == "rouge" and native:
             from rouge_score.tokenize import tokenize
 
             return partial(tokenize, stemmer=stemmer), True
         tokeniser = Tokeniser(name, lowercase=True, native=native)
-        words: Split = _letters if name == "letters" else tokeniser
+        words: Split = _WORDS.get(name, tokeniser)
 
         def split(line: str) -> list[str]:
             return [stemmer.stem(word) if stemmer and len(word) > 3 else word for word in words(line)]
 
-        return split, name == "letters" or tokeniser.word_by_word
+        return split, name in _WORDS or tokeniser.word_by_word
 
     def _by_rouge_score(
         self, split: Split, references: References, prepare: Callable[[str], str] = str
@@ -136,7 +140,9 @@ class _Rouge(Metric):
         return partial(best_reference, ngram_overlap(encoder, references, self.order))
 
     def tools(self, native: bool) -> dict[str, str]:
-        tools = super().tools(native) | {"rouge-score": installed_version("rouge-score")}
+        tools = super().tools(native) | {
+            "rouge-score": installed_version("rouge-score") if native else _EQUALS
+        }
         if Tokeniser(self.settings["tokeniser"], native=native).by_sacrebleu:
             tools["sacrebleu"] = installed_version("sacrebleu")
         if self.settings["stem"]:

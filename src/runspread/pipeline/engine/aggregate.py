@@ -21,14 +21,16 @@ def _short_lists(layout: Layout) -> list[MissingRun]:
         for i, own in enumerate(factors)
         if own["kind"] != "arbitrary" or "fold" in own["name"].lower() or own["stage"] == "split"
     ]
-    lengths: dict[tuple[str, str], list[tuple[int, RowEntry]]] = defaultdict(list)
+    tasks = [i for i, factor in enumerate(factors) if factor["kind"] == "task"]
+    lengths: dict[tuple[str, ...], list[tuple[int, RowEntry]]] = defaultdict(list)
     for row in layout["rows"]:
         if row["output"].endswith(".json") and finished(row["evaluation"]):
             results = read_scores(row["evaluation"])["results"]
             for metric, place in row["metrics"].items():
-                lengths[row["test_set"], metric].append((len(results[place]["segments"]), row))
+                key = (row["test_set"], metric, *(row["levels"][i] for i in tasks))
+                lengths[key].append((len(results[place]["segments"]), row))
     failed = {}
-    for (_, metric), own in lengths.items():
+    for (_, metric, *_), own in lengths.items():
         counts = Counter(length for length, _ in own)
         usual = max(counts, key=lambda length: (counts[length], length))
         sound = {tuple(row["levels"][i] for i in apart) for length, row in own if length == usual}

@@ -1,11 +1,14 @@
 """The report that ends a study. It is written whatever the runs have left."""
 
 from ...analysis.overview import overview
+from ...analysis.reproduction import assess
 from ...design.request import Request
+from ...design.sides import sides_of_study
 from ...errors import InputError, InputWarning, noting
 from ...reporting.contents import Report
 from ...reporting.grids import comparisons_csv
 from ...reporting.page import render
+from ...reporting.reproduction.section import Section
 from ...reporting.shared import SharedStudy
 from ...reporting.shared_files import table_files
 from ...store.outputs import listing_of, sealed_page
@@ -20,7 +23,9 @@ def study_files(study: StoredStudy) -> tuple[dict[str, str], str]:
     try:
         if study.has_scores():
             with noting(report.notes):
-                results = overview(*report.shared_scores(read_study(study), Request()), report.study)
+                sides = sides_of_study(read_study(study), Request()).changed(report.shared_scores)
+                results = overview(sides.ours.scores, sides.ours.request, report.study)
+                report.reproduction = Section(assess(sides)) if sides.original else None
             report.fill(results)
         files = {f"figures/{picture.name}.svg": picture.svg for picture in report.all_pictures()}
         files |= {"comparisons.csv": comparisons_csv(report.blocks), "answer.txt": report.answer()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from ...analysis.results import Analysis, Block
+from ...stats.samples import Sample
 from ..views import Part, table
 from ..words.reading import reading
 
@@ -27,12 +28,27 @@ def place(block: Block, analysis: Analysis) -> str:
     return ", ".join(filter(None, [test_set, *block.levels.values()]))
 
 
+def score_header(block: Block) -> str:
+    return "strength" if block.design.votes else "mean"
+
+
+def amounts(samples: Sequence[Sample]) -> dict[str, list[int | None]]:
+    """The column that says what each score rests on: votes, or runs. Fixed systems of one run need none."""
+    if any(sample.votes for sample in samples):
+        return {"votes": [sample.votes and sample.votes.count for sample in samples]}
+    if all(sample.constant for sample in samples):
+        return {}
+    return {"runs": [len(sample.runs) for sample in samples]}
+
+
 def of_first_metric(analysis: Analysis) -> list[Block]:
     """A headline rests on these. One that picked among the metrics would find differences by luck."""
     return [block for block in analysis.blocks if block.metric == analysis.blocks[0].metric]
 
 
 def _last_notes(analysis: Analysis) -> Iterator[str]:
+    if analysis.design.votes:
+        yield "strength: Bradley and Terry's, in log-odds with a mean of zero."
     for signature in dict.fromkeys(block.signature for block in analysis.blocks if block.signature):
         yield f"Signature: {signature}"
     if any(block.higher_is_better is None and not block.descriptive for block in analysis.blocks):
@@ -58,7 +74,7 @@ def first_sentences(sentences: Sequence[str]) -> str:
 
 
 def without_empty_columns(header: Sequence[str], rows: Rows) -> tuple[list[str], Rows]:
-    kept = [n for n in range(len(header)) if any(row[n] for row in rows)]
+    kept = [n for n in range(len(header)) if any(row[n] not in ("", "-") for row in rows)]
     return [header[n] for n in kept], [[row[n] for n in kept] for row in rows]
 
 

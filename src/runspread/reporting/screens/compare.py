@@ -1,6 +1,6 @@
 """What `compare` shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...analysis.comparison import Comparison
 from ...analysis.results import Analysis, Block
@@ -14,7 +14,7 @@ from ..words.lacks import obstacle, pair_lacks
 from ..words.reading import reading
 from ..words.tests import scope, test_described
 from ..words.verdicts import dependence_verdict, level_name, verdict
-from .blocks import every_block, first_sentences, title
+from .blocks import amounts, every_block, first_sentences, score_header, title
 from .differences import (
     Difference,
     Labels,
@@ -87,17 +87,22 @@ def _comparisons(block: Block) -> Iterator[Part]:
     digits = max(decimals(result.difference, *result.ci) for result in results)
     fullest = max((result.pair for result in results), key=lambda pair: len(pair.baseline.runs))
     baseline, new_items = fullest.baseline, fullest.new_items
-    mean = own_estimate(baseline, new_items).value
-    rows: list[list[object]] = [[f"{baseline.name} (baseline)", len(baseline.runs), mean, "", "", "", ""]]
-    for result in results:
-        system = result.pair.system
-        wins = None if result.win_probability is None else f"{result.win_probability:.0%}"
-        numbers = [len(system.runs), own_estimate(system, new_items).value, result.difference]
-        rows.append([system.name, *numbers, show_interval(result.ci, digits), show_p(result.p), wins])
-    header = ["system", "runs", "mean", "difference", f"{percent_level(block.question.alpha)} interval", "p"]
-    if any(result.win_probability is not None for result in results):
-        header.append("wins")
-    yield table(header, [row[: len(header)] for row in rows], digits, _caption(block))
+    samples = [baseline, *(result.pair.system for result in results)]
+    columns: dict[str, Sequence[object]] = {
+        "system": [f"{baseline.name} (baseline)", *(result.system for result in results)],
+        **amounts(samples),
+        score_header(block): [own_estimate(sample, new_items).value for sample in samples],
+        "difference": ["", *(result.difference for result in results)],
+        f"{percent_level(block.question.alpha)} interval": [
+            "",
+            *(show_interval(result.ci, digits) for result in results),
+        ],
+        "p": ["", *(show_p(result.p) for result in results)],
+    }
+    wins = [result.win_probability for result in results]
+    if any(chance is not None for chance in wins):
+        columns["wins"] = ["", *(None if chance is None else f"{chance:.0%}" for chance in wins)]
+    yield table(list(columns), zip(*columns.values(), strict=True), digits, _caption(block))
     yield "\n".join(line for result in results for line in _sentences(result, block, digits))
     if len(block.tasks) > 1:
         yield "Each task by itself, with p corrected over the tasks:"

@@ -12,7 +12,7 @@ from ..drawing.chart import Chart, Mark, Row
 from ..names import listed, metric_name
 from ..numbers import decimals, percent_level, show_interval, show_p
 from ..views import Part
-from .blocks import MOST_DRAWN, brief_table, place
+from .blocks import MOST_DRAWN, brief_table, place, score_header
 
 OVERALL = "all tasks"
 _IN_ORDER = ("worse", "lower", "no verdict", "better", "higher", "could be luck", "equivalent", "identical")
@@ -97,7 +97,12 @@ def numbers(result: Comparison, digits: int) -> list[str]:
 
 
 def numbers_header(analysis: Analysis) -> list[str]:
-    return ["mean", "difference", f"{percent_level(analysis.design.request.alpha)} interval", "p"]
+    return [
+        score_header(analysis.blocks[0]),
+        "difference",
+        f"{percent_level(analysis.design.request.alpha)} interval",
+        "p",
+    ]
 
 
 def by_importance(analysis: Analysis) -> list[Difference]:

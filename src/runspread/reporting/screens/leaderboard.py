@@ -1,7 +1,7 @@
 """What `leaderboard` shows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...analysis.results import Analysis, Block
 from ..drawing.chart import Chart, Mark, Row
@@ -13,7 +13,17 @@ from ..words.lacks import block_lacks
 from ..words.reading import reading
 from ..words.tests import block_scope
 from ..words.winner import contenders, winner_sentence
-from .blocks import MOST_DRAWN, brief_table, every_block, first_sentences, of_first_metric, place, title
+from .blocks import (
+    MOST_DRAWN,
+    amounts,
+    brief_table,
+    every_block,
+    first_sentences,
+    of_first_metric,
+    place,
+    score_header,
+    title,
+)
 
 _MOST_TASK_COLUMNS = 6
 
@@ -44,20 +54,23 @@ def _digits(block: Block) -> int:
 
 def _ranks(block: Block) -> Grid:
     standings, digits = block.standings, _digits(block)
-    counts = [
-        {"runs": len(s.sample.runs), "collapsed": s.sample.losses.collapsed, **s.sample.sizes._asdict()}
-        for s in standings
-    ]
-    shown = [key for key, value in counts[0].items() if value is not None]
-    beats = "above" if block.higher_is_better is None else "beats"
-    header = ["rank", "system", "mean", f"{percent_level(block.question.alpha)} interval", beats, *shown]
-    rows = []
-    for standing, sizes in zip(standings, counts, strict=True):
-        rank = "-".join(map(str, dict.fromkeys(standing.rank)))
-        row = [rank, standing.system, standing.mean, show_interval(standing.ci, digits), len(standing.beats)]
-        rows.append([*row, *(sizes[key] for key in shown)])
+    samples = [standing.sample for standing in standings]
+    columns: dict[str, Sequence[object]] = {
+        "rank": ["-".join(map(str, dict.fromkeys(standing.rank))) for standing in standings],
+        "system": [standing.system for standing in standings],
+        score_header(block): [standing.mean for standing in standings],
+        f"{percent_level(block.question.alpha)} interval": [show_interval(s.ci, digits) for s in standings],
+        "above" if block.higher_is_better is None else "beats": [len(s.beats) for s in standings],
+        **amounts(samples),
+    }
+    sizes = [{"collapsed": sample.losses.collapsed, **sample.sizes._asdict()} for sample in samples]
+    for key, value in sizes[0].items():
+        if value is not None and not block.design.votes:
+            columns[key] = [size[key] for size in sizes]
     caption = f"{block_name(block)}, {block_scope(block)}. Rank: the places that tests of all pairs leave."
-    return table(header, rows, digits, " ".join([caption, *block_lacks(block)]))
+    return table(
+        list(columns), zip(*columns.values(), strict=True), digits, " ".join([caption, *block_lacks(block)])
+    )
 
 
 def _each_task(block: Block) -> Grid:
@@ -106,7 +119,11 @@ def _leaders(analysis: Analysis) -> list[Part]:
         where = [block.metric if several_metrics else "", place(block, analysis)]
         rows.append([*where, best.system, f"{best.mean:.{digits}f}", show_interval(best.ci, digits), verdict])
     interval = f"{percent_level(analysis.design.request.alpha)} interval"
-    return brief_table(["metric", "on", "first", "mean", interval, "verdict"], rows, "in their order")
+    return brief_table(
+        ["metric", "on", "first", score_header(analysis.blocks[0]), interval, "verdict"],
+        rows,
+        "in their order",
+    )
 
 
 def _brief(analysis: Analysis) -> list[Part]:

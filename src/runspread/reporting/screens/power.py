@@ -11,9 +11,18 @@ from ..views import Part, View, table
 from ..words.advice import advice, advice_for_all
 from ..words.lacks import block_lacks
 from ..words.reading import reading
-from .blocks import MOST_DRAWN, brief_table, every_block, first_sentences, of_first_metric, place
+from .blocks import (
+    MOST_DRAWN,
+    brief_table,
+    every_block,
+    first_sentences,
+    of_first_metric,
+    place,
+    without_empty_columns,
+)
 
-_HEADER = ["system", "runs", "mean", "sd", "detectable", "runs needed", "items needed"]
+_HEADER = ["system", "runs", "mean", "sd", "detectable"]
+_HEADER += ["runs needed", "items needed", "raters needed", "labels needed"]
 
 
 def _plan_table(block: Block) -> Grid:
@@ -22,7 +31,7 @@ def _plan_table(block: Block) -> Grid:
     rows = []
     for plan in block.plans:
         summary = block.systems[plan.system]
-        needs = [plan.detectable, plan.runs_needed, plan.items_needed]
+        needs = [plan.detectable, plan.runs_needed, plan.items_needed, plan.raters_needed, plan.labels_needed]
         best = [summary.expected_best[n - 1] if n <= summary.n else None for n in counts]
         rows.append([plan.system, summary.n, summary.mean, summary.sd, *needs, *best])
     digits = decimals(*(summary.sd for summary in block.systems.values()))
@@ -34,7 +43,8 @@ def _plan_table(block: Block) -> Grid:
 
 
 def _plans(block: Block) -> Iterator[Part]:
-    yield _plan_table(block)
+    grid = _plan_table(block)
+    yield table(*without_empty_columns(grid.header, grid.rows), caption=grid.caption)
     plans = [advice(plan, block.design.request) for plan in block.plans]
     yield "\n".join([*plans, *advice_for_all(block), *block_lacks(block)])
 
@@ -73,7 +83,9 @@ def _chart(analysis: Analysis) -> Chart:
 
 
 def power_view(analysis: Analysis) -> View:
-    summaries = (summary for block in analysis.blocks for summary in block.systems.values())
+    summaries = [summary for block in analysis.blocks for summary in block.systems.values() if summary.n > 1]
     chosen = " or ".join(dict.fromkeys(summary.best_chosen_on for summary in summaries))
     notes = [f"best of n: the expected score of the best of n runs, chosen on {chosen} data."]
-    return View(every_block(analysis, _plans, notes), _brief(analysis), chart=_chart(analysis))
+    return View(
+        every_block(analysis, _plans, notes if summaries else []), _brief(analysis), chart=_chart(analysis)
+    )
