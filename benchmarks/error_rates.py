@@ -243,16 +243,16 @@ DESIGNS |= {
 }
 _HUMAN, _VOTED = {"human": "human"}, scorers.first_two_differ
 DESIGNS |= {
-    "3 raters rate everything": Design(scorers.ratings, {"raters": 3}, 0.5, {}, 36),
-    "5 raters rate everything": Design(scorers.ratings, {}, 0.5, {}, 78),
-    "2 of 10 raters for each item": Design(scorers.ratings, {"raters": 10, "each": 2}, 0.5, {}, 92),
+    "3 raters rate everything": Design(scorers.ratings, {"raters": 3}, 0.4, {}, 36),
+    "5 raters rate everything": Design(scorers.ratings, {}, 0.4, {}, 78),
+    "2 of 10 raters for each item": Design(scorers.ratings, {"raters": 10, "each": 2}, 0.4, {}, 92),
     "2 of 10 raters for each output": Design(
-        scorers.ratings, {"raters": 10, "each": 2, "of": "system item"}, 0.5, {}, 78
+        scorers.ratings, {"raters": 10, "each": 2, "of": "system item"}, 0.4, {}, 78
     ),
     "1 of 4 raters for each output": Design(
         scorers.ratings, {"raters": 4, "each": 1, "of": "system item"}, 0.8, {}
     ),
-    "5 raters for each system": Design(scorers.ratings, {"of": "system"}, 0.5, {}, 20),
+    "5 raters for each system": Design(scorers.ratings, {"of": "system"}, 0.4, {}, 20),
     "3 raters x 3 seeds": Design(scorers.ratings, {"raters": 3, "runs": 3}, 0.8, {}),
     "2 of 10 raters, 3 seeds": Design(
         scorers.ratings, {"raters": 10, "runs": 3, "each": 2, "of": "system run item"}, 0.5, {}

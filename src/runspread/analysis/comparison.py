@@ -17,7 +17,7 @@ class Tested:
     correction: str = "none"
     family: int = 1
     """How many tests the correction counts."""
-    still_open: int = 1
+    still_open: float = 1
     """How many of those are not significant."""
 
     def shown_alpha(self, alpha: float) -> float:

@@ -8,6 +8,7 @@ A family is one question. It covers one metric on all test sets and slices, what
 - Any other pair is of interest only because of its scores. It could have been any pair, so all count.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..stats.correction import holm
@@ -80,8 +81,17 @@ def correct(analysis: Analysis) -> None:
 
 
 def correct_effects(analysis: Analysis) -> None:
-    request = analysis.design.request
-    for blocks in block_families(analysis):
-        correct_family(
-            [effect for block in blocks for effect in block.effects], request.correction, request.alpha
+    """Each factor gets an equal share of the error rate, however many levels it has."""
+    alpha = analysis.design.request.alpha
+    for blocks in block_families(analysis) if analysis.design.request.correction == "holm" else ():
+        effects = [effect for block in blocks for effect in block.effects if effect.p_unadjusted is not None]
+        tests = Counter(effect.factor for effect in effects)
+        ps = holm(
+            [effect.p_unadjusted for effect in effects], [1 / tests[effect.factor] for effect in effects]
         )
+        undecided = sum(
+            1 / tests[e.factor] for e, p in zip(effects, ps, strict=True) if p is None or p >= alpha
+        )
+        for effect, p in zip(effects, ps, strict=True):
+            effect.p, effect.correction, effect.family = p, "holm", len(tests) * tests[effect.factor]
+            effect.still_open = max(undecided * tests[effect.factor], 1)

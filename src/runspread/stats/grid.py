@@ -16,7 +16,7 @@ Match = tuple[Sample, Sample]
 
 def seeds_are_shared(groups: Sequence[Sequence[Sample]]) -> bool:
     """Whether runs with one label are alike across the cells of each group, as variants of one trained model
-    are. This is the F test of the labels, at 5%, for tables that do not say which model a run is."""
+    are. This is the F test of the labels, at 2.5%, for tables that do not say which model a run is."""
     between = within = between_df = within_df = 0.0
     for cells in groups:
         runs = sorted(cells[0].runs)
@@ -29,7 +29,7 @@ def seeds_are_shared(groups: Sequence[Sequence[Sample]]) -> bool:
         between_df, within_df = between_df + len(runs) - 1, within_df + (len(runs) - 1) * (len(cells) - 1)
     if not between:
         return False
-    return bool(between * within_df > special.fdtri(between_df, within_df, 0.95) * within * between_df)
+    return bool(between * within_df > special.fdtri(between_df, within_df, 0.975) * within * between_df)
 
 
 def weighted_effect(
