@@ -4,19 +4,22 @@ A column cannot matter if the columns with a role already tell the rows apart, s
 them. Any other is never averaged away.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ..errors import AmbiguityError, InputError, Offer, WarningKind, flags, warn
+from ..errors import AmbiguityError, InputError, Offer, WarningKind, flags, quietly, warn
 from ..tables.rows import codes_of, varies_within
+from ..tables.scores import Scores
 from ..tables.table import Table
+from ..text.vocabulary import HEADERS
 from .axes import ITEM, PROMPT, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
 from .draft import Draft
-from .headers import UNFINISHED, is_an_id, kind_of, names_scores, run_id_column, state_column
+from .headers import UNFINISHED, is_an_id, kind_of, known_columns, names_scores, run_id_column, state_column
 from .labels import unlabelled
-from .request import ROW
+from .request import ROW, Request
 from .step_choice import keep_chosen_steps
 from .steps import add_steps_by_name, refuse_stages_among_runs
 from .wide import recurs
@@ -164,11 +167,10 @@ def _refuse_repeats(draft: Draft) -> InputError:
     if draft.run:
         keys = codes_of(table, draft.keys)
         row = int(np.argmax(pd.Series(keys).duplicated()))
+        later, earlier = (table.row_name(table.frame.index[n]) for n in (row, np.argmax(keys == keys[row])))
         cause = (
-            f"{table.name}, row {table.frame.index[row]}: has the same {' and '.join(draft.keys)} as row "
-            f"{table.frame.index[int(np.argmax(keys == keys[row]))]}, and another score. Remove the "
-            "one that is "
-            "out of date, or add a column that tells them apart."
+            f"{table.name}, row {later}: has the same {' and '.join(draft.keys)} as row {earlier}, and "
+            "another score. Remove the one that is out of date, or add a column that tells them apart."
         )
     elif has_items:
         cause = f"{table.name}: a system has several scores for one item. Name the runs with --run."
@@ -184,6 +186,8 @@ def _refuse_repeats(draft: Draft) -> InputError:
         offers.append(Offer("If the rows are test items, in the same order in each system", ["--item", ROW]))
         if draft.run and not draft.of_kind(STEP) and 2 * table.count(draft.keys) <= len(table):
             offers.append(Offer("If they are a run's epochs or steps, in order", ["--step", ROW]))
+    if table.parts and draft.run and not has_items:  # the rows of one run's file are no runs
+        offers = offers[1:]
     if table.find(ROW):
         offers = [
             Offer(f"If each {column} is a training", flags("--run", [*typed, column])) for column in names[:1]
@@ -233,6 +237,12 @@ def _keep_apart(draft: Draft, columns: list[str]) -> None:
     raise AmbiguityError(cause, _offers(draft, columns))
 
 
+def _with_scored_rows(draft: Draft) -> Draft:
+    """A log's rows between its evaluations tell of no factor."""
+    rows = draft.has_score
+    return replace(draft, scores=replace(draft.scores, table=draft.table.take(rows))) if rows.any() else draft
+
+
 def account_for_the_rest(draft: Draft) -> None:
     refuse_stages_among_runs(draft)
     if draft.request.step == ROW and not draft.table.find(ROW):
@@ -240,14 +250,33 @@ def account_for_the_rest(draft: Draft) -> None:
     if draft.has_repeats or draft.request.at is not None:
         add_steps_by_name(draft)
     steps, run_id = draft.of_kind(STEP), run_id_column(draft.table)
-    if draft.has_repeats:
-        scored = replace(draft)
-        if steps and draft.has_score.any():  # a log's rows between its evaluations tell of no factor
-            scored.table = draft.table.take(draft.has_score)
-        if unknown := _unknown_factors(scored):
-            _keep_apart(draft, unknown)
+    if draft.has_repeats and (unknown := _unknown_factors(_with_scored_rows(draft) if steps else draft)):
+        _keep_apart(draft, unknown)
     if steps and not draft.run and run_id in draft.spare and varies_within(draft.table, steps[0], [run_id]):
         draft.add(SEED, run_id)
     keep_chosen_steps(draft)
     if draft.has_repeats:
         _settle_repeats(draft)
+
+
+def at_last_steps(scores: Scores, score: str, named: Sequence[str]) -> Table:
+    """For a command that counts each row as a run. `named` are the columns that its options name, and a step
+    among them is kept as it is."""
+    table = scores.table
+    if scores.is_study or not any(kind_of(c) is STEP for c in table.columns if c not in named):
+        return table
+    draft = Draft(Request(), scores, known_columns(table, score))
+    labels = [column for column in draft.spare if kind_of(column) not in (None, STEP)]
+    draft.by = list(dict.fromkeys([*named, *table.found(HEADERS["system"]), *labels]))
+    add_steps_by_name(draft)
+    if not draft.of_kind(STEP):
+        return table
+    draft.by += _unknown_factors(_with_scored_rows(draft))
+    with quietly():
+        keep_chosen_steps(draft)
+    step = draft.of_kind(STEP)[0]
+    warn(
+        f"{table.name}: each run counts at its last {step}. For every {step}, name that column.",
+        WarningKind.REMARK,
+    )
+    return draft.table

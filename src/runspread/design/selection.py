@@ -9,8 +9,10 @@ from ..tables.load import read_scores
 from ..tables.scores import Scores, Wanted
 from ..tables.table import Table
 from ..text.inputs import read_evaluation_set
+from ..text.vocabulary import plain_header
 from . import wide
 from .directions import without_direction
+from .repeats import stored_metrics
 from .request import Request
 
 
@@ -30,6 +32,8 @@ def _with_metrics(scores: Scores, typed_names: Sequence[str], dev: str | None) -
     for typed in typed_names:
         name, higher_is_better = without_direction(typed)
         names = _metrics_called(typed, table.levels(column).names) if column else [name]
+        if not column and name not in table.columns and plain_header(name) in table.aliases:
+            names = [table.column(name)]  # its whole name says which data it is of
         chosen += names
         if higher_is_better is not None:
             directions |= dict.fromkeys(names, higher_is_better)
@@ -55,7 +59,11 @@ def _chosen(scores: Scores, request: Request, labels: Sequence[str], dev: str | 
         texts = read_evaluation_set(request.source, None, test_set)
         scores = replace(scores, sentences=lambda _: texts.sources)
     scores = replace(scores, table=table)
-    return _with_metrics(scores, request.metric, dev) if request.metric else scores
+    names = stored_metrics(table, request.metric if scores.metrics is None else scores.metrics)
+    if request.score and not (names or table.find(request.score)) and scores.fields:  # a log's metric
+        names, aliases = [request.score], {**table.aliases, plain_header(request.score): "score"}
+        scores = replace(scores, table=replace(table, aliases=aliases))
+    return _with_metrics(scores, names, dev) if names else scores
 
 
 def _answered(table: Table) -> Table:

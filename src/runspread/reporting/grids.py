@@ -5,17 +5,20 @@ import statistics
 from collections.abc import Iterator
 from typing import Any
 
+from ..analysis.comparison import Comparison
 from ..analysis.results import Block
+from ..design.accounting import ROW_NUMBER
 from ..system.display import to_csv
 from .markup import Grid
-from .names import block_name, metric_name, place_name, title_of
+from .names import block_name, listed, metric_name, place_name, title_of, unit_of
 from .numbers import decimals, show_p
 from .words.lacks import block_lacks
 from .words.steps import at_step
-from .words.tests import test_name
+from .words.tests import test_described, test_name
 from .words.verdicts import verdict
 
 _COLUMNS_PER_TABLE = 4
+_MOST_SEEDS_NAMED = 10
 
 
 def digits(block: Block) -> int:
@@ -36,20 +39,26 @@ def interval(ci: list[float | None], places: int) -> str:
     return "" if ci[0] is None else f"{number(ci[0], places)} to {number(ci[1], places)}"
 
 
-def mean_and_sd(block: Block, name: str) -> str:
-    found, places = block.systems[name], digits(block)
-    return number(found.mean, places) + ("" if found.sd is None else f" ± {number(found.sd, places)}")
+def mean_and_sd(block: Block, name: str, places: int | None = None) -> str:
+    summary, places = block.systems[name], digits(block) if places is None else places
+    return number(summary.mean, places) + ("" if summary.sd is None else f" ± {number(summary.sd, places)}")
 
 
 def confidence(block: Block) -> str:
     return f"{100 - 100 * block.question.alpha:g}%"
 
 
+def mark_of(result: Comparison) -> str:
+    return "†" if result.p is None else "*" if result.is_real else ""
+
+
 def mark(block: Block, name: str) -> str:
-    for result in block.comparisons:
-        if result.system == name:
-            return "†" if result.p is None else "*" if result.is_real else ""
-    return ""
+    """That of a system's comparison with the baseline."""
+    return next((mark_of(result) for result in block.comparisons if result.system == name), "")
+
+
+def marked_cell(block: Block, name: str, places: int | None = None) -> str:
+    return mean_and_sd(block, name, places) + mark(block, name) if name in block.systems else ""
 
 
 def leaders(block: Block) -> list[str]:
@@ -80,13 +89,13 @@ def _groups(blocks: list[Block]) -> Iterator[list[Block]]:
         yield from (own[i : i + _COLUMNS_PER_TABLE] for i in range(0, len(own), _COLUMNS_PER_TABLE))
 
 
-def _style(block: Block, name: str) -> str:
+def style_of(block: Block, name: str) -> str:
     """A table's marks answer one question. With a chosen baseline its stars do, so nothing is underlined."""
     place = place_of(block, name)
     return "" if place == "tied" and block.design.has_baseline else place
 
 
-def _marks_explained(group: list[Block], names: dict[str, str], styles: set[str]) -> Iterator[str]:
+def marks_explained(group: list[Block], names: dict[str, str], styles: set[str]) -> Iterator[str]:
     alpha, results = (
         f"{group[0].question.alpha:g}",
         [result for block in group for result in block.comparisons],
@@ -110,18 +119,48 @@ def _marks_explained(group: list[Block], names: dict[str, str], styles: set[str]
         yield "†: too few different runs for a test."
 
 
+def _runs_named(group: list[Block]) -> str:
+    """As in "3 seeds (13, 21, 42)" or "18 to 20 runs"."""
+    samples = [sample for block in group for sample in block.samples.values() if not sample.constant]
+    counts, run = sorted({len(sample.runs) for sample in samples}), group[0].design.run
+    noun = "seeds" if len(run) == 1 and "seed" in run[0].lower() else "runs"
+    said = f"{' to '.join(map(str, dict.fromkeys([counts[0], counts[-1]])))} {noun}"
+    labels = {frozenset(sample.runs) for sample in samples}
+    are_numbered = len(labels) == 1 and all(map(str.isdecimal, samples[0].runs))
+    if are_numbered and counts[0] <= _MOST_SEEDS_NAMED and run != [ROW_NUMBER]:
+        return f"{said} ({', '.join(sorted(samples[0].runs, key=int))})"
+    return said
+
+
+def cells_explained(group: list[Block]) -> str:
+    """What a cell's numbers are of: which runs, and which step."""
+    varies = any(summary.sd is not None for block in group for summary in block.systems.values())
+    parts = [f"mean ± standard deviation over {_runs_named(group)}" if varies else "scores of single runs"]
+    if averaged := group[0].design.averaged_over:
+        parts.append(f"each averaged over {listed(averaged)}")
+    return ", ".join(filter(None, [*parts, at_step(*group)]))
+
+
+def tests_named(group: list[Block]) -> str:
+    tests = dict.fromkeys(
+        test_described(result.pair, unit_of(block))
+        for block in group
+        for result in (*block.comparisons, *block.pairs)
+        if result.p is not None and not result.identical
+    )
+    return f"{'Tests' if len(tests) > 1 else 'Test'}: {'; '.join(tests)}." if tests else ""
+
+
 def _caption(group: list[Block], about: str, names: dict[str, str], styles: set[str]) -> str:
-    varies = any(found.sd is not None for block in group for found in block.systems.values())
-    what = "mean ± standard deviation over n runs" if varies else "scores of single runs"
-    what = ", ".join(filter(None, [what, at_step(group[0])]))
+    what = cells_explained(group)
     lacks = dict.fromkeys(sentence for block in group for sentence in block_lacks(block, names))
     first = f"{about}: {what}." if about else f"{what[0].upper()}{what[1:]}."
-    return " ".join([first, *_marks_explained(group, names, styles), *lacks])
+    return " ".join(filter(None, [first, *marks_explained(group, names, styles), tests_named(group), *lacks]))
 
 
 def _results(group: list[Block], name: str) -> list[str]:
     counts = [str(block.systems[name].n) if name in block.systems else "0" for block in group]
-    cells = [mean_and_sd(b, name) + mark(b, name) if name in b.systems else "" for b in group]
+    cells = [marked_cell(block, name) for block in group]
     return ["/".join(counts) if len(set(counts)) > 1 else counts[0], *cells]
 
 
@@ -136,7 +175,7 @@ def result_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
             (row, column): place
             for row, name in enumerate(systems)
             for column, block in enumerate(group, 2)
-            if (place := _style(block, name))
+            if (place := style_of(block, name))
         }
         by_place = len({place_name(block) for block in group}) > 1
         about = (
@@ -149,7 +188,7 @@ def result_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
     return grids
 
 
-def _p(p: float | None) -> str:
+def p_cell(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else show_p(p)
 
 
@@ -162,20 +201,26 @@ def comparison_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
                 names[result.system],
                 number(result.difference, places, "+"),
                 interval(result.ci, places),
-                _p(result.p) + mark(block, result.system),
+                p_cell(result.p) + mark(block, result.system),
                 "" if result.win_probability is None else f"{result.win_probability:.0%}",
             ]
             for result in block.comparisons
         ]
-        caption = f"{block_name(block)}: each system minus {names[block.comparisons[0].baseline]}."
+        what = f"{block_name(block)}: each system minus {names[block.comparisons[0].baseline]}"
+        over = f"averaged over {len(block.tasks)} tasks" if block.tasks else ""
+        caption = f"{', '.join(filter(None, [what, over, at_step(block)]))}. {tests_named([block])}".strip()
         if block.higher_is_better is False:
             caption += " Lower is better."
         if block.comparisons[0].family > 1:
             caption += " p has Holm's correction, and the interval has none."
-        caption += " Wins: the chance that a random run beats one of the baseline."
-        caption = " ".join([caption, *block_lacks(block, names)])
-        header = ["System", "Difference", f"{confidence(block)} interval", "p", "Wins"]
-        grids.append(Grid(caption, header, rows, "prrrr", label=f"comparisons {title_of(block)}"))
+        header = ["System", "Difference", f"{confidence(block)} interval", "p"]
+        if any(result.win_probability is not None for result in block.comparisons):
+            header.append("Wins")
+            caption += " Wins: the chance that a random run beats one of the baseline."
+        caption, rows = " ".join([caption, *block_lacks(block, names)]), [row[: len(header)] for row in rows]
+        grids.append(
+            Grid(caption, header, rows, "prrrr"[: len(header)], label=f"comparisons {title_of(block)}")
+        )
     return grids
 
 
@@ -184,20 +229,26 @@ def _place(block: Block) -> list[Any]:
 
 
 def results_csv(blocks: list[Block]) -> str:
+    """Over tasks, the rows of the average have no task."""
     header = ["test_set", *(blocks[0].levels if blocks else ()), "metric", "system"]
     rows = [
         [
-            *_place(b),
+            *_place(block),
             name,
             s.n,
             *(number(value, digits(b)) for value in (s.mean, s.sd)),
             mark(b, name),
             b.signature,
+            task,
         ]
-        for b in blocks
+        for block in blocks
+        for task, b in [("", block), *block.tasks.items()]
         for name, s in b.systems.items()
     ]
-    return to_csv([*header, "n", "mean", "sd", "mark", "signature"], rows)
+    header += ["n", "mean", "sd", "mark", "signature"]
+    if any(block.tasks for block in blocks):
+        return to_csv([*header, "task"], rows)
+    return to_csv(header, [row[:-1] for row in rows])
 
 
 def comparisons_csv(blocks: list[Block]) -> str:
@@ -208,7 +259,7 @@ def comparisons_csv(blocks: list[Block]) -> str:
             r.system,
             r.baseline,
             *(number(value, digits(b)) for value in (r.difference, *r.ci)),
-            None if r.p is None else f"{r.p:.3g}",
+            None if r.p is None else f"{r.p:.6g}",
             test_name(r.pair),
             verdict(r, b),
         ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .markup import Grid, latex, minus
 
-_ROWS_PER_FLOAT = 32
+_ROWS_PER_FLOAT, _WRAPPED_ROWS_PER_FLOAT = 44, 32
 # In em at the size \small: one column and both, and the space between two cells.
 _COLUMN, _PAGE, _GAP = 23.6, 48.0, 0.9
 _NUMBER = re.compile(r"([^ *†]+)(?:( ± | to )([^ *†]+))?([*†]?)")
@@ -56,9 +56,19 @@ def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
     return shown
 
 
+def _column_widths(grid: Grid) -> list[float]:
+    return [max(map(_width, column)) + _GAP for column in zip(grid.header, *grid.rows, strict=True)]
+
+
+def fits_the_page(grid: Grid) -> bool:
+    """Whether it is narrow enough once its text has wrapped."""
+    widths = zip(_column_widths(grid), grid.align, strict=True)
+    return sum(min(width, 0.3 * _PAGE) if kind == "p" else width for width, kind in widths) <= _PAGE
+
+
 def _layout(grid: Grid) -> tuple[str, str]:
     """The float, and the columns. Text wraps only where the page is too narrow."""
-    widths = [max(map(_width, column)) + _GAP for column in zip(grid.header, *grid.rows, strict=True)]
+    widths = _column_widths(grid)
     if sum(widths) <= _PAGE or "p" not in grid.align:
         return "table" if sum(widths) - _GAP <= _COLUMN else "table*", grid.align.replace("p", "l")
     room = max(
@@ -89,8 +99,9 @@ def table(grid: Grid, label: str) -> str:
     lines = [" & ".join(row) + r" \\" for row in zip(*columns, strict=True)]
     (kind, layout), floats = _layout(grid), []
     packages = "booktabs,array" if "p{" in layout else "booktabs"
-    for start in range(0, len(lines), _ROWS_PER_FLOAT):
-        part = f"-{start // _ROWS_PER_FLOAT + 1}" if start else ""
+    most_rows = _WRAPPED_ROWS_PER_FLOAT if "p{" in layout else _ROWS_PER_FLOAT
+    for start in range(0, len(lines), most_rows):
+        part = f"-{start // most_rows + 1}" if start else ""
         caption = f"Continued. {latex(grid.caption)}" if start else latex(grid.caption)
         floats += [
             rf"% Needs \usepackage{{{packages}}}",
@@ -100,7 +111,7 @@ def table(grid: Grid, label: str) -> str:
             r"\toprule",
             " & ".join(map(latex, grid.header)) + r" \\",
             r"\midrule",
-            *lines[start : start + _ROWS_PER_FLOAT],
+            *lines[start : start + most_rows],
             r"\bottomrule",
             r"\end{tabular}",
             rf"\caption{{{caption}}}",

@@ -27,7 +27,7 @@ def paper_files(document: Report) -> dict[str, bytes]:
         )
     if figures:
         texts |= {"figures.tex": "\n".join(figures), "scores.csv": document.listing.csv()}
-    pieces = ("reproduction", "methods", "results", "comparisons", "figures", "appendix")
+    pieces = ("reproduction", "methods", "results", "ablation", "comparisons", "figures", "appendix")
     body = "".join(f"\\input{{{name}}}\n\\clearpage\n" for name in pieces if f"{name}.tex" in texts)
     if "references.bib" in texts:
         body += "\\bibliographystyle{plainnat}\n\\bibliography{references}\n"

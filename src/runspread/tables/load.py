@@ -3,14 +3,25 @@
 from .logs.gather import read_logs
 from .outputs import read_outputs
 from .read import read_by_plugin, read_parquet_folder, read_plain
+from .runs.by_pattern import read_run_files
+from .runs.saved_settings import read_run_folders, refuse_unexplained_runs
 from .scores import Reader, Scores, Wanted
 from .study import read_named_study
 
-READERS: list[Reader] = [read_logs, read_outputs, read_by_plugin, read_parquet_folder, read_named_study]
+READERS: list[Reader] = [
+    read_run_folders,
+    read_logs,
+    read_run_files,
+    read_outputs,
+    read_by_plugin,
+    read_parquet_folder,
+    refuse_unexplained_runs,
+    read_named_study,
+]
 
 
 def read_scores(given: object, wanted: Wanted) -> Scores:
-    """`given` is what a user names: logs, a pattern of output files, a study, or else a table."""
+    """`given` is what a user names: logs, run folders, a pattern of files, a study, or else a table."""
     for reader in READERS:
         if scores := reader(given, wanted):
             return scores

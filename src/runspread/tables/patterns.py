@@ -51,8 +51,8 @@ def read_levels(pattern: str, text: str) -> dict[str, str] | None:
     return dict(zip(fields(pattern), fit.groups(), strict=True)) if fit else None
 
 
-def match(pattern: str | os.PathLike[str], root: Path | None = None) -> list[Match]:
-    """The files that fit, in natural order. A relative pattern starts at ``root``, by default ``.``.
+def match(pattern: str | os.PathLike[str], root: Path | None = None, of_folders: bool = False) -> list[Match]:
+    """The files, or the folders, that fit, in natural order. A relative pattern starts at ``root`` or here.
 
     A field matches within one folder or file name, and all else is literal. Where a name splits in two
     ways, earlier fields take the longer part: ``{system}.{run}`` reads ``t5.v1.3`` as ``t5.v1`` and ``3``.
@@ -72,7 +72,9 @@ def match(pattern: str | os.PathLike[str], root: Path | None = None) -> list[Mat
     found = []
     for name in sorted(glob.glob(wildcard, root_dir=root), key=natural_key):
         path = Path(root or "", name)
-        if (fit := expression.fullmatch(Path(name).as_posix())) and path.is_file():
+        if (fit := expression.fullmatch(Path(name).as_posix())) and (
+            path.is_dir() if of_folders else path.is_file()
+        ):
             found.append(Match(path, dict(zip(fields(typed), fit.groups(), strict=True))))
     if not found:
         raise InputError(

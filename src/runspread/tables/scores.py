@@ -33,6 +33,8 @@ class Segments(NamedTuple):
     """Each item's document, where the items do not come in the order of a test set's lines."""
     texts: Callable[[Sequence[int]], list[ItemText]] | None = None
     """Reads the text of the items at these positions from a log."""
+    answers: np.ndarray | None = None
+    """Where each score is the share of right ones among an item's answers: how many it has."""
 
 
 class History(NamedTuple):
@@ -71,6 +73,8 @@ class Scores:
     step_fields: Sequence[str] = ()
     """The fields of a pattern that follow a word such as checkpoint."""
     history: History | None = None
+    metrics: Sequence[str] | None = None
+    """The metrics that were asked for, where the reader knows them by other names than were typed."""
     segments: Callable[[int], Segments | None] | None = None
     """Where rows are whole evaluations: a row's items, by the row's index."""
     sentences: Callable[[str], list[str] | None] = lambda test_set: None

@@ -2,12 +2,19 @@
 
 import re
 
+from ..text.vocabulary import plain_header
+
 STEP_HEADERS = (
     *("step", "global_step", "training_step", "train_step", "epoch", "checkpoint", "ckpt"),
     *("iteration", "iter", "iter_num", "num_updates"),
 )
 STEP_WORD = r"(?<![a-z])(?:checkpoint|ckpt|step|epoch|iteration|iter)[-_= ]?"
 """What stands before the number of a step in a name."""
+
+
+def is_step_header(header: str) -> bool:
+    """Also after a prefix, as in train/epoch or _step."""
+    return re.split(r"[./]", plain_header(header))[-1].lstrip("_") in STEP_HEADERS
 
 
 def step_fields(pattern: str) -> list[str]:

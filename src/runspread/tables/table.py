@@ -28,6 +28,8 @@ class Table:
     decimal_comma: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other names that a column may be asked for by."""
+    parts: Sequence[tuple[int, str]] = ()
+    """For a table that was joined from files: the index at which each one's rows start, and its name."""
     _levels: dict[str, Levels] = field(default_factory=dict, init=False, repr=False)
     _numbers: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
     _counts: dict[frozenset[str], int] = field(default_factory=dict, init=False, repr=False)
@@ -92,8 +94,15 @@ class Table:
     def role(self, role: str, chosen: str | None = None) -> str | None:
         return self.find(*HEADERS[role]) if chosen is None else self.column(chosen)
 
+    def row_name(self, index: int) -> str:
+        """What follows the word "row" in a message."""
+        if not self.parts:
+            return str(index)
+        start, file = max(part for part in self.parts if part[0] <= index)
+        return f"{index - start} of {file}"
+
     def place(self, row: int, column: str) -> str:
-        return f"{self.name}, row {self.frame.index[row]}, column '{column}'"
+        return f"{self.name}, row {self.row_name(self.frame.index[row])}, column '{column}'"
 
     def levels(self, column: str) -> Levels:
         """In order of appearance. An empty cell has the level ``""``."""

@@ -1,26 +1,32 @@
 """The step that a verdict is on, in words."""
 
+from collections.abc import Sequence
+
 from ...analysis.results import Block
 from ...design.steps import step_number
 from ...text.lines import count
 
 
-def _stopped_early(block: Block) -> int:
-    panel, design = block.panel, block.design
-    assert panel.scores.history is not None
-    rows = panel.table.frame.index.isin(panel.scores.history.stopped_early)
-    runs = [*design.system, *design.run, *filter(None, [design.over])]
-    return panel.table.take(rows).count(runs) if rows.any() else 0
+def _stopped_early(blocks: Sequence[Block]) -> int:
+    """A run that has several metrics counts once."""
+    runs: set[tuple[str, ...]] = set()
+    for block in blocks:
+        table, design, history = block.panel.table, block.design, block.panel.scores.history
+        columns = [*design.system, *design.run, *design.by, *filter(None, [design.over])]
+        rows = table.frame.index.isin(history.stopped_early if history else ())
+        runs |= set(zip(*(table.levels(column).take(rows).text() for column in columns), strict=True))
+    return len(runs)
 
 
-def at_step(block: Block) -> str:
+def at_step(*blocks: Block) -> str:
     """As in "at the last epoch (6)". It is empty where the scores have no steps."""
-    history, column = block.panel.scores.history, (block.design.step or "").strip("()")
-    steps = sorted(filter(None, block.panel.steps), key=lambda label: step_number(label) or 0)
+    history, column = blocks[0].panel.scores.history, (blocks[0].design.step or "").strip("()")
+    labels = {step for block in blocks for step in block.panel.steps if step}
+    steps = sorted(sorted(labels), key=lambda label: step_number(label) or 0)
     if history is None or not steps:
         return ""
     span = " to ".join(dict.fromkeys([steps[0], steps[-1]]))
-    early = _stopped_early(block)
+    early = _stopped_early(blocks)
     stopped = f"{count(early, 'run')} stopped early"
     if history.choice == "given":
         return f"at {column} {span}" + (f" ({stopped})" if early else "")

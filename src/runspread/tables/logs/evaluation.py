@@ -44,6 +44,8 @@ class Evaluation:
     """Whether it sums up other tasks of the log."""
     diverged: bool = False
     """Whether the loss beside this score is no number."""
+    earlier: dict[int, float] = field(default_factory=dict)
+    """The scores at the earlier steps of a training."""
 
 
 @dataclass(eq=False)
@@ -68,7 +70,7 @@ class Log:
     """The same in a log and in its retries."""
     created: str = ""
     step: int | None = None
-    """Set if the scores are the last of a training's history."""
+    """Set if the scores are those of a checkpoint, or the last of a training's history."""
     stopped_short: bool = False
     """Whether its training ended well before the planned step, with no rule for stopping early."""
     levels: dict[str, str] = field(default_factory=dict)

@@ -102,7 +102,7 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"{error.filename}: cannot be read ({error.strerror}), and may hold logs.")
 
 
-def _files_in(root: Path) -> Iterator[Path]:
+def _walk(root: Path) -> Iterator[tuple[str, list[str]]]:
     """Links to folders are followed, once each. What is hidden belongs to other programs."""
     seen = {root.resolve()}
     for folder, inner, names in os.walk(root, followlinks=True, onerror=_refuse_folder):
@@ -112,7 +112,12 @@ def _files_in(root: Path) -> Iterator[Path]:
                 seen.add(real)
                 unseen.append(name)
         inner[:] = unseen
-        yield from (Path(folder, name) for name in names if not name.startswith("."))
+        yield folder, [name for name in names if not name.startswith(".")]
+
+
+def folders_in(root: Path) -> Iterator[Path]:
+    """The root and all below it, each before those that it holds."""
+    return (Path(folder) for folder, _ in _walk(root))
 
 
 def _refuse_parted_samples(logs: list[Log]) -> None:
@@ -151,13 +156,14 @@ def _read_all(files: dict[Path, dict[str, str]], in_folder: bool = False) -> lis
 
 
 def _in_folder(root: Path) -> list[Log]:
-    files = sorted(_files_in(root), key=lambda file: patterns.natural_key(str(file)))
+    every = (Path(folder, name) for folder, names in _walk(root) for name in names)
+    files = sorted(every, key=lambda file: patterns.natural_key(str(file)))
     candidates = [file for file in files if file.suffix in (*_SUFFIXES, ".gz", ".zst")]
     logs = _read_all({file: {} for file in trainer.without_earlier_checkpoints(candidates)}, in_folder=True)
     if logs:
         lighteval.refuse_lone_details(files, logs)
         _refuse_parted_samples(logs)
-    return trainer.without_spare_files(logs)
+    return trainer.with_checkpoints_as_steps(trainer.without_spare_files(logs))
 
 
 def find_logs(given: str | os.PathLike[str]) -> list[Log]:
@@ -165,6 +171,8 @@ def find_logs(given: str | os.PathLike[str]) -> list[Log]:
     path, is_log_name = Path(given), os.fspath(given).endswith(_SUFFIXES)
     if patterns.is_pattern(given):
         logs = _read_all(dict(patterns.match(given))) if is_log_name else []
+        if all(log.trained and not log.evaluations and "_results" in log.path.name for log in logs):
+            return []  # another program's files, which only have the Trainer's names
     elif os.path.isdir(given):
         logs = [] if (path / "scores.tsv").is_file() else _in_folder(path)
     else:

@@ -40,6 +40,8 @@ def _heed_pattern(log: Log) -> None:
     run, others = _levels(log, HEADERS["run"]), _other_levels(log)
     steps = [level for field, level in others.items() if _STEP_FIELD.search(field)]
     log.run = (run, *others.values()) if run else tuple(steps)
+    for evaluation in log.evaluations if steps else ():
+        evaluation.earlier = {}
     if system := _levels(log, HEADERS["system"]):
         log.settings = {"model": log.model} | log.settings
         log.model = system
@@ -123,7 +125,9 @@ def _remark_on_logs(logs: list[Log]) -> None:
         f"{log.path}: {log.failed_items:,} of its samples failed" for log in logs if log.failed_items
     ]:
         warn(f"{_first_of(failed)}. As in the harness, they are left out. `inspect eval-retry` redoes them.")
-    if at_step := grouped([log for log in logs if log.step is not None], lambda log: log.step):
+    has_history = any(evaluation.earlier for log in logs for evaluation in log.evaluations)
+    at_step = grouped([log for log in logs if log.step is not None], lambda log: log.step)
+    if at_step and not has_history:
         listed = "; ".join(
             f"step {same[0].step} in {_first_of([str(log.path) for log in same])}" for same in at_step[:6]
         )
@@ -131,6 +135,7 @@ def _remark_on_logs(logs: list[Log]) -> None:
 
 
 def _frame(entries: list[Entry]) -> pd.DataFrame:
+    """A row for each entry, in their order, and then one for each of their earlier steps."""
     reruns: Counter[tuple[object, ...]] = Counter()
     has_tasks = any(evaluation.task for _, evaluation in entries)
     rows: list[dict[str, object]] = []
@@ -150,7 +155,13 @@ def _frame(entries: list[Entry]) -> pd.DataFrame:
                 "higher_is_better": "" if higher is None else str(higher).lower(),
             }
         )
-    return pd.DataFrame(rows)
+    if not any(evaluation.earlier for _, evaluation in entries):
+        return pd.DataFrame(rows)
+    earlier = []
+    for row, (log, evaluation) in zip(rows, entries, strict=True):
+        row["step"] = str(log.step) if log.step is not None else "final" if evaluation.earlier else ""
+        earlier += [row | {"step": str(step), "score": score} for step, score in evaluation.earlier.items()]
+    return pd.DataFrame([*rows, *earlier])
 
 
 def _are_trainings(logs: list[Log]) -> bool:
@@ -197,8 +208,9 @@ def _gathered(logs: list[Log], name: str) -> Scores:
     clusters = {e.task: e.items.clusters for _, e in entries if e.items and e.items.clusters is not None}
 
     def segments(row: int) -> Segments | None:
-        items = entries[row][1].items
-        return None if items is None else Segments(items.scores, None, items.ids, items.clusters, items.texts)
+        if row >= len(entries) or (items := entries[row][1].items) is None:
+            return None
+        return Segments(items.scores, None, items.ids, items.clusters, items.texts, items.answers)
 
     return Scores(
         Table(frame, name, aliases={"task": "test_set", "model": "system", "seed": "run"}),

@@ -4,9 +4,11 @@ import math
 import re
 import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from .evaluation import Json, grouped, total
 from .inspect_samples import Sample, items_of, named_scores
@@ -170,8 +172,15 @@ class Scored:
                 if score is not None and (sample := first_epochs.get(str(stored.get("sample_id")))):
                     yield sample, score
 
+    def _counted(self, items: Items, scorer: str) -> Items:
+        """With the number of each item's epochs, if every one is right or wrong."""
+        values = {e[0].id: [s.scores[scorer] or 0.0 for s in e if scorer in s.scores] for e in self.epochs}
+        if not all(value in (0, 1) for own in values.values() for value in own):
+            return items
+        return replace(items, answers=np.array([len(values[name]) for name in items.ids.tolist()]))
+
     def means(self, scorer: str) -> Items:
-        return items_of(self._path, list(self._computed(scorer, "mean")), None)
+        return self._counted(items_of(self._path, list(self._computed(scorer, "mean")), None), scorer)
 
     def behind(self, figure: Total, cluster: str | None) -> Items | None:
         """The items whose mean it is. R's vitals writes its totals in percent, and rounds them."""
@@ -185,5 +194,6 @@ class Scored:
                 continue
             mean = statistics.fmean(score for _, score in scored) if scored else math.nan
             if any(math.isclose(scale * mean, figure.value, rel_tol=1e-5) for scale in scales):
-                return items_of(self._path, scored, cluster)
+                items = items_of(self._path, scored, cluster)
+                return self._counted(items, figure.scorer) if figure.reducer == "mean" else items
         return None

@@ -27,6 +27,8 @@ class Items:
     """Hashes, where a question's hash also changes with the way of asking it."""
     clusters: np.ndarray | None = None
     """Hashes of the documents that the items belong to."""
+    answers: np.ndarray | None = None
+    """Where each score is the share of right ones among an item's answers: how many it has."""
 
     def average_to(self, score: float) -> bool:
         return len(self.scores) > 0 and math.isclose(self.scores.mean(), score, rel_tol=1e-6, abs_tol=1e-7)
@@ -65,6 +67,7 @@ def joined(parts: Sequence[Items], prefixes: Sequence[str]) -> Items:
         questions=_all_or_none([part.questions for part in parts]),
         targets=_all_or_none([part.targets for part in parts]),
         clusters=_all_or_none([part.clusters for part in parts]),
+        answers=_all_or_none([part.answers for part in parts]),
     )
 
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from .evaluation import Evaluation, Log, Settings, grouped
 from .settings import is_readable, shown, without_secrets
 
-_SEED = re.compile(r"(?<![a-z])seed[-_= ]?\d+", re.IGNORECASE)
+SEED_IN_A_NAME = re.compile(r"(?<![a-z])seed[-_= ]?\d+", re.IGNORECASE)
 _MOST_MARKS = 3  # beyond these, a setting is named only if nothing else tells two systems apart
 # What a harness works out. It mostly follows from other settings, and a log may lack it for no reason.
 _WORKED_OUT = re.compile(r"model_(sha|revision|dtype|size|num_parameters)|full_prompts")
@@ -112,7 +112,7 @@ def _place(log: Log) -> tuple[str, ...]:
     alternatives = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
     named = re.compile(rf"(?<![a-z0-9])(?:{alternatives})(?![a-z0-9])", re.IGNORECASE)
     parts = [part for part in log.place if not any(task.startswith(f"{part.lower()}_") for task in tasks)]
-    return tuple(filter(None, (_SEED.sub("", named.sub("", part)).strip("_-. ") for part in parts)))
+    return tuple(filter(None, (SEED_IN_A_NAME.sub("", named.sub("", part)).strip("_-. ") for part in parts)))
 
 
 def _common_start(places: Sequence[tuple[str, ...]]) -> int:

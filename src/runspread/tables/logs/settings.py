@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -35,11 +35,22 @@ _CANNOT_MATTER = re.compile(
         ]
     )
 )
+_CHANGES_TRAINING = re.compile(
+    r"((?!.*(eval|val|test|predict))\w+_)?batch(_?sizes?)?|(\w+_)?seeds?|n(um)?_gpus|key|time"
+    r"|log_(?!every|dir|folder|path|level|interval|steps?|freq|file|model|name)\w+"
+)
+_ONLY_DESCRIBES_TRAINING = re.compile(
+    r"(run|exp|experiment|job)_?(name|id)|(run|exp|experiment|root|default_root|ckpt|checkpoint|results?|out)_dir"
+    r"|dirpath|loggers?|wandb\w*|hydra|tags|notes|version|pin_memory|enable_progress_bar|accelerator"
+)
 _DEFAULTS = (("revision", "main"), ("dtype", "auto"))
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # as in <function f at 0x7f…>
 _DECIMAL = re.compile(r"-?\d+\.\d*")
 _LONGEST_SHOWN = 48
 _is_secret = worker_module("_secrets").is_secret
+
+Matters = Callable[[str, str], bool]
+"""Says whether a setting with this name and value can change a score."""
 
 
 @lru_cache(4096)
@@ -47,6 +58,13 @@ def _matters(name: str, value: str) -> bool:
     if (name, value) in _DEFAULTS or _CANNOT_MATTER.fullmatch(name.lower()):
         return False
     return not _is_secret(name, value)
+
+
+def of_training(name: str, value: str) -> bool:
+    """Whether a training's setting matters. Its batch size does, and its seed names the run."""
+    if _CHANGES_TRAINING.fullmatch(name.lower()):
+        return True
+    return _matters(name, value) and not _ONLY_DESCRIBES_TRAINING.fullmatch(name.lower())
 
 
 def _plain(value: Any) -> str:
@@ -57,21 +75,21 @@ def _plain(value: Any) -> str:
     return {"True": "true", "False": "false", "None": ""}.get(text, text)
 
 
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def _leaves(name: str, value: Any, matters: Matters) -> Iterator[tuple[str, str]]:
     last = name.rpartition(".")[2]
     if isinstance(value, list) and any(isinstance(part, dict) for part in value):
         value = {str(place): part for place, part in enumerate(value)}
     if isinstance(value, dict):
-        if _matters(last, ""):
+        if matters(last, ""):
             for key, inner in value.items():
-                yield from _leaves(f"{name}.{key}" if name else str(key), inner)
-    elif value is not None and value != [] and (text := _plain(value)) and _matters(last, text):
+                yield from _leaves(f"{name}.{key}" if name else str(key), inner, matters)
+    elif value is not None and value != [] and (text := _plain(value)) and matters(last, text):
         yield name, text
 
 
-def flat(settings: Json | None, prefix: str = "") -> Settings:
+def flat(settings: Json | None, prefix: str = "", matters: Matters = _matters) -> Settings:
     """Nested names are joined by dots. A setting that is empty counts as not given."""
-    return dict(_leaves(prefix, settings or {}))
+    return dict(_leaves(prefix, settings or {}, matters))
 
 
 def without(settings: Json | None, *names: str) -> Json:

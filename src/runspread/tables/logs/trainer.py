@@ -50,14 +50,19 @@ def _evaluations(totals: Json) -> list[Evaluation]:
     return evaluations
 
 
-def _last_evaluation(history: list[Json]) -> Json:
-    """Each evaluation set has an entry of its own at that step."""
-    entries = [entry for entry in history if any(map(_SPLIT.match, entry))]
-    last: Json = {}
-    for entry in entries:
-        if entry.get("step") == entries[-1].get("step"):
-            last |= entry
-    return last
+def _by_step(history: list[Json]) -> list[Json]:
+    """The totals of each evaluation. Each evaluation set has an entry of its own at that step."""
+    totals: dict[object, Json] = {}
+    for entry in filter(lambda entry: any(map(_SPLIT.match, entry)), history):
+        totals.setdefault(entry.get("step"), {}).update(entry)
+    return list(totals.values())
+
+
+def _add_earlier(last: list[Evaluation], earlier: list[Evaluation], step: int) -> None:
+    scores = {(each.task, each.metric): math.nan if each.diverged else each.score for each in earlier}
+    for evaluation in last:
+        if (key := (evaluation.task, evaluation.metric)) in scores:
+            evaluation.earlier[step] = scores[key]
 
 
 def _stopped_short(state: Json) -> bool:
@@ -71,13 +76,17 @@ def _stopped_short(state: Json) -> bool:
 
 def read(path: Path, content: Json) -> Log:
     log = Log(path, "", [], place=folders_of(path), anonymous=True, trained=True)
+    earlier: list[Json] = []
     if path.name == _STATE:
         log.stopped_short = _stopped_short(content)
-        content = _last_evaluation(content["log_history"])
+        *earlier, content = _by_step(content["log_history"]) or [{}]
         log.step = content.get("step")
         if _CHECKPOINT.fullmatch(log.place[-1]):
             log.place = log.place[:-1]
     log.evaluations = _evaluations(content)
+    for totals in earlier:
+        if log.step is not None and totals.get("step") is not None:
+            _add_earlier(log.evaluations, _evaluations(totals), totals["step"])
     saved_as = path.name.removesuffix("results.json")
     if path.name not in (_STATE, _MERGED) and not _SPLIT.fullmatch(saved_as):  # as in mnli_results.json
         for evaluation in log.evaluations:
@@ -127,6 +136,22 @@ def without_spare_files(logs: list[Log]) -> list[Log]:
         if has_evaluated_checkpoints or any(log.evaluations for log in files):
             spare |= {log for log in files if not log.evaluations}
     return [log for log in logs if log not in spare]
+
+
+def with_checkpoints_as_steps(logs: list[Log]) -> list[Log]:
+    """The results in a training's checkpoints become the history of its last ones, which are those in its own
+    folder if it has any."""
+    for log in logs:
+        if log.trained and log.step is None and (named := _CHECKPOINT.fullmatch(log.place[-1])):
+            log.step, log.place = int(named[1]), log.place[:-1]
+    merged = set()
+    results = [log for log in logs if log.trained and log.path.name != _STATE]
+    for training in grouped(results, lambda log: (log.place, log.path.name)):
+        *earlier, last = sorted(training, key=lambda log: math.inf if log.step is None else log.step)
+        for log in earlier:
+            _add_earlier(last.evaluations, log.evaluations, log.step or 0)
+            merged.add(log)
+    return [log for log in logs if log not in merged]
 
 
 def use_typed_names(logs: list[Log], typed: Sequence[str]) -> None:

@@ -52,7 +52,7 @@ def _too_deep(name: str) -> InputError:
     )
 
 
-def _flattened(record: dict[str, Any], name: str, depth: int = 1) -> dict[str, Any]:
+def flattened(record: dict[str, Any], name: str, depth: int = 1) -> dict[str, Any]:
     """The record with a dotted name for each value of the objects in it."""
     if dict not in map(type, record.values()):
         return record
@@ -62,7 +62,7 @@ def _flattened(record: dict[str, Any], name: str, depth: int = 1) -> dict[str, A
     flat = {key: value for key, value in record.items() if depth == 1 and not isinstance(value, dict)}
     for key, value in record.items():
         if isinstance(value, dict):
-            flat |= {f"{key}.{inner}": cell for inner, cell in _flattened(value, name, depth + 1).items()}
+            flat |= {f"{key}.{inner}": cell for inner, cell in flattened(value, name, depth + 1).items()}
         else:
             flat[key] = value
     return flat
@@ -79,7 +79,7 @@ def from_json(lines: Sequence[str], name: str) -> pd.DataFrame:
                 raise InputError(
                     f'{name}, row {number}: each row must be an object, such as {{"score": 1.5}}.'
                 )
-        rows = [_flattened(record, name) for record in part.values()]
+        rows = [flattened(record, name) for record in part.values()]
         added = [key for key in dict.fromkeys(chain.from_iterable(rows)) if key not in columns]
         check_shape(name, len(numbers) + len(rows), len(columns) + len(added))
         columns |= {key: [math.nan] * len(numbers) for key in added}
