@@ -29,6 +29,8 @@ def _is_informative(table: Table, column: str, others: list[str]) -> bool:
 
 def _describing_columns(design: Design) -> tuple[list[str], list[str]]:
     """Of the unused columns, those that describe runs as a factor would, and those that describe items."""
+    if design.votes:
+        return [], []
     table, run = design.compared.table, [*design.system, *design.run, *design.apart]
     factors: list[str] = []
     properties = []
