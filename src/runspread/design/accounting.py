@@ -184,7 +184,7 @@ def _refuse_repeats(draft: Draft) -> InputError:
         offers = [Offer("If an item's first, second, ... scores are of one run each", offers[0].flags)]
     elif draft.scores.is_table:
         offers.append(Offer("If the rows are test items, in the same order in each system", ["--item", ROW]))
-        if draft.run and not draft.of_kind(STEP) and 2 * table.count(draft.keys) <= len(table):
+        if draft.run and not draft.of_kind(STEP) and 2 * table.count(draft.keys) < len(table):
             offers.append(Offer("If they are a run's epochs or steps, in order", ["--step", ROW]))
     if table.parts and draft.run and not has_items:  # the rows of one run's file are no runs
         offers = offers[1:]
