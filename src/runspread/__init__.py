@@ -32,6 +32,9 @@ if TYPE_CHECKING:
     from .commands.verdicts import compare, leaderboard, power, report
     from .commands.verify import verify
 
+    SNAKEFILE: str
+    """The path of the workflow, for the `snakefile:` of a Snakemake module."""
+
 __all__ = [
     "InputError",
     "InputWarning",
@@ -63,6 +66,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that scoring one file pays for neither pandas nor Snakemake.
+    if name == "SNAKEFILE":
+        return str(import_module(f"{__name__}.system.locations").BUNDLE / "workflow" / "Snakefile")
     if name in __all__:
         module = "verdicts" if name in ("compare", "leaderboard", "power", "report") else name
         function = getattr(import_module(f"{__name__}.commands.{module}"), name)
@@ -72,4 +77,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, "SNAKEFILE", "__version__"]

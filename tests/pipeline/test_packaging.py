@@ -46,7 +46,9 @@ def test_each_rule_shows_what_its_runs_read_and_write(root, toy):
     toy.set("defaults.entities", {"tagger": "spacy"})
     toy.set("defaults.embed", {"size": 8})
     text = "".join(path.read_text() for path in (root / "workflow/rules").glob("*.smk"))
-    text = text.replace("=TEXT", "=" + re.search(r"^TEXT = (.*)", (root / "Snakefile").read_text(), re.M)[1])
+    text = text.replace(
+        "=TEXT", "=" + re.search(r"^TEXT = (.*)", (root / "workflow/Snakefile").read_text(), re.M)[1]
+    )
     rules = dict(re.findall(r"^rule (\w+):\n(.*?)(?=^rule |\Z)", text, re.M | re.S))
     runs = toy.plan().runs.values()
     assert len({run.stage for run in runs}) >= 11

@@ -59,8 +59,10 @@ def test_the_installed_nltk_gives_what_its_signature_gives(work, tiny_nltk_data,
 
 SNAKEFILE = """
 from contextlib import nullcontext
-from runspread.pipeline.engine.conda import use_conda
-use_conda(workflow, lambda name, left: nullcontext())
+from pathlib import Path
+from runspread.pipeline.engine.conda import share_environments, use_conda
+share_environments(workflow)
+use_conda(workflow, list(Path(config["envs"]).glob("*.yaml")), lambda name, left: nullcontext())
 
 rule locate:
     output: "{name}.python"

@@ -31,3 +31,18 @@ rule report:
     run:
         pipeline.report(log[0])
         snakemake_report.write_copies(pipeline.folder)
+
+
+if pipeline.is_module:
+
+    rule publish:
+        """Let the rules of the including workflow ask for the report and the main tables by name."""
+        input:
+            pipeline.stamp,
+        output:
+            [update(pipeline.table(name)) for name in pipeline.published],
+        log:
+            pipeline.table("publish.log"),
+        localrule: True
+        shell:
+            "ls {output:q} > {log:q}"

@@ -8,7 +8,7 @@ import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -148,26 +148,35 @@ def _build_bundled(environment: Any, file: Path) -> None:
     Path(prefix).with_suffix(".env_setup_done").touch()
 
 
-def use_conda(workflow: Any, building: Callable[[str, int], AbstractContextManager[None]] | None) -> None:
-    """`building` surrounds the building of an environment, given its name and how many are left. A cluster
-    job has none, and installs nothing: it inherits the controller's PATH."""
-    from snakemake.deployment.conda import Env
+def deploys_with(workflow: Any, method: str) -> bool:
+    """Whether --sdm names it."""
+    return any(chosen.name == method.upper() for chosen in workflow.deployment_settings.deployment_method)
 
-    # One place for all of a user's studies, whose path has no space and never moves.
+
+def share_environments(workflow: Any) -> None:
+    """One place for all of a user's studies, whose path has no space and never moves."""
     deployment = workflow.deployment_settings
     deployment.conda_prefix = deployment.conda_prefix or conda_home() / "envs"
-    if building is None:
-        return
+
+
+def use_conda(
+    workflow: Any, files: Collection[Path], building: Callable[[str, int], AbstractContextManager[None]]
+) -> None:
+    """`files` are the study's environments. `building` surrounds the building of one, given its name and how
+    many are left. A cluster job needs none of this: it inherits the controller's PATH."""
+    from snakemake.deployment.conda import Env
+
     _ensure_conda()
-    create = Env.create
+    create, ours = Env.create, {file.resolve() for file in files}
 
     def create_alone(self: Any, dryrun: bool = False) -> Any:
         """Snakemake deletes an unfinished environment, also one that another command is still building."""
-        if dryrun or _is_built(self):
+        file = self.file and Path(self.file.get_path_or_uri(secret_free=True))
+        if dryrun or not file or file.resolve() not in ours or _is_built(self):
             return create(self, dryrun)
-        address, file = Path(self.address), Path(self.file.get_path_or_uri(secret_free=True))
+        address = Path(self.address)
         address.parent.mkdir(parents=True, exist_ok=True)
-        left = {env.address for env in workflow.dag.conda_envs.values() if not _is_built(env)}
+        left = {env.address for env in workflow.dag.conda_envs.values() if env.file and not _is_built(env)}
         with building(file.stem, len(left)), holding(str(address.parent), f".{address.name}.lock"):
             if (
                 file.parent.samefile(BUNDLE / "envs")

@@ -17,6 +17,7 @@ import yaml
 from ...errors import InputError
 from ...system.locations import BUNDLE
 from .disk import check_writable
+from .platforms import check_can_run_studies
 
 SHOW_LOG = "--show-log"
 _SHOWS_LOG = (SHOW_LOG, "--verbose", "--printshellcmds", "-p", "--debug", "--debug-dag")
@@ -71,6 +72,7 @@ def start(study: Path, words: list[str], only: Sequence[str] | None = None) -> S
     The Snakefile makes the plan. It notes the plan's stamp for this process, or the study's fault, which
     is then raised here.
     """
+    check_can_run_studies()
     root = Path(_value_of(words, "--directory", "-d") or ".")
     check_writable(root)
     with tempfile.TemporaryFile() as note:
@@ -118,6 +120,6 @@ def _command(study: Path, words: list[str], only: Sequence[str] | None, note: in
         "--workflow-profile",
         "none",
         "--snakefile",
-        str(BUNDLE / "Snakefile"),
+        str(BUNDLE / "workflow" / "Snakefile"),
     ]
     return [sys.executable, "-m", f"{__package__}.snakemake_main", *ours, *words]

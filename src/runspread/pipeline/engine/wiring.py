@@ -6,7 +6,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -28,8 +28,9 @@ from ..plan.changes import Changes
 from ..plan.identity import StageRun
 from ..plan.planner import Plan
 from ..waits import foretell
+from . import as_module, platforms
 from .bad_scores import reopen_bad_runs
-from .conda import do_without_conda, use_conda
+from .conda import deploys_with, do_without_conda, share_environments, use_conda
 from .launch import Launch, batches, in_common, launch_of, store_text, write_jobs
 from .progress import Progress
 from .rounds import AGAIN, Interruption, go_on, go_past_failures, last_look, left_out, note_look
@@ -111,6 +112,10 @@ def _folder(stage: str, wildcards: Any) -> str:
     return f"{RESULTS}/{stage}/{wildcards.env}/{wildcards.run}"
 
 
+def _environment_files(runs: Iterable[StageRun]) -> set[Path]:
+    return {run.environment.file for run in runs if run.environment and run.environment.file}
+
+
 def record(path: str, of: Sequence[str]) -> Any:
     """The one output that Snakemake is told of. `of` shows a reader the files that it stands for."""
     return update(path)
@@ -123,9 +128,11 @@ class Rules:
     scripts = SCRIPTS
     tables_stamp = f"{STUDIES}/.tables"
     folder = STUDIES
+    published = ("report.html", "answer.txt", "scores.tsv", "summary.tsv")
 
     def __init__(self, workflow: Any) -> None:
         self.workflow = workflow
+        self.is_module = not workflow.modifier.is_main_snakefile()
         self.targets: list[str] = []
         self.goal: list[str] = []
 
@@ -176,8 +183,8 @@ class Rules:
 class Pipeline(Rules):
     def __init__(self, workflow: Any) -> None:
         super().__init__(workflow)
-        config = workflow.config
-        if unknown := config.keys() - _CONFIG_KEYS:
+        self._config = config = workflow.config  # a module's own, which is in place only while it is read
+        if (unknown := config.keys() - _CONFIG_KEYS) and not self.is_module:
             raise InputError(
                 f"--config has no key '{min(unknown)}'. Choose the study with '--config study=FILE', "
                 "and put its settings in that file."
@@ -185,6 +192,13 @@ class Pipeline(Rules):
         path = _study_path(config)
         with chdir(config.get("runspread_from", ".")):  # `verify` redoes the stored plan in another folder
             self.plan = plan = Plan(path)
+        if self.is_module and plan.stopping:
+            raise plan.study.document.error(
+                ("stopping",),
+                "starts Snakemake anew after each look, which a module cannot do. Call `runspread "
+                "run` from a "
+                "rule's shell, or give a fixed list of seeds.",
+            )
         self.stamp, self.folder = plan.stamp, plan.folder
         _tell_controller(workflow, stamp=os.path.abspath(plan.stamp))
         self.tables_stamp = self.table(f".tables-{plan.stamp.rpartition('-')[2]}")
@@ -194,6 +208,8 @@ class Pipeline(Rules):
         elif workflow.is_main_process and AGAIN not in os.environ and not workflow.output_settings.dryrun:
             reopen_bad_runs(plan)
         self._missing = plan.missing()
+        names = (run.environment.name for run in self._missing if run.environment)
+        platforms.check_environments(plan.study.path, names)
         self._left_out = left_out(self._missing)
         self._batches = batches([run for run in self._missing if run.folder not in self._left_out])
         self._launches: dict[str, Launch] = {}
@@ -215,10 +231,7 @@ class Pipeline(Rules):
             self._progress = Progress(
                 workflow, plan.layout, folders, lambda f: [run.folder for run in self._job(f)]
             )
-        if self._needs_conda():
-            use_conda(workflow, self._building)
-        else:
-            do_without_conda(workflow)
+        self._set_up_conda()
         self.targets = self._named(plan.targets)
         self._in_round = only is None and plan.stopping is not None and not plan.stopping.ended
         self._interruption = Interruption()
@@ -233,7 +246,7 @@ class Pipeline(Rules):
 
     def _check_code(self) -> None:
         edits, is_dry = self.plan.edits(), self.workflow.output_settings.dryrun
-        if self.workflow.config.get("keep_runs") and AGAIN not in os.environ:
+        if self._config.get("keep_runs") and AGAIN not in os.environ:
             if (changes := self._changes()) and "train" in map(stage_of, changes.redone()):
                 raise InputError(
                     f"{self.plan.study.path}: --keep-runs is for code that is not under 'files', and cannot "
@@ -293,12 +306,28 @@ class Pipeline(Rules):
         elif not os.path.exists(self.stamp):
             check_report(self.folder)
 
-    def _needs_conda(self) -> bool:
+    def _set_up_conda(self) -> None:
         """A dry run, or new tables from finished runs, installs nothing. Reports show the environments."""
+        workflow = self.workflow
         about_environments = any(word.startswith(_ABOUT_ENVIRONMENTS) for word in sys.argv[1:])
-        runs = self.plan.runs.values() if about_environments else self._missing
-        pinned = any(run.environment and run.environment.file for run in runs)
-        return pinned and not self.workflow.output_settings.dryrun
+        is_needed = _environment_files(self.plan.runs.values() if about_environments else self._missing)
+        if is_needed and deploys_with(workflow, "conda") and not workflow.output_settings.dryrun:
+            use_conda(workflow, _environment_files(self.plan.runs.values()), self._building)
+            if not self.is_module:
+                share_environments(workflow)
+        elif not self.is_module:
+            do_without_conda(workflow)
+
+    def _check_conda(self) -> None:
+        if (files := _environment_files(self._missing)) and not deploys_with(self.workflow, "conda"):
+            raise InputError(
+                f"{self.plan.study.path}: its jobs need the conda environment {min(files).stem}. Give "
+                "Snakemake the flag --sdm conda."
+            )
+
+    def makes(self, path: str) -> bool:
+        """Whether it is the output of one of our rules."""
+        return os.path.dirname(path) in self.plan.runs or os.path.dirname(path) == self.folder
 
     def _gpu_environments(self) -> set[str]:
         on_gpu = (run.environment for run in self._missing if run.settings.get("device") == "cuda")
@@ -374,6 +403,7 @@ class Pipeline(Rules):
             f"No rule has the input {self._edges - self._declared_edges}"
         )
         with _plain_messages():
+            self._check_conda()
             self._check_gpus()
             if self._tables:
                 note_uses(self.plan.layout)
@@ -414,7 +444,7 @@ class Pipeline(Rules):
         if self._progress:
             self._progress.stop()
         self._next_round(after_failure=False)
-        if self._tables and "runspread_run" not in self.workflow.config and os.path.exists(self.stamp):
+        if self._tables and "runspread_run" not in self._config and os.path.exists(self.stamp):
             print_summary(StoredStudy(self.folder))
 
     def fail(self) -> None:
@@ -424,7 +454,9 @@ class Pipeline(Rules):
 
         if self._progress:
             self._progress.stop()
-        if self._tables and not self._interruption.seen:
+        if self.is_module and os.path.exists(self.stamp):  # the study is done, and a job of the host failed
+            return
+        if self._tables and not (self._interruption.seen or self.is_module):
             with _plain_messages():
                 go_past_failures(self._batches)
         self._next_round(after_failure=True)
@@ -435,21 +467,46 @@ class Pipeline(Rules):
                     aggregate(self.plan.layout)
                 Path(self.stamp).unlink(missing_ok=True)
                 write_report(self.folder, self._overwrite)
-                (print_answer if "runspread_run" in self.workflow.config else print_summary)(
-                    StoredStudy(self.folder)
-                )
+                (print_answer if "runspread_run" in self._config else print_summary)(StoredStudy(self.folder))
             except (InputError, OSError) as error:
                 if not (self._analysis_failed and self._progress):  # which has shown it
                     print(f"error: {error}", file=sys.stderr)
 
 
+def _load_as_module(workflow: Any) -> Rules:
+    """Each `use rule` reads the module's Snakefile again, and gets the same plan."""
+    if workflow.remote_exec:
+        return Rules(workflow)
+    with _plain_messages():
+        as_module.check_declaration(workflow)
+        pipeline = getattr(workflow, "runspread_pipeline", None)
+        if pipeline is None:
+            pipeline = workflow.runspread_pipeline = Pipeline(workflow)
+            as_module.join_host(workflow, pipeline)
+        elif not os.path.samefile(pipeline.plan.study.path, workflow.config["study"]):
+            raise InputError(
+                "A workflow can have the module runspread for one study only, since two would have the same "
+                "rules for results/. For a further study, call `runspread run` from a rule's shell."
+            )
+    return pipeline
+
+
 def load(workflow: Any) -> Rules:
-    logging.getLogger("snakemake.logging").addFilter(lambda line: not any(x in str(line.msg) for x in _NOISE))
     if workflow.remote_exec:
         os.environ["RUNSPREAD_ALLOCATED"] = "1"
-        use_conda(workflow, None)
+    if not workflow.modifier.is_main_snakefile():
+        return _load_as_module(workflow)
+    logging.getLogger("snakemake.logging").addFilter(lambda line: not any(x in str(line.msg) for x in _NOISE))
+    if workflow.remote_exec:
+        share_environments(workflow)
         return Rules(workflow)
     use_for_slurm()
     collect_rarely()
     with _plain_messages(workflow):
+        if deploys_with(workflow, "apptainer"):
+            raise InputError(
+                "--sdm apptainer would run nothing in a container: no rule has one, since a job needs this "
+                "machine's runspread and your own scripts. Leave it out, and the jobs run in their pinned "
+                "conda environments. To contain it all, start runspread itself with `apptainer exec`."
+            )
         return Pipeline(workflow)
