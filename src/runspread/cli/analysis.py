@@ -51,7 +51,7 @@ def _why_unmet(record: dict[str, Any], requirement: str) -> str:
     where = f"{record['system']} ({title(record) or 'score'})"
     if requirement == "not-worse" and record["worse"]:
         tasks = [check["task"] or "all tasks" for check in record["checks"] if check["outcome"] == "worse"]
-        return f"Worse: {where}" + (f", on {', '.join(tasks)}." if record["tasks"] else ".")
+        return f"Worse: {where}" + (f", on {', '.join(tasks)}." if record["by_task"] else ".")
     why = " It was not compared." if record["difference"] is None else ""
     if record["failed"] or record["baseline_failed"]:
         why = " Some runs failed."

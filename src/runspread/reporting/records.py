@@ -182,7 +182,7 @@ def comparison_record(result: Comparison, block: Block, gate: Gate | None = None
         "depends_on": [_dependence(dependence, result.alpha) for dependence in result.depends_on],
         **_place(block),
         **_metric(block),
-        "tasks": _tasks(block, result.system),
+        "by_task": _tasks(block, result.system),
         **required,
     }
 
@@ -206,7 +206,7 @@ def _not_compared(analysis: Analysis, keys: Record) -> list[Record]:
                 records.append(
                     dict.fromkeys(keys)
                     | named
-                    | {"depends_on": [], "tasks": [], "checks": []}
+                    | {"depends_on": [], "by_task": [], "checks": []}
                     | _place(block)
                     | _metric(block)
                 )
