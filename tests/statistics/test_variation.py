@@ -35,9 +35,9 @@ def test_spread_and_interval_equal_scipys(values):
 
 
 def test_what_a_sample_cannot_give_is_none():
-    (single,), (negative,) = (runspread.summarise(values)["groups"] for values in ([3.0], [-1.0, -2.0]))
+    (single,), (zeros,) = (runspread.summarise(values)["groups"] for values in ([3.0], [0.0, 0.0]))
     assert (single["mean"], single["sd"], single["cv_star"]) == (3.0, None, None)
-    assert (negative["mean"], negative["cv_star"]) == (-1.5, None)
+    assert (zeros["mean"], zeros["cv_star"]) == (0, None)
 
 
 def test_equal_cv_tests_equal_cvequality(expected):
@@ -78,7 +78,7 @@ def test_rows_of_one_model_count_once(root):
         ({"model": "LSTM-w2v"}, 3, 7),
         ({"model": "Transformer"}, 4, 16),
     ]
-    with pytest.warns(runspread.InputWarning, match="--unit trained_model_id"):
+    with pytest.warns(runspread.InputWarning, match=r"unit.*trained_model_id"):
         assert runspread.summarise(table, by="model", score="bleu")["groups"][2]["n"] == 16
 
 

@@ -9,7 +9,14 @@ from itertools import combinations
 import numpy as np
 
 from ..design.axes import FOLD, RATER
-from ..design.counterparts import counterparts, is_unnamed, original_design, same_systems
+from ..design.counterparts import (
+    conditions_of,
+    counterparts,
+    is_unnamed,
+    original_design,
+    same_systems,
+    test_set_of,
+)
 from ..design.design import Design
 from ..design.directions import Direction
 from ..design.headers import known_metric
@@ -228,7 +235,11 @@ def _contents(analysis: Analysis) -> str:
         return ", ".join(list(dict.fromkeys(filter(None, names)))[:8])
 
     blocks = analysis.blocks
-    places = some(level for block in blocks for level in (block.test_set, *block.levels.values()))
+    places = some(
+        name
+        for block in blocks
+        for name in (*sorted(test_set_of(block.panel)), *conditions_of(block.panel).values())
+    )
     metrics = some(block.metric for block in blocks) + (f" on {places}" if places else "")
     return f"{metrics} for {some(name for block in blocks for name in block.samples)}"
 
@@ -258,7 +269,9 @@ def _add_side(assessment: Assessment, side: Side, original_side: Side) -> None:
     assessment.notes.extend(note for note in notes if note.kind is not Noted.NOT_COMPARED)
     numbers = [number for reproduction in reproductions for number in reproduction.numbers]
     for block in dict.fromkeys(block for number in numbers for block in (number.their_block, number.block)):
-        if fault := off_the_scale(block.panel.table, block.design.columns.score, assessment.scale, ours.design.is_study):
+        if fault := off_the_scale(
+            block.panel.table, block.design.columns.score, assessment.scale, ours.design.is_study
+        ):
             assessment.faults.append(fault)
     with quietly():
         assessment.incidental.extend(_under_incidental_levels(side, original, ours.design))

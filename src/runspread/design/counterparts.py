@@ -93,7 +93,7 @@ def _test_set_columns(design: Design) -> list[str]:
     return [c for c in named if c != design.over and (c in design.apart or len(table.levels(c).names) == 1)]
 
 
-def _test_set(panel: Panel) -> frozenset[str]:
+def test_set_of(panel: Panel) -> frozenset[str]:
     """What its columns of test sets, tasks and splits say, whatever those are called."""
     return frozenset(
         filter(None, (plain_header(panel.text(c) or "") for c in _test_set_columns(panel.design)))
@@ -165,10 +165,13 @@ def counterparts(their_panels: Sequence[Panel], our_panels: Sequence[Panel]) -> 
     their_metrics, our_metrics = (
         list(dict.fromkeys(map(_name_of, side))) for side in (their_panels, our_panels)
     )
-    our_sets = list(map(_test_set, our_panels))
+    our_sets = list(map(test_set_of, our_panels))
     matches: list[Counterpart] = []
     for theirs in their_panels:
-        metrics, their_set = _metrics_fitting(_name_of(theirs), our_metrics, their_metrics), _test_set(theirs)
+        metrics, their_set = (
+            _metrics_fitting(_name_of(theirs), our_metrics, their_metrics),
+            test_set_of(theirs),
+        )
         by_conditions: dict[tuple[tuple[str, str], ...], list[Panel]] = {}
         for ours, our_set in zip(our_panels, our_sets, strict=True):
             is_same_set = their_set <= our_set or our_set <= their_set

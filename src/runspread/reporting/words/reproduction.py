@@ -155,9 +155,11 @@ def _is_borne_out(reproduction: Reproduction) -> bool:
 
 def under_which_levels(assessment: Assessment) -> str:
     """For a study with incidental factors."""
-    levels, said = assessment.incidental, []
+    levels = assessment.incidental
     if not levels:
         return ""
+    held = assessment.reproductions[0].analysis.design.held
+    said = [f"These answers are for {', '.join(f'{name}={level}' for name, level in held.items())}."]
     same = [under for under in levels if all(number.has_same_digits for number in under.numbers)]
     for kind, sentence in (
         (same, "Every published number is matched to the last digit"),
