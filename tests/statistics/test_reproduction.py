@@ -147,12 +147,13 @@ def test_ties_and_what_one_side_lacks_make_no_finding_and_are_named():
     assert "1 pair tied" in str(result) and "BLEU of gone; chrF" in str(result)
 
 
+@pytest.mark.filterwarnings("ignore:.*first number of each cell")
 def test_every_layout_gives_the_same_answer(tmp_path):
     ours, theirs = reruns({"a": 30, "b": 27}), paper({"a": 30.2, "b": 28.9})
     expected = [score["p"] for score in runspread.reproduction(ours, original=theirs)["scores"]]
     together = pd.concat([theirs.assign(study="paper"), ours.assign(study="ours")])
     together.to_csv(tmp_path / "all.csv", index=False)
-    (tmp_path / "paper.md").write_text("| Model | BLEU |\n|---|---|\n| A | 30.2 |\n| B | 28.9 |\n")
+    (tmp_path / "paper.md").write_text("| Model | BLEU |\n|---|---|\n| A | **30.2** ± 0.4 |\n| B | 28.9† |\n")
     by_seed = ours.pivot(index="system", columns="seed", values="bleu").add_prefix("seed").reset_index()
     by_item = pd.concat([ours.assign(item=item, bleu=ours["bleu"] + item) for item in (-1, 0, 1)])
     for table, options in [
@@ -194,6 +195,15 @@ def test_test_sets_are_matched_and_never_pooled():
     assert outcomes(chosen) == {("a", "b"): "holds"}
     with pytest.raises(InputError, match=r"no score in common.*web.*news"):
         runspread.reproduction(reruns({"a": 30}, dataset="news"), original=paper({"a": 30}, dataset="web"))
+
+
+def test_a_mean_over_tasks_needs_the_same_tasks():
+    ours = pd.concat([reruns({"a": 30}, task="news"), reruns({"a": 40}, task="web")])
+    theirs = {"system": ["a"], "news": [31.5], "web": [40.5], "Average": [36.0]}
+    score = only(runspread.reproduction(ours, original=theirs, over="task")["scores"])
+    assert (score["original"], score["mean"]) == pytest.approx((36, 35))
+    with pytest.raises(InputError, match="only one side has the task chat"):
+        runspread.reproduction(ours, original=theirs | {"chat": [12.5]}, over="task")
 
 
 def test_a_condition_that_the_original_does_not_state_gets_an_answer_for_each_level():

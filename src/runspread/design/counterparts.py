@@ -9,9 +9,10 @@ import numpy as np
 from ..errors import AmbiguityError, InputError, Offer, flags
 from ..tables.scores import Scores
 from ..tables.table import Table, match_level
+from ..text.numerals import SUMMARY
 from ..text.vocabulary import HEADERS, plain_header
 from . import wide
-from .axes import TASK
+from .axes import STEP, TASK
 from .design import Design
 from .headers import kind_of
 from .panels import Panel
@@ -40,9 +41,12 @@ def _as_long_table(table: Table, side: Side, ours: Design) -> Table:
     if table.role("score", side.request.score) or wide.by_run_headers(table):
         return table
     headers = measured_columns(table, replace(side.request, by=[*side.request.by, *ours.apart, *ours.system]))
-    for column in [*_test_set_columns(ours), *([] if table.role("system") else ours.system)]:
+    systems = [] if table.role("system") else ours.system
+    for column in [*filter(None, [ours.over]), *_test_set_columns(ours), *systems]:
         if not table.find(column) and any(match_level(header, ours.levels(column)) for header in headers):
-            return wide.melt(table, {header: {column: header} for header in headers})
+            means = [h for h in headers if SUMMARY.fullmatch(h) and not match_level(h, ours.levels(column))]
+            table = replace(table, frame=table.frame.drop(columns=means))
+            return wide.melt(table, {header: {column: header} for header in headers if header not in means})
     return wide.by_metric(table, headers) if len(headers) > 1 and not table.find("metric") else table
 
 
@@ -68,19 +72,20 @@ def original_design(side: Side, ours: Design) -> Design:
     if system and scores.is_table and not request.system and (named := scores.table.role("system")):
         system = system if named in scores.table.found([*system, *ours.by]) else [named, *system]
     by = [column for column in scores.table.found([*request.by, *ours.by]) if column not in system]
-    is_per_step = request.step is not None or not scores.is_table
+    has_steps = request.step or not scores.is_table or STEP in map(kind_of, scores.table.columns)
     request = replace(
         request,
         system=system,
         by=by,
         over=request.over or ours.over,
-        at=request.at if is_per_step else None,
+        at=request.at if has_steps else None,
         baseline=None,
         fixed=request.fixed is True,
         paired=False,
         document=None,
         dev=None,
         depends_on=[],
+        metric=[],
         max_runs=None,
     )
     return resolve(scores, for_columns_of(scores.table, request))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..errors import AmbiguityError, InputError, Offer, suggest
+from ..errors import AmbiguityError, InputError, Offer, WarningKind, suggest, warn
 from ..store.published import PublishedEntry
 from ..tables import patterns
 from ..tables.rows import split
@@ -19,6 +19,7 @@ from . import wide
 from .labels import refuse_two_spellings, refuse_unlabelled, unlabelled
 from .request import ROW, Request
 from .selection import load
+from .votes import vote_columns
 
 STUDY, OURS, THE_ORIGINAL = "study", "reproduction", "the original"
 _LISTS_OF_COLUMNS = ("system", "run", "by", "factor", "shared")
@@ -26,6 +27,9 @@ _SINGLE_COLUMNS = ("item", "score", "fold", "rater", "human", "step", "over")
 _BLANK = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "-", "–", "—", "?")
 _DERIVED = re.compile(r"cv\*?|diff|difference|delta|δ|sd|std|stdev|stderr|se|n|p")
 """Headers of numbers that stand beside a table's scores, and are none."""
+_DECORATED = re.compile(
+    r"\**(?P<score>[-−+]?[\d.,]+%?)[*†‡]*\s*((±|\+/?-)\s*[\d.,]+%?|\([\d.,±\s]+\))?[*†‡]*"
+)
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,22 @@ def _is_a_source(original: object) -> bool:
     return not np.isscalar(original)
 
 
+def _without_decorations(scores: Scores) -> Scores:
+    """A paper prints a score in bold, with a star, or with its spread. Without the runs, it counts as one."""
+    table, plain = scores.table, {}
+    for column in filter(table.has_one, table.columns) if scores.is_table else ():
+        codes, names = table.levels(column)
+        bare = [fit["score"] if (fit := _DECORATED.fullmatch(name)) else name for name in names]
+        if bare != names and table.holds_scores(column):
+            plain[column] = np.array(bare, dtype=object)[codes]
+    if plain:
+        warn(
+            f"{table.name}: took the first number of each cell in {', '.join(plain)}, as one run.",
+            WarningKind.REMARK,
+        )
+    return replace(scores, table=table.assign(plain))
+
+
 def _read_original(request: Request) -> Side:
     """Output files are scored as ours are. A table is read as it stands, and shaped once ours is known."""
     given = request.original
@@ -126,7 +146,7 @@ def _read_original(request: Request) -> Side:
     scores = load(given, replace(request, where=None) if is_pattern else Request())
     if not isinstance(given, str | os.PathLike):
         scores = replace(scores, table=replace(scores.table, name="The original's table"))
-    return _side(THE_ORIGINAL, _without_blank_columns(scores, None), request)
+    return _side(THE_ORIGINAL, _without_decorations(_without_blank_columns(scores, None)), request)
 
 
 def _published(entry: PublishedEntry, request: Request) -> Side:
@@ -220,6 +240,11 @@ def read_sides(given: object, request: Request) -> Sides:
         return sides_of_study(load(given, request, keep_dev=True), request)
     labels = [request.study or STUDY] if request.study or request.wide else []
     whole = load(given, replace(request, where=None), labels, keep_dev=True)
+    if not request.score and vote_columns(whole, Request()):
+        raise InputError(
+            f"{whole.table.name}: holds votes, and a reproduction compares scores. Give each system's score "
+            "as the original worked it out, such as its share of wins."
+        )
     scores, column = _with_study_column(whole, request)
     sides = _by_study(scores, column, request) if column else [_side(OURS, scores, request)]
     names = [side.name for side in sides] if column and np.isscalar(request.original) else []
