@@ -256,7 +256,12 @@ def _add_overall_cv(reproductions: list[Reproduction], scale: Sequence[float] | 
 
 
 def _add_side(assessment: Assessment, side: Side, original_side: Side) -> None:
-    ours = analyse(resolve(side.scores, side.request))
+    design = resolve(side.scores, side.request)
+    if design.over and not side.request.over and original_side.scores.table.find(design.over):
+        # A study gives one verdict over its tasks unasked, but these numbers are of single tasks.
+        side = replace(side, request=replace(side.request, by=[*side.request.by, design.over]))
+        design = resolve(side.scores, side.request)
+    ours = analyse(design)
     original = analyse(original_design(original_side, ours.design))
     reproductions = _reproductions(side.name, original, ours)
     if not reproductions:
