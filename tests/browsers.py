@@ -23,6 +23,7 @@ FIRST_SCREEN = """(() => {
     seen(selector).map((element) => element.textContent.trim().replace(/\\s+/g, " "));
   return {
     title: texts("h1")[0], design: texts("h1 + p")[0],
+    description: texts("#description")[0], factors: texts(".factors dd"),
     answers: texts(".answers dd"), warnings: texts("aside"),
     systems: texts(".screen .row:not(.minor) .label"), scores: texts(".screen .row:not(.minor) .note"),
     runs: seen('.screen .plot [href="#look-run"]').length, intervals: seen(".screen .plot line").length,

@@ -33,7 +33,7 @@ def test_a_commands_options_and_scores(tmp_path, monkeypatch, capfd):
     (study := tmp_path / "study.yaml").write_text(STUDY)
     (tmp_path / "go.py").write_text(GO)
     assert runspread.run(cores=2) == 0
-    assert "Best: mode=a" in capfd.readouterr().out.partition("cost")[2]
+    assert "“mode=a” is the clear winner" in capfd.readouterr().out.partition("\ncost")[2]
     assert (tmp_path / "arguments").read_text() == "1.0 73215e2\n" * 6
     assert "add up" not in (tmp_path / "results/studies/s/report.html").read_text()
 

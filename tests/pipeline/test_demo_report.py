@@ -14,8 +14,15 @@ def test_the_first_screen_of_the_demo(demo_done, first_screen):
     assert order == pytest.approx(sorted(means, reverse=True))
     assert list(map(float, screen.scores)) == pytest.approx(order, abs=0.051)
     assert (screen.figures, screen.runs, screen.intervals) == (1, 24, 8)
-    first, luck, _, moves = screen.answers
-    assert screen.systems[0].removesuffix(" (baseline)") in first and "cannot be told from" in luck
-    assert "moves most with" in moves
+    first, matters, luck, *_ = screen.answers
+    assert first.startswith(f"“{screen.systems[0].removesuffix(' (baseline)')}” leads")
+    assert luck.startswith("No, it could be luck.")
+    costs = sorted(means[f"original+{level}"] - means[f"tokenised+{level}"] for level in ("joined", "no-unk"))
+    assert matters.startswith(
+        f"Changing text from “original” to “tokenised” makes SARI worse by {costs[0]:.2f} to {costs[1]:.2f} "
+        "where cleanup is “joined” or “no-unk”."
+    )
+    assert "“detokenised” or “both”, it makes no difference that these runs can show" in matters
+    assert "say nothing about real text" in screen.description and len(screen.factors) == 3
     # Some outputs have <unk> or are tokenised, which is what the study sets out to try.
     assert screen.warnings == [] and "As the study intends" in demo_done.stored("report.html").read_text()

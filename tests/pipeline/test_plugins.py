@@ -45,7 +45,7 @@ def test_a_study_trains_with_the_toolkit_and_scores_with_the_metric(followed):
     assert sorted(row["metric"] for row in rows) == ["bleu"] * 6 + ["short-words"] * 6
     assert all("package=my-plugin-1.0" in row["signature"] for row in rows if row["metric"] != "bleu")
     assert len(list(followed.folder.glob("results/train/*/*/model/lexicon.json"))) == 6
-    assert "Best:" in followed.printed
+    assert "What next?" in followed.printed
     assert "How many training pairs to draw" in (followed.folder / "study.schema.json").read_text()
 
 

@@ -23,8 +23,8 @@ def test_the_own_command_example_says_little_and_ends_with_the_answer(tmp_path, 
     small, large = ([float(row["score"]) for row in sari if row["pairs"] == n] for n in ("30", "120"))
     assert stats.ttest_ind(large, small, equal_var=False).pvalue < 0.01
     lead = (sum(large) - sum(small)) / 5
-    assert "Best: pairs=120" in answer.stdout and f"lead of {lead:.2f} over pairs=30 is real" in answer.stdout
-    assert "moves most with pairs (methodological)" in answer.stdout
+    assert f"“pairs=120” is the clear winner, ahead of “pairs=30” by {lead:.2f} SARI points." in answer.stdout
+    assert "more than luck? Yes." in answer.stdout and "What next? Nothing." in answer.stdout
     assert "results/studies/own-command/report.html" in answer.stdout.splitlines()[-1]
     (log,) = tmp_path.glob(".snakemake/log/*")
     assert "Job stats" in log.read_text() and "Job stats" not in answer.stderr
@@ -63,7 +63,7 @@ def test_a_score_of_unknown_direction_is_never_called_best(toy):
     toy.set("factors.cleanup", ...)
     toy.set("factors.rate", rate)
     said = toy.run().stdout
-    assert "Highest: rate=2" in said and "Lowest: rate=1" in said and "Best" not in said
+    assert re.search("“rate=2” is (clearly the )?highest", said) and not re.search("best|winner", said)
 
 
 def test_a_crash_in_the_analysis_keeps_the_tables_fails_the_run_and_is_tried_again(toy, tmp_path):
@@ -78,5 +78,5 @@ def test_a_crash_in_the_analysis_keeps_the_tables_fails_the_run_and_is_tried_aga
         assert len(toy.table()) == 12 and "The analysis stopped" in toy.stored("report.html").read_text()
         assert not list(toy.folder.glob("results/studies/toy/comparisons.csv"))
     del toy.env["PYTHONPATH"]
-    assert "Best: cleanup=" in toy.run().stdout
+    assert "Is first place more than luck?" in toy.run().stdout
     assert len(toy.stored("comparisons.csv").read_text().splitlines()) == 3 and len(toy.ledger()) == 3

@@ -52,19 +52,30 @@ def test_the_best_of_equal_systems_is_seldom_said_to_beat_any():
 @pytest.mark.parametrize(
     ("rows", "metric", "said"),
     [
-        ([[30, 31, 30.5], [20, 21, 20.4]], "ter", "s1 is best. TER: 20.47 ± 0.50"),
         (
-            [[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]],
-            "bleu",
-            "s1 has the best mean, but no clear win.",
+            [[30, 31, 30.5], [20, 21, 20.4]],
+            "ter",
+            "“s1” is the clear winner, ahead of “s0” by 10.03 TER points. “s1” scores 20.47 and “s0” 30.50, "
+            "as means of 3 runs. Lower is better. Is first place more than luck? Yes.",
         ),
-        ([[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]], "bleu", "It cannot be told from s2."),
-        ([[10], [30]], "bleu", "No verdict. Untested against s0: one run of s1 and of s0 cannot tell"),
-        ([[1, 2, 1.5], [30, 31, 30.5], [9]], "bleu", "In part: it beats s0."),
-        ([[1, 2, 1.5], [8, 9, 8.4]], "compression-ratio", "s1 is highest."),
+        (
+            [[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 29]],
+            "bleu",
+            "“s1” leads by 0.40 BLEU points, but “s2” could be the best.",
+        ),
+        ([[10, 11, 10.4], [30, 31, 30.5], [30.2, 31.1, 30]], "bleu", "“s0” is ruled out as the best."),
+        (
+            [[10], [30]],
+            "bleu",
+            "No verdict. It is untested against “s0”: one run of s1 and of s0 cannot tell",
+        ),
+        ([[10], [30]], "bleu", "What next? Run more seeds: at least 3 of each"),
+        ([[1, 2, 1.5], [30, 31, 30.5], [9]], "bleu", "It is ahead of “s0” by more than luck."),
+        ([[1, 2, 1.5], [8, 9, 8.4]], "compression-ratio", "“s1” is clearly the highest"),
         ([[1, 2, 1.5], [8, 9, 8.4]], "cost", "so no system is called best"),
-        ([[1, 2, 4], [1, 2, 4]], "bleu", "s0 and s1 share the best mean."),
-        ([[1, 2, 4], [1, 2, 4]], "bleu", "It ties with s1, score for score."),
+        ([[0.5, 0.51, 0.52], [0.8, 0.81, 0.82]], "accuracy", "ahead of “s0” by 0.30 in accuracy."),
+        ([[1, 2, 4], [1, 2, 4]], "bleu", "“s0” and “s1” tie exactly"),
+        ([[1, 2, 4], [1, 2, 4]], "bleu", "There is no lead. “s0” ties with “s1”, score for score."),
     ],
 )
 def test_the_answer_claims_what_the_runs_show(write, rows, metric, said):
@@ -80,15 +91,17 @@ def test_where_lower_is_better_the_lower_system_has_the_lead_in_every_condition(
         for seed in range(3)
     ]
     page = runspread.report(rows, factor="domain", output=tmp_path / "report.html").read_text()
-    assert "better scores lower than worse by 10.00 in all 2 conditions" in page
+    assert "“better” scores better (lower) than “worse” by 10.00 in all 2 conditions" in page
 
 
 def test_twelve_systems_are_ranked_by_the_leaderboards_tests_on_every_test_set(twelve, twelve_scores):
     boards = runspread.leaderboard(twelve_scores)
     names = twelve.results["systems"]
-    for block, test_set in zip(twelve.results["blocks"], ("news", "speech", "social", "talks"), strict=True):
+    for block, test_set in zip(
+        twelve.results["blocks"][1:], ("news", "speech", "social", "talks"), strict=True
+    ):
         wins = set()
-        for pair, (*_, winner, _, _) in block["duels"].items():
+        for pair, (_, _, _, _, winner, *_) in block["duels"].items():
             loser = [int(n) for n in pair.split() if int(n) != winner]
             wins |= {(names[winner], names[loser[0]])} if winner is not None else set()
         assert wins == {
@@ -100,7 +113,9 @@ def test_twelve_systems_are_ranked_by_the_leaderboards_tests_on_every_test_set(t
 def test_a_test_set_is_a_condition_and_every_system_has_its_best_of_n(twelve):
     assert "No two systems share" not in twelve.text
     assert re.search(
-        r"s1[12] scores lower than s03 by [\d.]+ to [\d.]+ on 3 of 4 test sets. The lead is gone on talks",
+        r"“s1[12]” scores better \(lower\) than “s03” by [\d.]+ to [\d.]+ on 3 of 4 test sets. On "
+        "“talks”, it is "
+        "reversed",
         twelve.text,
     )
     best_of = (twelve.paper / "figures/best-ter-news.svg").read_text()
@@ -158,7 +173,7 @@ def test_the_items_behind_a_gap_are_those_of_the_largest_differences(write):
         total, items = block["leads"][pair]
         shown = [block["items"][str(item)] for item in items]
         assert total == (gain > 0).sum()
-        assert [name for name, *_ in shown] == [f"item {name}" for name in gain.nlargest(3).index]
+        assert [name for name, *_ in shown] == [f"item {name}" for name in gain.nlargest(total).index]
         assert results["texts"][shown[0][1]] == f"text {gain.idxmax()[1:]}"
         assert float(block["answers"][f"0 {items[0]}"][0]) == pytest.approx(
             means["a"][gain.idxmax()], abs=1e-3

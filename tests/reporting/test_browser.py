@@ -33,7 +33,7 @@ def column(page, number):
 
 
 def test_the_first_screen_of_twelve_systems(first_screen, twelve, twelve_scores):
-    means = twelve_scores.query("test_set == 'news'").groupby("system")["score"].mean().sort_values()
+    means = twelve_scores.groupby("system")["score"].mean().sort_values()
     best, second = means.index[:2]
     screen = first_screen(twelve.path)
     assert (screen.systems, screen.scores) == (list(means.index), [f"{mean:.2f}" for mean in means])
@@ -42,11 +42,10 @@ def test_the_first_screen_of_twelve_systems(first_screen, twelve, twelve_scores)
         screen.title == "12 systems on 4 test sets, by TER"
         and "news, speech, social and talks" in screen.design
     )
-    first, ties, elsewhere, moves = screen.answers
-    assert first.startswith(f"{best} has the best mean") and ties.startswith(
-        f"It cannot be told from {second}."
-    )
-    assert elsewhere.startswith("No:") and "to s03 on talks" in elsewhere and "with system" in moves
+    first, luck, _, elsewhere = screen.answers
+    assert first.startswith(f"“{best}” leads by") and f"but “{second}” could be the best" in first
+    assert luck.startswith("No, it could be luck.") and "average over 4 test sets" in first
+    assert "loses by more than luck to “s03” on “talks”" in elsewhere
     assert screen.height <= 8000 and screen.duel.startswith("The difference could be luck.")
 
 
@@ -54,9 +53,9 @@ def test_the_first_screen_of_bless(first_screen, bless):
     screen = first_screen(bless.path)
     assert screen.systems == ["flan-t5-large", "flan-t5-base", "flan-t5-xl"]
     assert (screen.title, screen.figures, screen.runs) == ("3 systems on asset, by SARI and BLEU", 1, 27)
-    first, ties, elsewhere, moves = screen.answers
-    assert first.startswith("flan-t5-large has") and "told from flan-t5-base and flan-t5-xl" in ties
-    assert "to flan-t5-xl on BLEU" in elsewhere and "most with prompt" in moves
+    first, *rest = screen.answers
+    assert first.startswith("“flan-t5-large” leads") and "“flan-t5-base” or “flan-t5-xl” could be" in first
+    assert "to “flan-t5-xl” on BLEU" in rest[-1]
 
 
 @pytest.mark.parametrize("name", ["twelve", "outputs", "awkward"])
@@ -64,7 +63,7 @@ def test_on_a_phone_only_tables_scroll_sideways_and_labels_can_be_read(browsers,
     with browsers.visit(request.getfixturevalue(name).path, 390) as page:
         page.evaluate(OPEN_ALL)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        assert set(page.evaluate(SCROLLING)) == {"TABLE"}
+        assert set(page.evaluate(SCROLLING)) <= {"TABLE"}
         assert page.evaluate(SMALLEST_LABEL) >= 10
 
 
@@ -94,8 +93,12 @@ def test_the_bar_does_not_cover_the_heading_that_it_leads_to(browsers, twelve, w
 def test_any_two_are_compared_on_the_chosen_test_set(browsers, twelve, twelve_scores):
     means = twelve_scores.query("test_set == 'talks'").groupby("system")["score"].mean()
     with browsers.visit(twelve.path) as page:
-        page.click('[data-show="3"]')
-        assert page.locator(".answers strong:visible").first.text_content() == "s03 is best."
+        page.click('[data-show="4"]')
+        assert (
+            page.locator(".answers strong:visible")
+            .first.text_content()
+            .startswith("“s03” is the clear winner")
+        )
         for first, second in (("s05", "s09"), ("s09", "s05")):
             page.select_option("#first", label=first)
             page.select_option("#second", label=second)
@@ -104,7 +107,7 @@ def test_any_two_are_compared_on_the_chosen_test_set(browsers, twelve, twelve_sc
             assert f"a difference of {means[first] - means[second]:+.2f} " in said
             low, high = map(float, said.partition("interval ")[2].partition(",")[0].split(" to "))
             assert low < means[first] - means[second] < high
-        assert page.locator("#duels tbody tr").count() == 4
+        assert page.locator("#duels tbody tr").count() == 5
 
 
 def test_a_verdict_links_to_the_sentences_behind_it(browsers, outputs, root):
@@ -135,7 +138,7 @@ def test_after_back_the_controls_are_applied(browsers, twelve):
         page.fill("#filter", "system=s02")
         page.goto("about:blank")
         page.go_back()
-        page.locator(".answers strong:visible", has_text="s03 is best.").wait_for()
+        page.locator(".answers strong:visible", has_text="“s03” is the clear winner").wait_for()
         assert page.locator("#duels caption").text_content().startswith("s03 minus s07")
         assert page.text_content("#row-count") == "20 of 240 rows"
 
@@ -191,4 +194,4 @@ def test_the_report_of_337284_rows_opens(browsers, write, shared):
     with browsers.visit(write(table).path) as page:
         origins = page.locator("#all-scores .origin").all_text_contents()
         assert sum(int(origin.split()[2].replace(",", "")) for origin in origins) == 337_284
-        assert "most with learning_rate" in page.text_content(".answers")
+        assert "most with learning_rate" in page.text_content("#variance")

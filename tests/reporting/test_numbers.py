@@ -111,7 +111,7 @@ def test_the_page_compare_and_comparisons_csv_give_one_p_for_each_question(
     stored = pd.read_csv(study.folder / "comparisons.csv")
     found = runspread.compare(study.folder, depends_on="length")
     page = read_page((study.folder / "report.html").read_text())
-    assert stored["p"].tolist() == [float(f"{result['p']:.3g}") for result in found]
+    assert stored["p"].tolist() == approx([result["p"] for result in found], rel=1e-5)
     for result in found:
         assert result["verdict"] in page.text and result["depends_on"][0]["verdict"] in page.text
 
@@ -159,14 +159,16 @@ def test_a_reversal_is_found_and_its_cause_named(write, sentences):
         means[system, p] - means["base", p] for system in ("big", "tuned") for p in ("short", "long")
     ]
     assert_rounded([row[2].lstrip("+") for row in rows], differences)
-    assert "The lead is gone wherever prompt is long; in 1 of the 2 it is reversed" in plain.text
+    assert (
+        "Where prompt is “long”, it is reversed: “base” leads" in plain.text and "shrinks" not in plain.text
+    )
 
 
 def test_sockeye_1s_lead_in_the_papers_table_is_among_the_verdicts(table3):
     verdicts = table3.first_screen
     # Rows 21 and 29 of the paper's Table 3 differ by 3.04, and rows 18 and 26 by 4.27.
-    assert "Sockeye v1 scores higher than Sockeye v3 by 3.04 to 4.27 in 4 of 8 conditions" in verdicts
-    assert "gone wherever postprocessing is detokenised or detokenised_unk_removed" in verdicts
+    assert "“Sockeye v1” scores better than “Sockeye v3” by 3.04 to 4.27 in 4 of 8 conditions" in verdicts
+    assert "Where postprocessing is “detokenised” or “detokenised_unk_removed”, the gap shrinks" in verdicts
     assert "are confounded" in table3.text
 
 

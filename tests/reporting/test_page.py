@@ -67,7 +67,7 @@ def test_too_little_data_is_explained(write, rows, said):
 def test_any_ragged_table_gives_a_page_with_an_answer(write, scores):
     rows = [(*levels, score) for levels, score in scores.items()]
     page = write(pd.DataFrame(rows, columns=["system", "test_set", "metric", "seed", "score"]))
-    assert re.search("Which is|What is the score", page.first_screen)
+    assert "What was found?" in page.first_screen and "What next?" in page.first_screen
     assert not re.search(r"\b(nan|None|inf)\b", page.text + page.files["results.tex"])
 
 

@@ -12,13 +12,12 @@ from ..stats.arrays import means
 from ..stats.levels import first_rows
 from ..store.redaction import Redactor
 from ..tables.rows import codes_of, positions_by_code, split, system_label
-from ..tables.scores import ItemText
+from ..tables.scores import ItemText, Segments
 from .results import Block
 from .texts import SetTexts
 
-SHOWN = 3  # items, in each direction
-_START, _END = 160, 320  # characters of a long text in a log. The question and the final answer come last
-_SEARCHED = 2000  # characters at each end, in which secrets are looked for
+_LONGEST = 30_000  # characters of one text
+_SEARCHED = 4_000  # characters beyond those, in which secrets are looked for
 
 
 class Item(NamedTuple):
@@ -36,29 +35,29 @@ class Answer(NamedTuple):
     """The output of the run that is nearest to that."""
 
 
+def _shortened(text: str, longest: int = _LONGEST) -> str:
+    """Of a whole book or a long transcript, the start and the end."""
+    if len(text) <= longest:
+        return text
+    return f"{text[: longest // 2]}\n[The middle of this long text is left out.]\n{text[-longest // 2 :]}"
+
+
 def _for_sharing(text: str, redactor: Redactor) -> str:
     """A model's answer can repeat a key that it was shown. It is taken out before a cut can split it."""
-    if len(text) > 2 * _SEARCHED:
-        text = f"{text[:_SEARCHED]}\n{text[-_SEARCHED:]}"
-    text = redactor.text(text)
-    return text if len(text) <= _START + _END else f"{text[:_START]} […] {text[-_END:]}"
+    return _shortened(redactor.text(_shortened(text, _LONGEST + _SEARCHED)))
 
 
 class Evidence:
     """An item counts by what it adds to the difference, so in a corpus metric a long sentence weighs more."""
 
-    def __init__(self, block: Block, texts: SetTexts | None) -> None:
+    def __init__(self, block: Block, texts: dict[str, SetTexts], redactor: Redactor) -> None:
         panel = block.panel
         assert panel.cells.items is not None
-        self._block, self._table, self._cells, self._items = (
-            block,
-            panel.table,
-            panel.cells,
-            panel.cells.items,
-        )
-        self._segments = panel.scores.segments
-        self._texts = texts if self._segments and not panel.design.over else None
-        self._lines = cache(self._texts.lines) if self._texts else lambda row: None
+        self._block, self._table, self._cells = block, panel.table, panel.cells
+        self._items, self._texts, self._redactor = panel.cells.items, texts, redactor
+        self._has_segments = panel.scores.segments is not None
+        self._segments, self._lines = cache(self._segments_of), cache(self._lines_of)
+        self._typical_cells = cache(self._typical_cells_of)
         names = (system_label(levels) for levels, _ in split(panel.table, panel.design.system))
         cells = positions_by_code(codes_of(panel.table, panel.design.system)[self._cells.rows])
         self._logged: dict[int, ItemText | None] = {}
@@ -68,6 +67,38 @@ class Evidence:
             name: means(self._items[own], self._cells.values[own], self._cells.item_set.count)
             for name, own in self._own.items()
         }
+
+    def _segments_of(self, row: int) -> Segments | None:
+        segments = self._block.panel.scores.segments
+        return segments(self._table.frame.index[row]) if segments else None
+
+    def _set_texts(self, row: int) -> SetTexts | None:
+        test_set = self._column(row, self._block.design.columns.test_set)
+        return self._texts.get(test_set or "") if self._has_segments else None
+
+    def _lines_of(self, row: int) -> list[str] | None:
+        texts = self._set_texts(row)
+        return texts.lines(self._table.frame.index[row]) if texts else None
+
+    @cached_property
+    def _is_logged(self) -> bool:
+        first = self._segments(int(self._cells.rows[0]))
+        return first is not None and first.texts is not None
+
+    @cached_property
+    def has_text(self) -> bool:
+        columns = self._block.design.columns
+        if not self._has_segments:
+            return bool(columns.source or columns.output)
+        return self._is_logged or self._set_texts(int(self._cells.rows[0])) is not None
+
+    @cached_property
+    def _item_columns(self) -> list[str]:
+        return item_columns(self._table, self._block.design)
+
+    @cached_property
+    def _target_column(self) -> str | None:
+        return self._table.find("reference", "target", "gold", "label")
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -79,14 +110,14 @@ class Evidence:
     def _first_cells(self) -> np.ndarray:
         return first_rows(self._items)
 
-    def leads(self, ahead: str, behind: str) -> tuple[list[int], int]:
-        """The items on which the first system gains most, and on how many it gains at all."""
+    def leads(self, ahead: str, behind: str) -> np.ndarray:
+        """The items on which the first system gains, those with the largest gain first."""
         gains = self._block.question.sign * (self._means[ahead] - self._means[behind]) * self._weights
         if self._cells.corpora:  # a sentence's share in a corpus score differs even where the outputs agree
             own = self._block.question.sign * (self._raw_means[ahead] - self._raw_means[behind])
             gains = np.where(own > 1e-9, gains - np.nanmin(gains, initial=0) + 1, 0)
         won = np.flatnonzero(gains > 1e-12)
-        return won[np.argsort(-gains[won], kind="stable")[:SHOWN]].tolist(), len(won)
+        return won[np.argsort(-gains[won], kind="stable")]
 
     @cached_property
     def _raw(self) -> np.ndarray:
@@ -114,12 +145,13 @@ class Evidence:
         codes, levels = self._table.levels(column)
         return levels[codes[row]]
 
-    def _typical_cell(self, system: str, item: int) -> tuple[int, float]:
-        """The cell of the run that is nearest to the system's mean on an item, and that mean."""
-        own = self._own[system]
-        cells = own[self._items[own] == item]
-        scores = self._raw[cells]
-        return int(cells[np.abs(scores - scores.mean()).argmin()]), float(scores.mean())
+    def _typical_cells_of(self, system: str) -> dict[int, int]:
+        """For each item, the cell of the run that is nearest to the system's mean on it."""
+        cells = self._own[system]
+        distances = np.abs(self._raw[cells] - self._raw_means[system][self._items[cells]])
+        nearest_first = cells[np.argsort(distances, kind="stable")]
+        items, first = np.unique(self._items[nearest_first], return_index=True)
+        return dict(zip(items.tolist(), nearest_first[first].tolist(), strict=True))
 
     def _read(self, cells: Iterable[int]) -> None:
         """Reads the text of these cells, with one pass over each log. That of a log which has changed or
@@ -131,72 +163,78 @@ class Evidence:
                 by_row[row][cell] = line
                 self._logged[cell] = None
         for row, lines in by_row.items():
-            segments = self._segments(self._table.frame.index[row]) if self._segments else None
+            segments = self._segments(row)
             if segments is None or segments.texts is None:
                 continue
             try:
-                texts, redactor = segments.texts(list(lines.values())), Redactor()
+                texts = segments.texts(list(lines.values()))
             except (OSError, ValueError, LookupError, TypeError, AttributeError):
                 continue
             for cell, text in zip(lines, texts, strict=True):
-                self._logged[cell] = ItemText(*(_for_sharing(part, redactor) for part in text))
+                self._logged[cell] = ItemText(*(_for_sharing(part, self._redactor) for part in text))
                 self._read_cells.setdefault(int(self._items[cell]), cell)
 
     def _logged_text(self, cell: int) -> ItemText | None:
+        if not self._is_logged:
+            return None
         self._read([cell])
         return self._logged[cell]
 
-    def fetch(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Reads at once what `item` and `answer` will need from logs for these pairs of systems."""
-        first = self._segments(self._table.frame.index[self._cells.rows[0]]) if self._segments else None
-        if first is None or first.texts is None:
-            return
-        wanted = dict.fromkeys(
-            (system, item)
-            for pair in pairs
-            for item in (*self.leads(*pair)[0], *self.leads(*reversed(pair))[0])
-            for system in pair
-        )
-        self._read(self._typical_cell(system, item)[0] for system, item in wanted)
+    def fetch(self, answers: Iterable[tuple[str, int]]) -> None:
+        """Reads at once what `item` and `answer` will need from logs, for these systems and items."""
+        if self._is_logged:
+            self._read(self._typical_cells(system)[item] for system, item in answers)
 
     def item(self, item: int) -> Item:
         cell = self._read_cells.get(item, int(self._first_cells[item]))
-        design, (row, line) = self._block.design, self._place(cell)
-        parts = [f"{column} {self._column(row, column)}" for column in item_columns(self._table, design)]
-        if self._segments and (own := self._segments(self._table.frame.index[row])):
-            name = None if own.ids is None else own.ids[line]
+        row, line = self._place(cell)
+        parts = [f"{column} {self._column(row, column)}" for column in self._item_columns]
+        if segments := self._segments(row):
+            name = None if segments.ids is None else segments.ids[line]
             name = int(name) if isinstance(name, float) and name.is_integer() else name
             parts.append(f"line {line + 1}" if name is None else f"item {name}")
         if logged := self._logged_text(cell):
             return Item(", ".join(parts), logged.question, logged.target)
-        if not (texts := self._texts):
-            return Item(", ".join(parts), self._column(row, design.columns.source) or "", "")
-        source, reference = (
-            own[line] if own else "" for own in (texts.sources, (texts.references or [[]])[0])
-        )
-        return Item(", ".join(parts), source, reference)
+        if texts := self._set_texts(row):
+            parts += texts.domains[line : line + 1]
+            source, reference = (
+                lines[line] if lines else "" for lines in (texts.sources, (texts.references or [[]])[0])
+            )
+        else:
+            columns = self._block.design.columns.source, self._target_column
+            source, reference = (self._column(row, column) or "" for column in columns)
+        return Item(", ".join(parts), _shortened(source), _shortened(reference))
 
     def answer(self, system: str, item: int) -> Answer:
-        cell, score = self._typical_cell(system, item)
-        row, line = self._place(cell)
-        if not self._segments:
-            return Answer(score, self._column(row, self._block.design.columns.output))
+        score = float(self._raw_means[system][item])
+        if not self.has_text:
+            return Answer(score, None)
+        cell = self._typical_cells(system)[item]
         if logged := self._logged_text(cell):
             text = logged.answer or None
             shown = self._logged[self._read_cells[item]]
             if text and shown and shown.target != logged.target:  # its choices came in another order
                 text += f" (its target: {logged.target})"
             return Answer(score, text)
-        lines = self._lines(self._table.frame.index[row])
-        return Answer(score, lines[line] if lines and line < len(lines) else None)
+        row, line = self._place(cell)
+        if self._has_segments:
+            lines = self._lines(row)
+            text = lines[line] if lines and line < len(lines) else None
+        else:
+            text = self._column(row, self._block.design.columns.output)
+        return Answer(score, text and _shortened(text))
 
 
-def evidence(block: Block, texts: SetTexts | None) -> Evidence | None:
-    """None where the scores are of whole runs or whole tasks."""
-    panel = block.panel
-    if panel.cells.items is None or not (panel.design.item or panel.cells.corpora or _has_lines(block)):
-        return None
-    return Evidence(block, texts)
+def evidence(blocks: list[Block], texts: dict[str, SetTexts]) -> dict[Block, Evidence]:
+    """Not for the blocks whose scores are of whole runs or whole tasks, are votes, or are a judge's."""
+    redactor = Redactor()
+    return {
+        block: Evidence(block, texts, redactor)
+        for block in blocks
+        if block.pairs and block.panel.cells.items is not None
+        if not (block.design.votes or block.design.human)
+        if block.design.item or block.panel.cells.corpora or _has_lines(block)
+    }
 
 
 def _has_lines(block: Block) -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..design.axes import SETTING, Axis
+from ..design.axes import RATER_OF_ITEMS, SETTING, Axis
 from ..design.conditions import with_conditions
 from ..design.design import Design
 from ..design.plain import Factors
@@ -18,10 +19,14 @@ from ..tables.scores import Scores
 from .core import analyse
 from .evidence import Evidence, evidence
 from .grid import add_cells, add_effects, is_grid
+from .next_step import OpenQuestion, open_questions
 from .notes import Note, Noted
+from .overall import Overall, is_for_testing, overall
 from .planning import add_needs, add_summaries
 from .results import Analysis, Block
+from .slices import Slicings, slices
 from .survival import TEST_SET, Cell, survivals
+from .tasks import add_tasks
 from .texts import SetTexts, add_landmarks, texts_of
 from .translation import Breakdown, breakdowns
 from .tuning import Search, search
@@ -33,22 +38,44 @@ FEW_RUNS = 3
 @dataclass(frozen=True)
 class Overview:
     analysis: Analysis
+    overall: Overall
     texts: dict[str, SetTexts]
     """By test set."""
     evidence: dict[Block, Evidence]
+    slicings: Slicings
+    open_questions: dict[Block, OpenQuestion]
     translations: list[Breakdown]
     search: Search | None
 
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """Those of the analysis, each after the one over all tasks that it is part of."""
+        wholes = {task: whole for whole in self.overall.blocks for task in whole.tasks.values()}
+        return list(dict.fromkeys(one for b in self.analysis.blocks for one in (wholes.get(b, b), b)))
 
-def _further_questions(analysis: Analysis) -> Iterator[Design]:
-    """What nobody asked, each as the design of a `compare --depends-on` of its own."""
-    design = analysis.design
+    @cached_property
+    def opening(self) -> Block | None:
+        """The block that decided when to stop, or else the first on test data that can name a winner."""
+        design = self.analysis.design
+        in_no_order = design.everything.fixed and not design.request.metric  # as the metrics of logs are
+
+        def unfit(block: Block) -> tuple[int, ...]:
+            decides = any(result.decision for result in block.comparisons)
+            breadth = len(block.tasks) if in_no_order else 0
+            return (
+                not decides,
+                len(block.standings) < 2,
+                block.descriptive,
+                not is_for_testing(block),
+                -breadth,
+            )
+
+        return min(self.blocks, key=unfit, default=None)
+
+
+def _further_questions(design: Design) -> Iterator[Design]:
+    """For each setting that a block holds at one level, the design of a `compare --depends-on` of its own."""
     request, scores = design.request, design.everything
-    if not request.depends_on:
-        has_items = any(block.panel.cells.items is not None for block in analysis.blocks)
-        has_text = design.columns.source or any(scores.sentences(b.test_set or "") for b in analysis.blocks)
-        if design.properties or (has_items and has_text):
-            yield replace(design, request=replace(request, depends_on=design.properties or ["length"]))
     taken = design.system[:1] if design.is_study else [*design.system, *design.seeds]
     for setting in [*design.conditions, *design.conditions_apart]:
         if setting in (*taken, *scores.table.found(request.depends_on)) or len(design.levels(setting)) < 2:
@@ -61,15 +88,13 @@ def _further_questions(analysis: Analysis) -> Iterator[Design]:
             by = [column for column in design.by if column != setting]
             axes = (*design.axes, Axis(SETTING, (setting,), sampled=False))
             yield replace(design, request=asked, by=by, axes=axes)
-        else:
-            yield replace(design, request=asked)
 
 
 def _add_further_dependences(analysis: Analysis) -> None:
-    if not analysis.comparisons:
+    if not analysis.comparisons or analysis.design.votes or analysis.design.human:
         return
     try:
-        for design in _further_questions(analysis):
+        for design in _further_questions(analysis.design):
             for other in analyse(design, against_baseline=True).blocks:
                 for block in analysis.blocks_within(other.panel.levels):
                     block.dependences += [found for found in other.dependences if found.trend.levels]
@@ -82,6 +107,10 @@ def _add_further_dependences(analysis: Analysis) -> None:
 def _add_ranking(analysis: Analysis) -> None:
     """A condition that has blocks of its own, unasked, is ranked with the other factors."""
     design, names = analysis.design, analysis.design.factors
+    if design.votes or design.human:
+        return
+    if design.rater and design.axis(RATER_OF_ITEMS):
+        names = list(dict.fromkeys([*names, design.rater]))
     table = design.everything.table
     table = table.take(~np.isnan(table.numbers(design.columns.score)))
     if design.folds:  # a fold's number means nothing in another repetition, and a run may just name the fold
@@ -124,6 +153,24 @@ def _add_survivals(analysis: Analysis) -> None:
             block.survivals = found
 
 
+def _add_survivals_over_tasks(analysis: Analysis) -> None:
+    """Each task is a condition, as a test set is."""
+    tasks = [task for block in analysis.blocks for task in block.tasks.values()]
+    apart = Analysis(tasks[0].design, tasks)
+    add_cells(apart)
+    _add_survivals(apart)
+    for block in analysis.blocks:
+        block.survivals = next(iter(block.tasks.values())).survivals
+
+
+def _add_to_overall(whole: Analysis) -> None:
+    """What is said of a metric on all its test sets is the same as for each of them."""
+    for add in (add_summaries, add_needs, _add_ranking, add_cells):
+        add(whole)
+    for block in whole.blocks:
+        block.survivals = next(iter(block.tasks.values())).survivals
+
+
 def _few_runs(analysis: Analysis) -> Iterator[Note]:
     samples = (sample for block in analysis.blocks for sample in block.samples.values())
     few = {
@@ -142,27 +189,32 @@ def overview(scores: Scores, request: Request, study: StoredStudy) -> Overview:
     texts = texts_of(scores, study, request.test_set, analysis.notes)
     of_text = [block for block in analysis.blocks if not (block.known and block.known.of_labels)]
     with quietly():  # each part reads the same input again
-        for add in (
-            add_summaries,
-            add_needs,
-            _add_ranking,
-            add_cells,
-            _add_survivals,
-            _add_further_dependences,
-        ):
+        for add in (add_summaries, add_tasks, add_needs, _add_ranking, add_cells, _add_further_dependences):
             add(analysis)
-        if is_grid(design):
-            add_effects(analysis)
+        if design.over:
+            _add_survivals_over_tasks(analysis)
+        else:
+            _add_survivals(analysis)
         add_landmarks(of_text, texts, study)
-        items = {
-            block: evidence(block, texts.get(block.test_set or ""))
-            for block in analysis.blocks
-            if block.pairs
-        }
+        over_tasks = overall(scores, analysis)
+        if over_tasks.analysis:
+            _add_to_overall(over_tasks.analysis)
+        items: dict[Block, Evidence] = {}
+        slicings: Slicings = {}
+        questions: dict[Block, OpenQuestion] = {}
+        for part in filter(None, [analysis, over_tasks.analysis]):
+            if is_grid(part.design):
+                add_effects(part)
+            items |= evidence(part.blocks, texts)
+            slicings |= slices(part, texts)
+            questions |= open_questions(part)
         return Overview(
             analysis,
+            over_tasks,
             texts,
-            {block: found for block, found in items.items() if found},
+            items,
+            slicings,
+            questions,
             breakdowns(of_text, texts),
             search(design, analysis.blocks, study),
         )

@@ -10,7 +10,7 @@ from ..stats.pairs import Interval, Pair, Question
 from ..stats.samples import Sample
 
 GONE = 0.1
-"""A lead is gone where it is under this share of the largest, and no interval excludes 0."""
+"""A lead is gone where the gap, either way, is under this share of the largest and no interval excludes 0."""
 TEST_SET = "test set"
 
 
@@ -24,6 +24,10 @@ class Condition(NamedTuple):
     difference: float
     ci: Interval
     state: str  # holds, gone or reversed
+
+    @property
+    def excludes_zero(self) -> bool:
+        return all(end is not None and end * self.difference > 0 for end in self.ci)
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,13 @@ class Survival:
     def swing(self) -> float:
         return float(np.ptp([condition.difference for condition in self.conditions]))
 
-    @property
-    def cause(self) -> tuple[str, list[str]] | None:
-        """A factor whose levels alone tell where the lead is lost, with those levels."""
+    def cause(self, state: str) -> tuple[str, list[str]] | None:
+        """A factor whose levels alone tell where the lead is in this state, with those levels."""
         for name in self.conditions[0].levels:
-            lost = {c.levels[name]: None for c in self.conditions if c.state != "holds"}
-            kept = {c.levels[name] for c in self.conditions if c.state == "holds"}
-            if "" not in lost and kept.isdisjoint(lost):
-                return name, list(lost)
+            inside = {c.levels[name]: None for c in self.conditions if c.state == state}
+            outside = {c.levels[name] for c in self.conditions if c.state != state}
+            if "" not in inside and outside.isdisjoint(inside):
+                return name, list(inside)
         return None
 
 
@@ -98,8 +101,9 @@ def _conditions(matches: list[tuple[dict[str, str], Cell, Cell]], question: Ques
 
     def state(condition: Condition) -> str:
         lead = direction * condition.difference
-        shown = all(end is not None and direction * end > 0 for end in condition.ci)
-        return "reversed" if lead < 0 else "gone" if lead < GONE * largest and not shown else "holds"
+        if abs(lead) < GONE * largest and not condition.excludes_zero:
+            return "gone"
+        return "reversed" if lead < 0 else "holds"
 
     return [condition._replace(state=state(condition)) for condition in found]
 

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..analysis.evidence import Evidence
 from ..analysis.notes import Note, Noted
 from ..analysis.overview import Overview
 from ..analysis.results import Block
@@ -23,6 +22,7 @@ from .listing import Listing, list_scores
 from .markup import Grid
 from .names import short_names, slugs
 from .outputs import outputs_section
+from .reproduction.section import Section
 from .shared import SharedStudy, shared_scores
 from .words.lacks import as_error
 from .words.notes import worded
@@ -54,19 +54,23 @@ class Report:
     title: str = "Scores"
     why_empty: str = "There are no scores yet."
     design: Design | None = None
+    results: Overview | None = None
     blocks: list[Block] = field(default_factory=list)
+    """Those that were asked for. The page also has the `overall` ones."""
+    overall: list[Block] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
     """Each system's short one."""
     reading: str = ""
     doubts: list[str] = field(default_factory=list)
     """Why something that was asked for is missing."""
-    evidence: dict[Block, Evidence] = field(default_factory=dict)
     pictures: dict[Block, dict[str, Picture]] = field(default_factory=dict)
     listing: Listing = field(default_factory=Listing)
     outputs: tuple[str, str] = ("", "")
     """A test set, and the section on its outputs' text as HTML."""
     search: Search | None = None
     translations: list[translation.Section] = field(default_factory=list)
+    reproduction: Section | None = None
+    """Where there are published scores to reproduce."""
 
     def __post_init__(self) -> None:
         if self.study.folder:
@@ -85,7 +89,8 @@ class Report:
         analysis, texts = results.analysis, results.texts
         design, blocks = analysis.design, analysis.blocks
         self.design, self.blocks, self.names = design, blocks, short_names(design)
-        self.reading, self.search, self.evidence = reading(analysis), results.search, results.evidence
+        self.results, self.overall = results, results.overall.blocks
+        self.reading, self.search = reading(analysis), results.search
         self.doubts = list(dict.fromkeys(str(as_error(fault)) for fault in analysis.faults))
         files = {row: path for own in texts.values() for row, path in own.outputs.items()}
         listing = list_scores(design, self.study, files)
@@ -93,7 +98,7 @@ class Report:
         self.listing = replace(listing, rows=rows)
         self.notes += [_as_warning(note) for note in analysis.notes if note.kind is not Noted.TAKEN_AS_FIXED]
         with noting(self.notes):
-            self.pictures = draw(blocks, design, self.names)
+            self.pictures = draw(results.blocks, self.names)
         of_labels = all(block.known and block.known.of_labels for block in blocks)
         with quietly():  # scoring has warned of these texts already
             self.outputs = outputs_section(design, {} if of_labels else texts, self.names)
@@ -101,14 +106,16 @@ class Report:
         about = f"{design.everything.table.name}: "  # the page is about nothing else
         self.notes = [InputWarning(str(note).removeprefix(about), note.kind) for note in self.notes]
         if not self.study.folder:
-            self.title = headline.title(blocks, design.request.test_set)
+            self.title = headline.title(results.blocks, design.request.test_set)
 
     def answer(self) -> str:
         """For the terminal."""
-        return answer(self.blocks)
+        ours = answer(self.results, self.names) if self.results else ""
+        return ours + self.reproduction.answer() if self.reproduction else ours
 
     def all_pictures(self) -> list[Picture]:
-        return [picture for own in self.pictures.values() for picture in own.values()]
+        pictures = [picture for own in self.pictures.values() for picture in own.values()]
+        return [*self.reproduction.pictures, *pictures] if self.reproduction else pictures
 
     def appendix(self) -> list[Grid]:
         footprint = emissions(self.study.runs.values(), self.overrides)
@@ -125,7 +132,7 @@ class Report:
 
     def paper(self) -> dict[str, str]:
         """The texts for a paper, by file name. What would be empty is left out."""
-        files = {}
+        files = self.reproduction.paper() if self.reproduction else {}
         for name, tables, csv in (
             ("results", grids.result_tables(self.blocks, self.names), grids.results_csv(self.blocks)),
             (
@@ -145,6 +152,8 @@ class Report:
             answers = [f"**{a.question}.** {markup.markdown(a.text)}\n" for a in self.checklist()]
             files["methods.tex"] = methods.latex(prose) + "\n"
             files["methods.md"] = methods.plain(prose, markup.markdown) + "\n"
-            files["references.bib"] = methods.bibtex(prose)
+            files["references.bib"] = methods.bibtex(
+                [*prose, *self.reproduction.prose] if self.reproduction else prose
+            )
             files["checklist.md"] = "\n".join(answers)
         return {name: text for name, text in files.items() if text}

@@ -7,7 +7,7 @@ from ..design.axes import DOCUMENT
 from ..design.design import Design
 from ..text.lines import count
 from .methods import runs_per_system
-from .names import listed, metric_name, unit_of
+from .names import listed, metric_name, task_noun, unit_of
 from .words.tests import block_scope
 
 
@@ -22,6 +22,10 @@ def _size(block: Block) -> str:
 
 
 def _test_sets(blocks: list[Block], named: str | None, most: int) -> str:
+    if tasks := list(dict.fromkeys(task for block in blocks for task in block.tasks)):
+        items = blocks[0].standings[0].sample.sizes.items
+        size = f" ({items:,} {unit_of(blocks[0])} in all)" if items and items != len(tasks) else ""
+        return f"the {task_noun(blocks[0])}{'s' if len(tasks) > 1 else ''} {listed(tasks, most)}{size}"
     sets: dict[str, str] = {}
     for block in blocks:
         name, size = block.test_set or named or "", _size(block)
@@ -102,6 +106,8 @@ def in_full(design: Design, blocks: list[Block], test_set: str | None, names: di
             family = "all comparisons with the baseline on a metric, or for any other pair, for all pairs"
         said.append(
             f"A verdict holds {'; or '.join(scopes)}. “More than luck” means "
-            f"p < {design.request.alpha:g}, after Holm’s correction for {family}."
+            f"p < {design.request.alpha:g}, after Holm’s correction for {family}. A clear winner "
+            "is one claim, "
+            "that the leader beats every rival, and is corrected only for the test sets."
         )
     return said

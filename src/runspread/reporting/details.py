@@ -15,6 +15,11 @@ from .words.verdicts import dependence_verdict
 
 Names = dict[str, str]
 
+_UNEXPLAINED = {
+    "(interactions)": "combinations of factors",
+    "(residual)": "differences that no factor explains",
+}
+
 
 def summary(block: Block, names: Names) -> Grid:
     places, rows = digits(block), []
@@ -50,8 +55,42 @@ def shares(block: Block) -> Grid:
     return Grid(block_name(block), ["Factor", "Class", "sd", "Share", "Confounded with"], rows, "llrrp")
 
 
+def what_moves_it(block: Block) -> str:
+    moving = [entry for entry in block.ranking if entry.variance]
+    if len(block.ranking) < 2 or not moving:
+        return ""
+    top = moving[0]
+    share = f"about {top.share:.0%} of its variance."
+    if top.factor in _UNEXPLAINED:
+        said = f"The score moves most with {_UNEXPLAINED[top.factor]}: {share}"
+        single = next((entry for entry in moving if entry.n_levels), None)
+        return said + (f" Of single factors, {single.factor} has most, {single.share:.0%}." if single else "")
+    mixed = f" That is confounded with {', '.join(top.confounded_with)}." if top.confounded_with else ""
+    return f"The score moves most with {top.factor}: {share}{mixed}"
+
+
 def effects(block: Block) -> list[str]:
-    return [effect_sentence(effect, metric_name(block)) for effect in block.effects]
+    return [effect_sentence(effect, metric_name(block), block.higher_is_better) for effect in block.effects]
+
+
+def agreement(block: Block) -> Grid:
+    pairs = block.raters.pairs if block.raters else []
+    places = decimals(*(pair.difference for pair in pairs))
+    rows = [
+        [
+            f"{pair.first} and {pair.second}",
+            f"{pair.outputs:,}",
+            number(pair.alpha, 2),
+            number(pair.difference, places, "+"),
+        ]
+        for pair in pairs
+    ]
+    caption = (
+        f"{block_name(block)}, on the outputs that both rated. Agreement is Krippendorff’s α: 1 is "
+        "perfect, and 0 "
+        "is chance. The difference is the first’s mean rating less the second’s."
+    )
+    return Grid(caption, ["Raters", "Outputs", "Agreement", "Difference"], rows, "prrr")
 
 
 def conditions(block: Block, names: Names) -> Grid:
@@ -92,6 +131,8 @@ def _or_else(plan: RunsNeeded, block: Block) -> str:
     ways = {
         unit_of(block): plan.items_needed,
         "tasks": plan.tasks_needed,
+        "raters": plan.raters_needed,
+        "human labels": plan.labels_needed,
         f"levels of {' and '.join(plan.shared)}": plan.levels_needed,
     }
     return " or ".join(f"{size:,} {what}" for what, size in ways.items() if size)
@@ -107,6 +148,8 @@ def _needs_caption(block: Block, rows: list[list[str]], asked: bool) -> str:
             f" To find {'the target' if asked else 'the difference seen'} as often takes the runs of each "
             "system, or the data, on the right. A few runs give a rough plan."
         )
+    if len(block.standings) > 2 and not block.clear_winner:
+        caption += " To name a clear winner needs no correction for the pairs, and so takes fewer."
     if any("out of reach" in row for row in rows):
         caption += " Out of reach: not even 10,000 runs would do with the rest as it is."
     return caption
@@ -138,13 +181,7 @@ def needs(block: Block, names: Names, asked: bool) -> Grid:
         "Runs needed",
         "Or else" if any(need.plan.varying for need in block.needs) else "Needed",
     ]
-    used = [n for n in range(len(header)) if any(row[n] for row in rows)]
-    return Grid(
-        _needs_caption(block, rows, asked),
-        [header[n] for n in used],
-        [[row[n] for n in used] for row in rows],
-        "".join("pplrrrrr"[n] for n in used),
-    )
+    return Grid(_needs_caption(block, rows, asked), header, rows, "pplrrrrr").without_empty_columns()
 
 
 def tone(block: Block, result: Comparison) -> str:

@@ -13,9 +13,11 @@ from ..design.design import Design
 from ..tables.rows import system_label
 from .drawing import files
 from .drawing.chart import Chart, Mark, Row, scattered
-from .grids import confidence, digits, number, place_of
+from .grids import confidence, digits, number
 from .names import block_name, metric_name, slugs, title_of
 from .numbers import decimals, show_p
+from .ranking import standing_of
+from .words.points import top_word
 from .words.survival import condition_label, survival_title
 from .words.verdicts import level_name
 
@@ -71,7 +73,7 @@ def _limits(block: Block, rows: list[Row]) -> tuple[float, float]:
 def _runs(block: Block, design: Design, names: Names) -> Chart:
     places, single, rows = digits(block), _single_results(block, design), []
     for standing in block.standings:
-        name, place = standing.system, place_of(block, standing.system)
+        name, place = standing.system, standing_of(block, standing.system)
         found, scores = block.systems[name], standing.sample.scores.tolist()
         marks = [*scattered(single[name], "part"), *scattered(scores if len(scores) > 1 else [], "run")]
         marks.append(Mark(found.mean, place or "mean"))
@@ -92,7 +94,8 @@ def _runs(block: Block, design: Design, names: Names) -> Chart:
         rows.append(
             Row(name, [Mark(min(max(score, low), high), look)], note=number(score, places), kind="minor")
         )
-    legend = {"best": "best mean", "tied": "cannot be told from it", "mean": "mean", "run": "one run"}
+    legend = {"best": f"{top_word(block)} mean", "tied": f"could be the {top_word(block)}", "mean": "mean"}
+    legend |= {"run": "one run"}
     legend |= {"part": "one condition of a run", "below": "off the scale", "above": "off the scale"}
     return Chart(rows, _axis(block), _runs_caption(block, design), legend, limits=(low, high))
 
@@ -101,10 +104,12 @@ def _runs_caption(block: Block, design: Design) -> str:
     caption = f"{block_name(block)}."
     with_lines = [block.samples[name] for name, found in block.systems.items() if found.ci[0] is not None]
     if with_lines:
-        over = dict.fromkeys("the test data for a fixed system" if s.fixed else "runs" for s in with_lines)
-        caption += f" A line is the mean’s {confidence(block)} interval, over {' or '.join(over)}."
+        over = dict.fromkeys("test data" if s.fixed else "runs" for s in with_lines)
+        caption += f" A line is the {confidence(block)} interval of the mean, for other {' or '.join(over)}."
     if len(with_lines) > 1:
-        caption += " The first allows for having been picked. The tests decide, not whether lines overlap."
+        caption += (
+            " The first is widened, as luck helps to come first. Systems can differ although lines overlap."
+        )
     if len(design.run) > 1 and not design.folds:
         caption += f" Runs that share a {' or a '.join(design.run)} count as alike, which widens it."
     if block.design.averaged_over:
@@ -165,10 +170,10 @@ def _survival(block: Block, design: Design, names: Names) -> Chart | None:
     caption = f"{metric_name(block)}: the difference in each condition that both sides ran"
     if any(row.span[0] is not None for row in rows):
         caption += f", with its uncorrected {confidence(block)} interval"
-    caption += f". Gone: under {GONE:.0%} of the largest lead, with no interval that excludes 0."
-    caption += " Reversed: the other side is ahead."
+    caption += f". All but gone: under {GONE:.0%} of the largest lead, with no interval that excludes 0."
+    caption += " Reversed: the other side is ahead by more than that."
     caption += _shown(sum(row.kind == "heading" for row in rows), len(block.survivals), "pairs")
-    legend = {"dot": "the lead holds", "gone": "gone", "reversed": "reversed"}
+    legend = {"dot": "the lead holds", "gone": "all but gone", "reversed": "reversed"}
     return Chart(rows, f"difference in {metric_name(block)}", caption, legend, [(0, False)])
 
 
@@ -184,7 +189,7 @@ def _depends(block: Block, design: Design, names: Names) -> Chart | None:
     if not any(row.marks for row in rows):
         return None
     caption = (
-        f"{block_name(block)}: the difference within each third of the inputs, or at each level of a "
+        f"{block_name(block)}: the difference in each domain or third of the inputs, or at each level of a "
         f"setting, with its {confidence(block)} interval."
     )
     caption += _shown(_MAX_TESTS, len(tested), "tests, those with the smallest p")
@@ -246,12 +251,14 @@ KINDS: dict[str, Callable[[Block, Design, Names], Chart | None]] = {
 }
 
 
-def draw(blocks: list[Block], design: Design, names: Names) -> dict[Block, dict[str, Picture]]:
+def draw(blocks: list[Block], names: Names) -> dict[Block, dict[str, Picture]]:
     pictures: dict[Block, dict[str, Picture]] = {}
     for block, stem in zip(blocks, slugs([title_of(block) for block in blocks]), strict=True):
         is_first = all(other.metric != block.metric for other in pictures)  # which has the metric's survivals
         charts = {
-            kind: make(block, design, names) for kind, make in KINDS.items() if kind != "survival" or is_first
+            kind: make(block, block.design, names)
+            for kind, make in KINDS.items()
+            if kind != "survival" or is_first
         }
         pictures[block] = {kind: Picture(f"{kind}-{stem}", chart) for kind, chart in charts.items() if chart}
     return pictures

@@ -1,19 +1,31 @@
-"""The first screen's sentences: which system is best, which cannot be told from it, whether that holds
-everywhere, and what moves the score."""
+"""The answer, in the same words on the first screen and in the terminal: what was found, whether that is
+more than luck, and what to do next."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis.comparison import Comparison
-from ..analysis.results import Block
-from ..design.design import Design
+from scipy import special
+
+from ..analysis.effects import Effect
+from ..analysis.held import held_factors
+from ..analysis.overview import Overview
+from ..analysis.results import Block, Standing
+from ..analysis.tiers import passed_over
+from ..design.axes import TASK
+from ..design.headers import kind_of
+from ..store.tables import COPY_SOURCE
 from ..text.lines import count
-from .answer import decisions, what_moves_it
-from .grids import digits, interval, leaders, mean_and_sd, number
-from .names import block_name, listed, metric_name, place_name, title_of
-from .numbers import decimals, show_p
+from .grids import digits, interval, leaders, number
+from .names import block_name, listed, metric_name, place_name, task_noun
+from .numbers import p_is
+from .words.effects import effect_in_brief, shown_levels
+from .words.elsewhere import HINDRANCES, elsewhere
 from .words.lacks import block_lacks, obstacle
+from .words.next_step import next_step
+from .words.points import points, quoted, quoted_list, top_word
+from .words.steps import at_step
 from .words.survival import survival_sentence
+from .words.tests import block_scope
 from .words.winner import contenders
 
 Names = dict[str, str]
@@ -28,223 +40,264 @@ class Line(NamedTuple):
     pair: tuple[str, str] | None = None
 
 
-def _end(block: Block) -> str:
-    return "highest" if block.higher_is_better is None else "best"
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _score(block: Block, system: str) -> str:
+    return number(block.systems[system].mean, digits(block))
 
 
 def _alone(block: Block, names: Names) -> Line:
-    ((name, found),) = block.systems.items()
-    answer = f"{'The system' if name == 'all' else names[name]} scores {mean_and_sd(block, name)}."
-    if found.n == 1:
+    ((name, summary),) = block.systems.items()
+    answer = f"{'The system' if name == 'all' else quoted(names[name])} scores {_score(block, name)}."
+    if summary.n == 1:
         more = "That is one run, so its spread is unknown."
     else:
-        more = f"Its {found.n} runs go from {interval([found.min, found.max], digits(block))}."
+        extremes = interval([summary.min, summary.max], digits(block))
+        more = f"That is the mean of {summary.n} runs, which go from {extremes}."
     if block.design.averaged_over and block.cells:
         single = [float(score) for cell in block.cells for score in cell.sample.scores]
         more += (
-            f" A run is an average over {listed(block.design.averaged_over)}. The {len(single):,} "
-            "single results go "
-            f"from {interval([min(single), max(single)], digits(block))}."
+            f" A run is an average over {listed(block.design.averaged_over)}. The {len(single):,} single "
+            f"results go from {interval([min(single), max(single)], digits(block))}."
         )
-    return Line("What is the score?", answer, more)
+    return Line("What was found?", answer, more)
 
 
-def _best(block: Block, duels: list[Comparison], names: Names) -> Line:
-    best, end = block.standings[0], _end(block)
-    name, score = names[best.system], mean_and_sd(block, best.system)
-    runs = block.systems[best.system].n
-    more = f"It scores {score}" if title_of(block) == "score" else f"{block_name(block)}: {score}"
-    more += f" (mean ± sd of {runs} runs)." if runs > 1 else "."
-    if len(best.beats) == len(block.standings) - 1:
-        return Line(
-            f"Which is {end}?",
-            f"{name} is {end}.",
-            f"{more} It is the clear winner." if end == "best" else more,
-        )
-    what = f"the {end} {'mean' if runs > 1 else 'score'}"
+def _rival(block: Block) -> Standing:
+    """The highest other system that could be the best, or else the runner-up."""
+    others = block.standings[1:]
+    return next((one for one in others if one.could_be_best and block.winner_p is not None), others[0])
+
+
+def _finding(block: Block, names: Names) -> str:
+    first, second = block.standings[0], _rival(block)
+    leader, runner_up = quoted(names[first.system]), quoted(names[second.system])
+    gap, has_direction = points(block, first.mean - second.mean), block.higher_is_better is not None
     if len(level := leaders(block)) > 1:
-        return Line(f"Which is {end}?", f"{listed([names[one] for one in level], 3)} share {what}.", more)
-    doubt = "no clear win" if any(duel.p is not None for duel in duels) else "that is untested"
-    return Line(f"Which is {end}?", f"{name} has {what}, but {doubt}.", more)
-
-
-def _gap(duel: Comparison) -> str:
-    size = abs(duel.difference)
-    return f"{number(size, decimals(size))} (p = {show_p(duel.p)})".replace("= <", "< ")
-
-
-def _verb(block: Block) -> str:
-    return "beats" if _end(block) == "best" else "differs from"
-
-
-def _ties(block: Block, duels: list[Comparison], tied: list[Comparison], names: Names) -> list[str]:
-    best = block.standings[0]
-    who = names[best.system] if len(leaders(block)) > 1 else "It"
-    parts = [
-        f"{who} cannot be told from {listed([names[duel.other_than(best.system)] for duel in tied], 5)}."
-    ]
-    if twins := [names[duel.other_than(best.system)] for duel in tied if duel.identical]:
-        parts.append(f"It ties with {listed(twins, 3)}, score for score.")
-    elif len(tied) == 1:
-        parts.append(f"The gap, {_gap(tied[0])}, could be luck. That does not make them equal.")
-    if best.beats:
-        rest = names[best.beats[0]] if len(best.beats) == 1 else f"{len(best.beats)} others"
-        parts.append(f"It {_verb(block)} {rest} by more than luck.")
-        if duels.index(tied[-1]) >= len(tied):
-            parts.append("A small gap can be real where it is steady.")
-    return parts
-
-
-def _wins(block: Block, duels: list[Comparison], names: Names) -> list[str]:
-    best = block.standings[0]
-    if not best.beats:
-        return ["No verdict."]
-    whom = (
-        listed([names[name] for name in best.beats])
-        if len(best.beats) < 3
-        else f"{'' if best.untested else 'all '}{len(best.beats)} others"
-    )
-    nearest = next(duel for duel in duels if duel.winner == best.system)
-    return [
-        f"{'In part' if best.untested else 'Yes'}: it {_verb(block)} {whom}.",
-        f"The gap to {names[nearest.other_than(best.system)]} is {_gap(nearest)}.",
-    ]
-
-
-def _rivals(block: Block, duels: list[Comparison], names: Names) -> Line:
-    best, question = block.standings[0], "Is that more than luck?"
-    tied = [duel for duel in duels if duel.p is not None and duel.winner is None]
-    untested = [names[name] for name in best.untested]
-    answer, *parts = _ties(block, duels, tied, names) if tied else _wins(block, duels, names)
-    if tied and len(block.standings) > 2 and len(could := contenders(block)) <= len(tied):
-        parts.append(f"Only {listed([names[name] for name in could], 5, 'or')} could be the {_end(block)}.")
-    if untested:
-        why = next(
-            (obstacle(duel.pair) for duel in duels if duel.p is None), "they share nothing to be compared on"
-        )
-        parts.append(f"Untested against {listed(untested, 3)}: {why}.")
-    if best.beaten_by:  # on the items or runs that the two share
-        parts.append(f"On what both have, it loses to {listed([names[name] for name in best.beaten_by], 3)}.")
-    pair = next(((best.system, duel.other_than(best.system)) for duel in tied or duels), None)
-    return Line(question, answer, " ".join(parts), "versus" if pair else "", pair)
-
-
-def _where(blocks: list[Block], among: list[Block]) -> str:
-    """Without the metric or the test set that all share."""
-    places: dict[str, list[str]] = {}
-    for block in blocks:
-        places.setdefault(place_name(block), []).append(metric_name(block))
-    if len({place_name(block) for block in among}) == 1:
-        return listed(list(map(metric_name, blocks)), 3)
-    one_metric = len({block.metric for block in among}) == 1
-    return listed(
-        [place if one_metric else f"{place} ({listed(own, 3)})" for place, own in places.items()], 3
-    )
-
-
-def _fates(
-    system: str, others: list[Block], names: Names
-) -> tuple[dict[str, list[Block]], dict[str, list[Block]]]:
-    """The blocks by how the system fares there, and those that it loses by who wins."""
-    found: dict[str, list[Block]] = {
-        state: [] for state in ("first", "level", "beaten", "untested", "absent")
-    }
-    winners: dict[str, list[Block]] = {}
-    for other in others:
-        own = next((standing for standing in other.standings if standing.system == system), None)
-        if own is None:
-            found["absent"].append(other)
-        elif own.beaten_by:
-            found["beaten"].append(other)
-            winners.setdefault(names[own.beaten_by[0]], []).append(other)
-        elif system in leaders(other):
-            found["first"].append(other)
-        else:
-            found["untested" if other.standings[0].system in own.untested else "level"].append(other)
-    return found, winners
-
-
-def _elsewhere(block: Block, blocks: list[Block], names: Names) -> Line | None:
-    """Counts what each block says on its own. It is no further test."""
-    among = [other for other in blocks if not other.descriptive and len(other.standings) > 1]
-    if block not in among or len(among) < 2:
-        return None
-    found, winners = _fates(block.standings[0].system, [one for one in among if one is not block], names)
-    where = {state: _where(own, among) for state, own in found.items()}
-    losses = [f"to {name} on {_where(own, among)}" for name, own in winners.items()]
-    if len(losses) > 2:
-        losses[2:] = ["and to others"]
-    sentences = {
-        "beaten": f"It loses by more than luck {'; '.join(losses)}.",
-        "level": f"On {where['level']} it is behind, by no more than luck.",
-        "untested": f"On {where['untested']} it is behind, untested.",
-        "absent": f"It has no score on {where['absent']}.",
-        "first": f"It also comes first on {where['first']}.",
-    }
-    firsts = f"it comes first in {len(found['first']) + 1} of {len(among)}"
-    if len(found["first"]) + 1 == len(among):
-        answer = f"It comes first in {'both' if len(among) == 2 else f'all {len(among)}'}."
+        tied = quoted_list((names[name] for name in level), 3)
+        return f"{tied} tie exactly, for the {top_word(block)} score."
+    if block.clear_winner:
+        if has_direction:
+            return f"{leader} is the clear winner, ahead of {runner_up} by {gap}."
+        return f"{leader} is clearly the highest, above {runner_up} by {gap}."
+    if second is block.standings[1]:
+        lead = f"{leader} {'leads' if has_direction else 'is highest'} by {gap}"
     else:
-        answer = f"No: {firsts}." if found["beaten"] else f"{firsts.capitalize()}."
-    kinds = {"test set": {place_name(b) for b in among}, "metric": {b.metric for b in among}}
-    what = " and ".join(kind for kind, own in kinds.items() if len(own) > 1) or "scorer"
-    more = " ".join([text for state, text in sentences.items() if found[state]][:2])
-    return Line(f"Does it hold on every {what}?", answer, more, "overview")
+        lead = f"{leader} {'leads' if has_direction else 'is above'} {runner_up} by {gap}"
+    if block.winner_p is None:
+        return f"{lead}, but that is {'only partly tested' if first.beats else 'untested'}."
+    rivals = [names[name] for name in contenders(block)[1:]] or [names[second.system]]
+    who = quoted_list(rivals, 3, "or") if len(rivals) < 4 else f"any of {len(rivals)} others"
+    return f"{lead}, but {who} could be the {top_word(block)}."
 
 
-def _luck(block: Block) -> str:
-    """The share of the arbitrary factors, unless one of them has been named as the largest."""
-    own = [entry for entry in block.ranking if entry.kind == "arbitrary" and entry.share is not None]
-    if not own or own[0] is block.ranking[0]:
+def _scores(block: Block, names: Names) -> Iterator[str]:
+    first, second = block.standings[0].system, _rival(block).system
+    said = f"{quoted(names[first])} scores {_score(block, first)}"
+    said += f" and {quoted(names[second])} {_score(block, second)}"
+    runs = sorted({block.systems[name].n for name in (first, second)})
+    yield f"{said}, as means of {' and '.join(map(str, runs))} runs." if runs[-1] > 1 else f"{said}."
+    if block.higher_is_better is False:
+        yield "Lower is better."
+    if block.design.votes:
+        chance = special.expit(block.systems[first].mean - block.systems[second].mean)
+        yield f"So the first would win {chance:.0%} of the votes between the two, with ties as half."
+    if block.design.human:
+        yield "These are a judge’s scores, corrected by the human ones."
+        for pair in block.rivals_of(first):
+            if pair.judge and pair.other_than(first) == second:
+                gap = pair.judge.difference if pair.system == first else -pair.judge.difference
+                way = "ahead" if block.question.sign * gap > 0 else "behind"
+                yield f"By the judge alone, the first is {way} by {points(block, gap)}."
+    if (copying := block.landmarks.get(COPY_SOURCE)) is not None:
+        yield f"Copying the source scores {number(copying, digits(block))}."
+
+
+def _held(block: Block, names: Names) -> Iterator[str]:
+    for factor in held_factors(block):
+        yield f"This is only for {factor.name} {quoted(factor.level)}."
+        for system, levels in list(factor.other_leaders.items())[:2]:
+            ahead = quoted(names.get(system, system))
+            yield f"Where {factor.name} is {quoted_list(levels, 4, 'or')}, it is reversed: {ahead} is ahead."
+        if kind_of(factor.name) is TASK:
+            yield "For one answer over all of them, give that factor `class: task`."
+
+
+def _extent(block: Block, results: Overview, names: Names) -> str:
+    """What the answer is for, where that is not all there is."""
+    step = f"The scores are {at_step(block)}." if block.design.step else ""
+    return _joined(_tasks(block, results), *_held(block, names), step)
+
+
+def _tasks(block: Block, results: Overview) -> str:
+    """Which tasks the answer is for, where there are several."""
+    if block.tasks:
+        tasks = f"{count(len(block.tasks), task_noun(block))} ({quoted_list(block.tasks, 6)})"
+        return f"This is the average over {tasks}, which count equally."
+    siblings = [b for b in results.analysis.blocks if b.metric == block.metric and place_name(b)]
+    if len(siblings) < 2:
         return ""
-    share = sum(entry.share or 0 for entry in own)
-    size = "under 1%" if share < 0.005 else f"{share:.0%}"
-    return f"Luck ({listed([entry.factor for entry in own], 3)}) has {size}."
+    said = f"This is for {quoted(place_name(block))} alone."
+    if hindrance := results.overall.hindrances.get(block):
+        said += f" There is no average over all {len(siblings)}, since {HINDRANCES[hindrance]}."
+    return said
 
 
-def _fragile(block: Block, design: Design, names: Names) -> str:
-    """The lead, for or against a level of the best system, that depends most on another factor."""
-    levels = design.levels_of(block.standings[0].system)
+def _decisions(block: Block, names: Names) -> str:
+    """Where runs were added until there was an answer."""
+    said = []
+    for result in block.comparisons:
+        if result.decision and result.pair.look:
+            state = result.decision.replace("continue", "still open")
+            why = " (no number of runs would do on so small a test set)" if result.too_few_items else ""
+            said.append(f"{quoted(names[result.system])} is {state} after {result.pair.look.runs} runs{why}")
+    return f"Against {quoted(names[block.comparisons[0].baseline])}: {'; '.join(said)}." if said else ""
+
+
+def _ruled_out(block: Block, names: Names) -> Iterator[str]:
+    could = contenders(block)
+    out = [names[standing.system] for standing in block.standings if standing.system not in could]
+    if len(could) > 4 and out:
+        yield f"The {top_word(block)} could be {quoted_list((names[name] for name in could), 8, 'or')}."
+    if out:
+        who = f"The other {len(out)} are" if len(out) > 1 else f"{quoted(out[0])} is"
+        yield f"{who} ruled out as the {top_word(block)}."
+    if surprises := passed_over(block):
+        who, many = quoted_list((names[one.system] for one in surprises), 3), len(surprises) > 1
+        rivals = quoted_list(dict.fromkeys(names[one.rival] for one in surprises), 2, "or")
+        lower = quoted(names[surprises[0].lower])
+        yield (
+            f"{who} {'are' if many else 'is'} out although above {lower}: "
+            f"{'they trail' if many else 'it trails'} "
+            f"{rivals} steadily, while the gap to {lower} varies more."
+        )
+
+
+def _not_shown(block: Block, names: Names) -> tuple[str, str]:
+    leader = block.standings[0].system
+    if twins := [names[pair.other_than(leader)] for pair in block.rivals_of(leader) if pair.identical]:
+        why = f"{quoted(names[leader])} ties with {quoted_list(twins, 3)}, score for score."
+    else:
+        evidence = f" ({p_is(block.winner_p, block.question.alpha)})" if len(block.standings) == 2 else ""
+        why = f"If the experiment were done again, the order might change{evidence}."
+        why += " That does not show that they are equal."
+    answer = "There is no lead." if len(leaders(block)) > 1 else "No, it could be luck."
+    return answer, _joined(why, *_ruled_out(block, names))
+
+
+def _untested(block: Block, names: Names) -> tuple[str, str]:
+    leader = block.standings[0]
+    why = next(
+        (obstacle(pair.pair) for pair in block.rivals_of(leader.system) if pair.p is None),
+        "they share nothing to be compared on",
+    )
+    said = f"It is untested against {quoted_list((names[name] for name in leader.untested), 3)}: {why}."
+    if leader.beats:
+        said += f" It is ahead of {quoted_list((names[name] for name in leader.beats), 3)} by more than luck."
+    return "No verdict.", said
+
+
+def _luck(block: Block, names: Names) -> Line:
+    leader, question = block.standings[0], "Is first place more than luck?"
+    if decided := _decisions(block, names):
+        return Line("Is that more than luck?", decided, link="versus")
+    if block.clear_winner:
+        whom = "Its lead" if len(block.standings) == 2 else "Its lead over every other system"
+        evidence = p_is(block.winner_p, block.question.alpha)
+        answer, more = "Yes.", f"{whom} holds {block_scope(block)} ({evidence})."
+    elif block.winner_p is None:
+        answer, more = _untested(block, names)
+    else:
+        answer, more = _not_shown(block, names)
+    if leader.beaten_by:  # on the items or runs that the two share
+        more += f" On what both have, it loses to {quoted_list((names[n] for n in leader.beaten_by), 3)}."
+    return Line(question, answer, more, pair=(leader.system, _rival(block).system) if block.pairs else None)
+
+
+def _places(blocks: list[Block], block: Block) -> dict[str, Block]:
+    """Each by what tells it from this block."""
+    if all(other.metric == block.metric for other in blocks):
+        return {quoted(place_name(other) or block_name(other)): other for other in blocks}
+    if all(
+        place_name(other) == place_name(block) and other.tasks.keys() == block.tasks.keys()
+        for other in blocks
+    ):
+        return {metric_name(other): other for other in blocks}
+    return {block_name(other): other for other in blocks}
+
+
+def _elsewhere(block: Block, results: Overview, names: Names) -> Iterator[Line]:
+    if len(block.tasks) > 1:
+        tasks = {quoted(name): task for name, task in block.tasks.items()}
+        yield Line(f"And on each {task_noun(block)}?", *elsewhere(block, tasks, names), "overview")
+    parts = {task for whole in results.overall.blocks for task in whole.tasks.values()}
+    peers = results.analysis.blocks if block in parts else [b for b in results.blocks if b not in parts]
+    others = [b for b in peers if b is not block and not b.descriptive and len(b.standings) > 1]
+    if others and not block.descriptive:
+        kinds = {"test set": {place_name(b) for b in peers}, "metric": {b.metric for b in peers}}
+        what = " and ".join(f"{kind}s" for kind, seen in kinds.items() if len(seen) > 1) or "scorers"
+        yield Line(f"And on the other {what}?", *elsewhere(block, _places(others, block), names), "overview")
+
+
+def _shown_size(effect: Effect) -> float:
+    sizes = [*shown_levels(effect).values(), effect.estimate.value if effect.is_real else 0.0]
+    return max(map(abs, sizes))
+
+
+def main_effect(block: Block, names: Names) -> Line | None:
+    """The first factor with one of the largest effects that are shown; or else a lead of the best system that
+    depends on another factor."""
+    if largest := max(map(_shown_size, block.effects), default=0):
+        effect = next(effect for effect in block.effects if _shown_size(effect) > 0.75 * largest)
+        gist, rest = effect_in_brief(effect, metric_name(block), block.higher_is_better)
+        return Line("What matters most?", gist, rest, "variance")
+    levels = block.design.levels_of(block.standings[0].system)
     for survival in block.survivals:
-        ours = levels.get(survival.factor) in survival.levels or survival.factor not in levels
-        if ours and not survival.holds and not survival.over_test_sets:
-            return survival_sentence(survival, design, names)
-    return ""
+        is_leaders = levels.get(survival.factor) in survival.levels or survival.factor not in levels
+        is_within = all(set(c.levels) <= set(block.design.conditions) for c in survival.conditions)
+        if is_leaders and is_within and not survival.holds:
+            return Line("What does it depend on?", "", survival_sentence(survival, block, names), "survival")
+    return None
 
 
-def _lines(block: Block, blocks: list[Block], design: Design, names: Names) -> Iterator[Line | None]:
+def headline(block: Block, results: Overview, names: Names) -> list[Line]:
+    """The finding, luck and the next step, and then the other tasks and metrics."""
+    step = Line("What next?", *next_step(block, results.open_questions.get(block), names), "seeds")
+    extent, lacks = (
+        _extent(block, results, names),
+        block_lacks(block, {n: quoted(short) for n, short in names.items()}),
+    )
     if len(block.standings) == 1:
         alone = _alone(block, names)
-        yield alone._replace(more=" ".join([alone.more, *block_lacks(block, names)]))
-    else:
-        duels = block.rivals_of(block.standings[0].system)
-        yield _best(block, duels, names)
-        decided = decisions(block, names)
-        luck = (
-            Line("Is that more than luck?", decided, link="versus")
-            if decided
-            else _rivals(block, duels, names)
-        )
-        yield luck._replace(more=" ".join([luck.more, *block_lacks(block, names)]).strip())
-        yield _elsewhere(block, blocks, names)
-    if len(block.ranking) > 1 or _fragile(block, design, names):
-        first, _, rest = what_moves_it(block).partition(". ")
-        more = " ".join(filter(None, [rest, _luck(block), _fragile(block, design, names)]))
-        yield Line("What moves the score?", f"{first}." if rest else first, more, "variance")
+        return [alone._replace(more=_joined(alone.more, extent, *lacks)), step]
+    finding = Line("What was found?", _finding(block, names), _joined(extent, *_scores(block, names)))
+    luck = _luck(block, names)
+    steps = [] if block.descriptive else [step]
+    return [
+        finding,
+        luck._replace(more=_joined(luck.more, *lacks)),
+        *steps,
+        *_elsewhere(block, results, names),
+    ]
 
 
-def headline(block: Block, blocks: list[Block], design: Design, names: Names) -> list[Line]:
-    return list(filter(None, _lines(block, blocks, design, names)))
+def first_screen(block: Block, results: Overview, names: Names) -> list[Line]:
+    finding, *rest = headline(block, results, names)
+    return list(filter(None, [finding, main_effect(block, names), *rest]))
 
 
 def title(blocks: list[Block], test_set: str | None) -> str:
     """For scores that bring no name of their own."""
     systems = {name for block in blocks for name in block.systems}
     sets = list(dict.fromkeys(filter(None, (block.test_set or test_set for block in blocks))))
+    tasks = list(dict.fromkeys(task for block in blocks for task in block.tasks))
     metrics = list(dict.fromkeys(metric_name(block) for block in blocks if block.metric != "score"))
     said = count(len(systems), "system")
-    if sets:
-        said += f" on {listed(sets) if len(sets) < 3 else count(len(sets), 'test set')}"
+    if places := list(dict.fromkeys([*tasks, *sets])):
+        noun = next((task_noun(block) for block in blocks if block.tasks), "test set")
+        said += f" on {listed(places) if len(places) < 3 else count(len(places), noun)}"
     if metrics:
         said += f", by {listed(metrics) if len(metrics) < 4 else count(len(metrics), 'metric')}"
     return said if systems else "Scores"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -86,6 +86,12 @@ class Grid:
     styles: dict[tuple[int, int], str] = field(default_factory=dict)
     """By row and column: best, or tied with it."""
     label: str = ""
+
+    def without_empty_columns(self) -> "Grid":
+        """For a table that has no styles."""
+        used = [n for n in range(len(self.header)) if any(row[n] for row in self.rows)]
+        header, *rows = ([row[n] for n in used] for row in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows, align="".join(self.align[n] for n in used))
 
     def markdown(self) -> str:
         rule = "|" + "|".join("--:" if kind == "r" else ":--" for kind in self.align) + "|"

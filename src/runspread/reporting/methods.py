@@ -16,9 +16,9 @@ from ..system.version import __version__
 from ..text.languages import Languages
 from ..text.lines import count
 from . import markup
-from .grids import confidence, digits, interval, mean_and_sd, number
-from .names import metric_name, place_name, unit_of
-from .numbers import show_p
+from .grids import digits, interval, mean_and_sd, number
+from .names import listed, metric_name, place_name, unit_of
+from .numbers import p_is, percent_level
 from .words.tests import scope, test_described
 
 _MAX_STATED = 3
@@ -40,6 +40,8 @@ _R3F = Cite("aghajanyan-etal-2021-better", "Aghajanyan et al., 2021")
 _SACREBLEU = Cite("post-2018-call", "Post, 2018")
 _WELCH = Cite("welch-1947-generalization", "Welch, 1947")
 _FOLDS = Cite("nadeau-bengio-2003-inference", "Nadeau and Bengio, 2003")
+_VOTES = Cite("bradley-terry-1952-rank", "Bradley and Terry, 1952")
+_JUDGE = Cite("angelopoulos-etal-2023-ppi", "Angelopoulos et al., 2023")
 _METRICS = {
     "sari": Cite("xu-etal-2016-optimizing", "Xu et al., 2016"),
     "bleu": Cite("papineni-etal-2002-bleu", "Papineni et al., 2002"),
@@ -134,6 +136,8 @@ def _test(pair: Pair, unit: str) -> Prose:
         return ["a corrected t test over paired folds", _FOLDS]
     if described.startswith("Welch"):
         return [described, _WELCH]
+    if pair.system.votes or pair.system.judged:
+        return [f"a {described}", _VOTES if pair.system.votes else _JUDGE]
     axes = len(sampled.shared) + len(sampled.own) + int(sampled.items)
     article = "an" if described[0] in "aeiou" else "a"
     return [f"{article} {described}", _CLARK] if axes > 1 else [f"{article} {described}"]
@@ -206,6 +210,23 @@ def _scoring(blocks: list[Block]) -> Iterator[Prose]:
         yield ["[AUTHOR: name the scorer, its version and its settings.]"]
 
 
+def _test_sets(design: Design, blocks: list[Block]) -> Iterator[Prose]:
+    """With their sizes. A table that names none leaves that to the author."""
+    sets: dict[str, str] = {}
+    for block in blocks:
+        for name, part in (
+            block.tasks or {place_name(block) or design.request.test_set or "": block}
+        ).items():
+            items = part.standings[0].sample.sizes.items
+            sets.setdefault(name, f"{name} ({items:,} {unit_of(part)})".strip() if items else name)
+    if set(sets) <= {"", "test"}:
+        size = "".join(sets.values()).removeprefix("test").strip()
+        yield [" ".join(filter(None, ["We test on [AUTHOR: name the test set]", size])), "."]
+    else:
+        equal = ", which count equally in the average" if design.over else ""
+        yield [f"We test on {listed(list(sets.values()), 40)}{equal}."]
+
+
 def _tools(records: StoredStudy) -> Iterator[Prose]:
     if any(run.settings.get("objective") == "r3f" for run in records.runs.values()):
         yield ["The objective r3f is R3F", _R3F, "."]
@@ -243,13 +264,17 @@ def _findings(blocks: list[Block]) -> Iterator[Prose]:
             if result.p is None or result.ci[0] is None:
                 yield [f"{text}, which these runs cannot test."]
             else:
-                ci = f"{confidence(block)} interval {interval(result.ci, places)}"
-                yield [f"{text} ({ci}, p = {show_p(result.p)}).".replace("p = <", "p < ")]
+                ci = (
+                    f"{percent_level(result.shown_alpha(result.alpha))} interval "
+                    f"{interval(result.shown_ci, places)}"
+                )
+                yield [f"{text} ({ci}, {p_is(result.p, result.alpha)})."]
 
 
 def paragraph(design: Design, blocks: list[Block], records: StoredStudy) -> Prose:
     sentences = [
         *_varied(design, blocks, records),
+        *_test_sets(design, blocks),
         *_scoring(blocks),
         *_tests(blocks),
         *_tools(records),

@@ -55,8 +55,18 @@ def unit_of(block: Block) -> str:
     return "questions" if block.known and block.known.name == "analogy" else block.panel.scores.unit
 
 
+def task_noun(block: Block) -> str:
+    """What each of the tasks that it is over is called."""
+    column = (block.design.over or "").lower()
+    if "dataset" in column:
+        return "dataset"
+    is_test_set = block.design.over == block.design.columns.test_set and "task" not in column
+    return "test set" if is_test_set and not block.design.everything.fixed else "task"
+
+
 def block_name(block: Block) -> str:
-    return " on ".join(filter(None, [metric_name(block), place_name(block)]))
+    name = " on ".join(filter(None, [metric_name(block), place_name(block)]))
+    return f"{name} over {len(block.tasks)} {task_noun(block)}s" if len(block.tasks) > 1 else name
 
 
 def _trimmed(levels: list[str]) -> dict[str, str]:

@@ -1,8 +1,10 @@
 """Whether a lead holds in every condition, in words."""
 
+from ...analysis.results import Block
 from ...analysis.survival import TEST_SET, Condition, Survival
 from ...design.design import Design
 from ..numbers import decimals
+from .points import quoted, quoted_list
 
 Names = dict[str, str]
 
@@ -22,31 +24,39 @@ def survival_title(survival: Survival, design: Design, names: Names) -> str:
     return " minus ".join(_sides(survival, design, names))
 
 
-def _where_lost(survival: Survival) -> str:
-    if survival.cause is None:
-        return "in the rest"
-    factor, levels = survival.cause
-    if factor != TEST_SET:
-        return f"wherever {factor} is {' or '.join(levels)}"
-    return f"on {', '.join(levels)}" if len(levels) < 5 else "on the rest"
+def _where(survival: Survival, state: str) -> str:
+    cause = survival.cause(state)
+    if cause is None or len(cause[1]) > 4:
+        return f"In {sum(c.state == state for c in survival.conditions)} of them"
+    factor, levels = cause
+    if factor == TEST_SET:
+        return f"On {quoted_list(levels)}"
+    return f"Where {factor} is {quoted_list(levels, word='or')}"
 
 
-def survival_sentence(survival: Survival, design: Design, names: Names) -> str:
-    conditions, sides = survival.conditions, _sides(survival, design, names)
-    held = [c.difference for c in conditions if c.state == "holds"]
+def survival_sentence(survival: Survival, block: Block, names: Names) -> str:
+    """Each condition is counted once: the lead holds there, or is all but gone, or is reversed."""
+    conditions, sides = survival.conditions, list(map(quoted, _sides(survival, block.design, names)))
+    held, gone, against = (
+        [c for c in conditions if c.state == state] for state in ("holds", "gone", "reversed")
+    )
     total, digits = len(conditions), decimals(*(c.difference for c in conditions))
     where = "on {} test sets" if survival.over_test_sets else "in {} conditions"
-    if not any(held):
+    if not any(c.difference for c in held):
         return f"{' and '.join(sides)} tie {where.format(f'all {total}')}."
-    ahead, behind = sides if survival.sign * held[0] > 0 else sides[::-1]
-    span = " to ".join(dict.fromkeys(f"{pick(map(abs, held)):.{digits}f}" for pick in (min, max)))
+
+    def span(part: list[Condition]) -> str:
+        sizes = [abs(c.difference) for c in part]
+        return " to ".join(dict.fromkeys(f"{size:.{digits}f}" for size in (min(sizes), max(sizes))))
+
+    ahead, behind = sides if survival.sign * held[0].difference > 0 else sides[::-1]
     share = f"all {total}" if survival.holds else f"{len(held)} of {total}"
-    way = "higher" if survival.sign > 0 else "lower"
-    text = f"{ahead} scores {way} than {behind} by {span} {where.format(share)}."
-    if survival.holds:
-        return text
-    text += f" The lead is gone {_where_lost(survival)}"
-    if against := [abs(c.difference) for c in conditions if c.state == "reversed"]:
-        size = f"{'up to ' if len(against) > 1 else ''}{max(against):.{digits}f}"
-        text += f"; in {len(against)} of the {total} it is reversed, by {size}"
-    return text + "."
+    way = {True: "better", False: "better (lower)", None: "higher"}[block.higher_is_better]
+    said = f"{ahead} scores {way} than {behind} by {span(held)} {where.format(share)}."
+    if gone:
+        said += f" {_where(survival, 'gone')}, the gap shrinks to {span(gone)}."
+    if against:
+        is_shown = any(c.excludes_zero for c in against) or any(c.ci[0] is None for c in against)
+        luck = "" if is_shown else ", which could be luck"
+        said += f" {_where(survival, 'reversed')}, it is reversed: {behind} leads by {span(against)}{luck}."
+    return said
