@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..design.panels import Panel
+from ..design.repeats import asked_for
 from ..stats.alignment import MismatchError
 from ..stats.pairs import Interval, Pair, samples_items
 from ..stats.samples import Sample
@@ -134,8 +135,9 @@ def learning_curves(
     panel: Panel, samples: Mapping[str, Sample], comparisons: Sequence[Comparison], family: int
 ) -> Curves | None:
     """With a lead for each of the comparisons. They share the error rate equally among `family` of them."""
-    if panel.scores.history is None:
-        return None
+    history = panel.scores.history
+    if history is None or asked_for(history.table, panel.design.request.metric):
+        return None  # pass@K is worked out for the chosen step alone
     by_step, is_thinned = _samples_by_step(panel, samples)
     alpha = panel.design.request.alpha
     systems = {name: _curve(by_step, sample, alpha) for name, sample in samples.items()}

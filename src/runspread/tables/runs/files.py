@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from ...errors import InputError
 from ...text.lines import read_text
@@ -47,8 +48,6 @@ def _count_values(value: object, counted: dict[int, int]) -> int:
 
 def read_yaml(path: Path) -> object:
     """Every value comes as text. Tags, as Lightning writes for Python's objects, are passed over."""
-    import yaml  # most commands need none
-
     try:
         content = yaml.load(read_text(path, _MAX_YAML_BYTES), yaml.BaseLoader)
         check_limit(str(path), _count_values(content, {}), MAX_JSON_VALUES // 10, "values in YAML")
