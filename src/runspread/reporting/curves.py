@@ -1,16 +1,30 @@
 """Learning curves as a chart, and what they show in words."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from ..analysis.curves import MOST_STEPS, Curve, Lead
 from ..analysis.results import Block
+from .drawing import files
 from .drawing.lines import MOST_SERIES, LineChart, Series
 from .grids import confidence
-from .names import block_name, metric_name
+from .names import block_name, metric_name, slugs, title_of
 
 _MOST_RUNS_DRAWN, _MOST_LEADS = 20, 4
 
 Names = dict[str, str]
+
+
+@dataclass(frozen=True)
+class CurvesPicture:
+    name: str
+    chart: LineChart
+
+    @cached_property
+    def svg(self) -> str:
+        return files.svg(self.chart)
 
 
 def _step_name(block: Block) -> str:
@@ -85,7 +99,7 @@ def _caption(block: Block, names: Names, drawn: list[str], is_cut: bool) -> list
     return said
 
 
-def curves_chart(block: Block, names: Names) -> LineChart | None:
+def _chart(block: Block, names: Names) -> LineChart | None:
     """The best systems first."""
     if block.curves is None:
         return None
@@ -97,3 +111,9 @@ def curves_chart(block: Block, names: Names) -> LineChart | None:
     axis = metric_name(block) + (" (lower is better)" if block.higher_is_better is False else "")
     caption = " ".join(_caption(block, names, drawn, is_cut))
     return LineChart(series, _step_name(block), axis, caption, limits, rules)
+
+
+def draw_curves(blocks: list[Block], names: Names) -> dict[Block, CurvesPicture]:
+    stems = slugs([title_of(block) for block in blocks])
+    charts = ((block, stem, _chart(block, names)) for block, stem in zip(blocks, stems, strict=True))
+    return {block: CurvesPicture(f"curves-{stem}", chart) for block, stem, chart in charts if chart}
