@@ -257,9 +257,10 @@ def _add_overall_cv(reproductions: list[Reproduction], scale: Sequence[float] | 
 
 def _add_side(assessment: Assessment, side: Side, original_side: Side) -> None:
     design = resolve(side.scores, side.request)
-    if design.over and not side.request.over and original_side.scores.table.find(design.over):
-        # A study gives one verdict over its tasks unasked, but these numbers are of single tasks.
-        side = replace(side, request=replace(side.request, by=[*side.request.by, design.over]))
+    # Unasked, a study holds some factors and averages its tasks. Here the original says which level it had.
+    unasked = [*design.held, *([design.over] if design.over and not side.request.over else [])]
+    if stated := [name for name in unasked if original_side.scores.table.find(name)]:
+        side = replace(side, request=replace(side.request, by=[*side.request.by, *stated]))
         design = resolve(side.scores, side.request)
     ours = analyse(design)
     original = analyse(original_design(original_side, ours.design))
