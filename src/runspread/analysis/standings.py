@@ -64,7 +64,7 @@ def add_pairs(block: Block) -> None:
 
 def _could_be_best(block: Block) -> set[str]:
     """A set that holds the best system: each is tested against its rivals one-sidedly, by Šidák's rule (Gupta
-    1965; Hsu 1984)."""
+    1965)."""
     if block.clear_winner:
         return {block.clear_winner}
     level = 1 - (1 - block.question.alpha) ** (1 / max(len(block.ranked) - 1, 1))

@@ -153,6 +153,7 @@ def _of_logs(draft: Draft, groups: np.ndarray, wanted: list[Pass]) -> list[Segme
 def as_item_scores(draft: Draft, wanted: list[Pass]) -> None:
     """Leaves one row for each item, or each evaluation of a log, and each of the metrics."""
     answer_kinds = (ANSWER, SEED) if draft.scores.fixed else (ANSWER,)
+    draft.reserved += draft.of_kind(*answer_kinds)
     draft.axes = [axis for axis in draft.axes if axis.kind not in answer_kinds]
     table, metric = draft.table, draft.columns.metric or "metric"
     groups = codes_of(table, draft.keys)
