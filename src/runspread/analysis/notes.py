@@ -36,5 +36,5 @@ class Note:
 def missing_scores(table: Table, score: str) -> list[Note]:
     """Where in the file they are."""
     missing = np.isnan(table.numbers(score))
-    rows = tuple(map(str, table.frame.index[missing].unique()[:7]))
+    rows = tuple(map(table.row_name, table.frame.index[missing].unique()[:7]))
     return [Note(Noted.MISSING_SCORES, rows, (int(missing.sum()), len(missing)), table.name)] if rows else []

@@ -12,6 +12,7 @@ from ..stats.pairs import Interval, Question
 from ..stats.ranking import Share
 from ..stats.samples import Sample
 from .comparison import Comparison, Dependence
+from .curves import Curves
 from .effects import Effect
 from .notes import Note
 from .scorers import Raters, raters_of
@@ -139,6 +140,7 @@ class Block:
     cells: list[Cell] = field(default_factory=list)
     survivals: list[Survival] = field(default_factory=list)
     """One list for all blocks of a metric, since a test set is a condition too."""
+    curves: Curves | None = None
     landmarks: dict[str, float] = field(default_factory=dict)
     """The scores of copying the source and of a held-out reference."""
     why_empty: dict[str, str] = field(default_factory=dict)

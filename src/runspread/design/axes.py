@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..stats.samples import Pairing
+from ..tables.step_names import STEP_HEADERS
 from ..text.vocabulary import HEADERS
 
 
@@ -58,7 +59,7 @@ DOCUMENT = Kind(
 TASK = Kind(
     "task", ("task", "task_name", "subtask", "dataset", "dataset_name", "benchmark", "split", "testset")
 )
-STEP = Kind("step", ("step", "global_step", "training_step", "train_step", "epoch", "checkpoint", "ckpt"))
+STEP = Kind("step", STEP_HEADERS)
 SETTING = Kind("setting")
 """A factor whose present levels are averaged."""
 

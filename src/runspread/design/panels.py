@@ -25,6 +25,7 @@ from .directions import Direction, direction_of
 from .headers import known_metric
 from .likeness import refuse_other_tasks, refuse_two_scales
 from .scorers import rated_cells, refuse_chosen_labels, refuse_few_labels
+from .steps import step_number
 from .votes import vote_samples
 
 _MAX_CELLS = 200_000_000
@@ -101,6 +102,27 @@ class Panel:
     def steps(self) -> list[str]:
         """The steps at which the runs end."""
         return self.table.levels(self.design.step).take(self.cells.rows).names if self.design.step else []
+
+    @property
+    def at(self) -> float | str | None:
+        """The step of these scores. Where the runs are at several, it says how each was chosen."""
+        history, numbers = self.scores.history, {step_number(step) for step in self.steps if step}
+        if history is None or not numbers:
+            return None
+        number = numbers.pop()
+        if numbers or history.choice == "best" or number is None or not np.isfinite(number):
+            return "best" if history.choice == "best" else "last"
+        return int(number) if number.is_integer() else number
+
+    def at_all_steps(self) -> tuple["Panel", np.ndarray]:
+        """This panel with the whole of each training, and each row's step."""
+        assert self.scores.history is not None
+        table, rows = self.scores.history.table, np.ones(len(self.scores.history.table), dtype=bool)
+        for column, level in self.levels.items():
+            codes, names = table.levels(column)
+            rows &= codes == names.index(level)
+        whole = Panel(self.design, replace(self.scores, table=table.take(rows)), self.levels)
+        return whole, self.scores.history.steps[rows]
 
     def _run_axis(self, axis: Axis, first: np.ndarray) -> RunAxis:
         """`first` has a row of each run."""
@@ -278,7 +300,8 @@ class Panel:
     def settings(self, column: str) -> dict[str, dict[str, Sample]]:
         """Each system's sample at each level of a setting."""
         by_system: dict[str, dict[str, Sample]] = {}
-        for levels, sample in self.samples_by([*self.design.system, column]):
+        panel = self.at_all_steps()[0] if column == self.design.step else self
+        for levels, sample in panel.samples_by([*self.design.system, column]):
             by_system.setdefault(sample.name, {})[levels[column]] = sample
         return by_system
 

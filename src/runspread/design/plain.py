@@ -11,7 +11,7 @@ from ..tables.rows import codes_of, varies_within
 from ..tables.scores import Scores
 from ..tables.table import Table
 from . import wide
-from .accounting import without_unfinished
+from .accounting import at_last_steps, without_unfinished
 from .axes import PROMPT, RATER, TASK
 from .headers import Columns, is_seed, kind_of, known_columns
 from .labels import (
@@ -111,8 +111,9 @@ def grouping(scores: Scores, request: Request) -> Grouping:
             table, score, apart = wide.by_pattern(table, "column", taken), "score", ["column"]
     table = without_unfinished(table, score) if scores.is_table else table
     _refuse_no_scores(table, score)
+    table = at_last_steps(replace(scores, table=table), score, [*taken, *apart])
     columns, groups = known_columns(table, score), {typed: table.column(typed) for typed in request.by}
-    if scores.fields and not groups and (system := table.find("system")):
+    if (scores.fields or table.parts) and not groups and (system := table.find("system")):
         groups = {system: system}
     for column in groups.values() if scores.is_table else ():
         refuse_two_spellings(table, column)
@@ -177,5 +178,6 @@ def ranked_factors(scores: Scores, request: Request) -> Factors:
     columns, item = known_columns(table, score), table.role("item", request.item)
     refuse_mixed_variants(table, columns, names)
     _refuse_no_scores(table, score)
+    table = at_last_steps(replace(scores, table=table), score, table.found(request.labels))
     table = table.take(~np.isnan(table.numbers(score)))
     return Factors(table, columns, names, scores.classes, scores.is_study, None if item in names else item)

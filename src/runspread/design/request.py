@@ -180,8 +180,6 @@ class Request:
             )
         if self.higher_is_better and self.lower_is_better:
             raise InputError("Give --higher-is-better or --lower-is-better, and not both.")
-        if self.claim == "new-tasks" and not self.over:
-            raise InputError("--claim new-tasks needs --over: the column of the tasks.")
         if self.claim == "test-set" and self.fold:
             raise InputError("Folds resample the test set, so --fold cannot go with --claim test-set.")
         if item_only and (self.fold or self.shared or self.over or self.margin or self.document is not None):

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import AmbiguityError, InputError, Offer
-from ..stats.classes import at_baseline, names_by_class
+from ..stats.classes import at_baseline, names_by_class, task_factor
 from ..tables.rows import split, system_label, varies_within
 from ..tables.scores import Scores
 from ..text.vocabulary import HEADERS
-from . import accounting, items, repeats, scorers, votes, wide
+from . import accounting, items, repeats, scorers, step_choice, steps, votes, wide
 from .axes import (
     CONDITION,
     DOCUMENT,
@@ -125,9 +125,10 @@ def _add_runs(draft: Draft, run: list[str]) -> None:
     typed = {
         c: kind for kind in RUN_KINDS if kind.option for c in _typed(draft, getattr(request, kind.option))
     }
-    if steps := [column for column in [*run, *typed] if kind_of(column) is STEP]:
+    if stages := [column for column in [*run, *typed] if kind_of(column) is STEP]:
         raise InputError(
-            f"{table.name}: the levels of '{steps[0]}' are stages of one training, and no runs of their own. "
+            f"{table.name}: the levels of '{stages[0]}' are stages of one training, and no runs "
+            "of their own. "
             "Leave the option out, and the last one is compared."
         )
     if folds := _fold_columns(draft, run):
@@ -174,7 +175,7 @@ def _hold_other_factors(draft: Draft) -> None:
     table, names = draft.table, draft.spare
     assert draft.scores.factors is not None
     held = at_baseline(table.frame, draft.scores.factors, names)
-    labels = [*draft.system, *draft.by, *draft.of_kind(SETTING, TASK)]
+    labels = [*draft.system, *draft.by, *draft.of_kind(SETTING, TASK, STEP)]
     held = held[~held.duplicated(["eval_id", "metric", *labels])]
     draft.table = table.take(np.asarray(table.frame.index.isin(held.index)))
     for name in names:
@@ -233,6 +234,7 @@ def _draft(scores: Scores, request: Request) -> Draft:
         draft.add(RATER, table.column(request.rater))
     if request.over:
         items.add_tasks(draft, request.over)
+    steps.add_named_step(draft)
     _add_runs(draft, _typed(draft, request.run) if request.run else _unasked_runs(draft))
     draft.passes = [wanted.name for wanted in repeats.asked_for(scores.table, request.metric)]
     if draft.passes:
@@ -257,6 +259,7 @@ def _complete(draft: Draft) -> None:
     _add_settings(draft)
     if is_study:
         _hold_other_factors(draft)
+        step_choice.keep_chosen_steps(draft)
         return
     scorers.add_named_raters(draft)
     if draft.has_repeats:
@@ -314,6 +317,14 @@ def _of_votes(scores: Scores, request: Request, columns: votes.VoteColumns) -> D
     )
 
 
+def _over_tasks_of_a_study(scores: Scores, request: Request) -> Request:
+    """A factor of the class `task` stands for --over, unless an option gives it another role."""
+    table, task = scores.table, None if scores.factors is None else task_factor(scores.factors)
+    if task is None or request.over or task in table.found(request.labels_in_a_study):
+        return request
+    return replace(request, over=task) if len(table.levels(task).names) > 1 else request
+
+
 def resolve(scores: Scores, request: Request) -> Design:
     """Gives every column a role, or refuses."""
     if scores.folds and not request.resamples_items:
@@ -323,6 +334,9 @@ def resolve(scores: Scores, request: Request) -> Design:
         )
     if columns := votes.vote_columns(scores, request):
         return _of_votes(scores, request, columns)
+    request = _over_tasks_of_a_study(scores, request)
+    if request.claim == "new-tasks" and not request.over:
+        raise InputError("--claim new-tasks needs --over: the column of the tasks.")
     draft = _draft(scores, request)
     _complete(draft)
     if draft.passes:

@@ -8,7 +8,7 @@ from ...design.axes import SEED, Axis
 from ...text.lines import count
 from ..names import listed, unit_of
 from .scorers import scorer_sizes
-from .tests import last_step
+from .steps import at_step
 
 
 def _span(numbers: Iterable[int], noun: str) -> str:
@@ -62,7 +62,7 @@ def reading(analysis: Analysis) -> str:
     """As in "2 systems × 3 seeds × 359 items; score: sari, higher is better; not used: host"."""
     design, blocks = analysis.design, analysis.blocks
     sizes = ", ".join([" × ".join(_sizes(analysis)), *scorer_sizes(blocks[0])])
-    parts = [sizes, f"score: {_scores(blocks)}", last_step(blocks[0])]
+    parts = [sizes, f"score: {_scores(blocks)}", at_step(blocks[0])]
     apart = [
         c for c in design.apart if c != design.columns.metric and len({b.panel.levels[c] for b in blocks}) > 1
     ]

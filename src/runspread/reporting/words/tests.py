@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ...analysis.results import Block
 from ...stats.pairs import Pair, samples_items
 from ...stats.samples import RunAxis, Sample
-from ...tables.patterns import natural_key
 from ..names import listed, unit_of
 from .scorers import new_scorers, only_scorer
+from .steps import at_step
 
 
 def _paired_conditions(pair: Pair) -> list[str]:
@@ -124,15 +124,6 @@ def _held(block: Block, samples: Sequence[Sample]) -> list[str]:
     return [*fixed, *(f"{name}={level}" for name, level in block.design.held.items())]
 
 
-def last_step(block: Block) -> str:
-    if not (step := block.design.step):
-        return ""
-    steps = sorted(filter(None, block.panel.steps), key=natural_key)
-    if len(steps) == 1:
-        return f"at the last {step} ({steps[0]})"
-    return f"at each run's last {step} ({steps[0]} to {steps[-1]})"
-
-
 def scope(block: Block, samples: Sequence[Sample]) -> str:
     """As in "for new runs and new documents, with gpt held fixed"."""
     if block.question.item_only:
@@ -140,7 +131,7 @@ def scope(block: Block, samples: Sequence[Sample]) -> str:
     new_items = samples_items(samples[0], block.question.new_items)
     items, where = _new_items(samples[0], new_items, unit_of(block))
     sampled = " and ".join([*_new_runs(samples, new_items), *new_scorers(block, samples), *items])
-    parts = [f"for {sampled or 'these scores only'}{where}", only_scorer(block, samples), last_step(block)]
+    parts = [f"for {sampled or 'these scores only'}{where}", only_scorer(block, samples), at_step(block)]
     if averaged := block.design.averaged_over:
         parts.append(f"averaged over the present levels of {' and '.join(averaged)}")
     if samples[0].reported and new_items and len(samples) > 1:
