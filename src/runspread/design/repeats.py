@@ -14,8 +14,9 @@ from ..tables.rows import codes_of, positions_by_code
 from ..tables.scores import Segments
 from ..tables.table import Table
 from .accounting import number_rows
-from .axes import ANSWER, ITEM, SEED
+from .axes import ANSWER, ITEM, SEED, STEP
 from .draft import Draft
+from .headers import kind_of
 
 _NAME = re.compile(r"pass([@^])(\d+)", re.IGNORECASE)
 _PROBLEMS = ("task_id", "problem", "question", "prompt_id", "id", "idx", "index", "doc_id")
@@ -66,24 +67,19 @@ def add_answers(draft: Draft) -> None:
 
 def number_answers(draft: Draft) -> None:
     """Where no column does. One whose every level has every item, as a temperature would, is kept apart."""
-    if draft.of_kind(ANSWER) or not draft.scores.is_table:
-        return
-    for column in draft.spare:
+    for column in draft.spare if draft.scores.is_table else ():
         table, levels = draft.table, len(draft.table.levels(column).names)
-        if levels > 1 and table.count([*draft.keys, column]) == levels * table.count(draft.keys) < len(table):
-            draft.by.append(column)
-    if others := [c for c in draft.spare if draft.table.count([*draft.keys, c]) == len(draft.table)]:
-        numbered = [
-            c
-            for c in others
-            if len(draft.table.levels(c).names) * draft.table.count(draft.keys) == len(draft.table)
-        ]
-        if numbered:
+        cells = table.count([*draft.keys, column])
+        if levels == 1 or kind_of(column) is STEP or cells != levels * table.count(draft.keys):
+            continue
+        if cells == len(table) and not draft.of_kind(ANSWER):
             raise AmbiguityError(
-                f"{draft.table.name}: only '{numbered[0]}' tells an item's answers apart.",
-                [Offer("If it just numbers them", ["--run", numbered[0]])],
+                f"{table.name}: only '{column}' tells an item's answers apart.",
+                [Offer("If it just numbers them", ["--run", column])],
             )
-    draft.add(ANSWER, number_rows(draft))
+        draft.by.append(column)
+    if draft.scores.is_table and not draft.of_kind(ANSWER):
+        draft.add(ANSWER, number_rows(draft))
 
 
 def _top(table: Table, values: np.ndarray) -> float:

@@ -128,8 +128,7 @@ def _add_runs(draft: Draft, run: list[str]) -> None:
     if stages := [column for column in [*run, *typed] if kind_of(column) is STEP]:
         raise InputError(
             f"{table.name}: the levels of '{stages[0]}' are stages of one training, and no runs "
-            "of their own. "
-            "Leave the option out, and the last one is compared."
+            "of their own. Leave the option out, and the last one is compared."
         )
     if folds := _fold_columns(draft, run):
         draft.add(FOLD, *folds)

@@ -57,3 +57,13 @@ def first_rows(codes: np.ndarray) -> np.ndarray:
     first = np.empty(codes.max() + 1, dtype=np.intp)
     first[codes[::-1]] = np.arange(len(codes) - 1, -1, -1)
     return first
+
+
+def parents(inner: np.ndarray, outer: np.ndarray) -> np.ndarray | None:
+    """The level of ``outer`` that each level of ``inner`` lies in, or None if they are not nested."""
+    parent = np.zeros(inner.max() + 1, dtype=np.intp)
+    for rows in (slice(2_000), slice(None)):  # crossed terms nearly always show it in the first rows
+        parent[inner[rows]] = outer[rows]
+        if not np.array_equal(parent[inner[rows]], outer[rows]):
+            return None
+    return parent

@@ -17,6 +17,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from ..errors import InputError
+from .levels import parents
 
 MAX_DENSE_LEVELS = 5_000
 _DENSE_CELLS = 20_000_000
@@ -28,16 +29,6 @@ class Evaluated(NamedTuple):
     residual_variance: float
     coefficients: np.ndarray
     covariance: np.ndarray
-
-
-def parents(inner: np.ndarray, outer: np.ndarray) -> np.ndarray | None:
-    """The level of ``outer`` that each level of ``inner`` lies in, or None if they are not nested."""
-    parent = np.zeros(inner.max() + 1, dtype=np.intp)
-    for rows in (slice(2_000), slice(None)):  # crossed terms nearly always show it in the first rows
-        parent[inner[rows]] = outer[rows]
-        if not np.array_equal(parent[inner[rows]], outer[rows]):
-            return None
-    return parent
 
 
 def _choose_blocks(groups: Sequence[np.ndarray], sizes: list[int], dense: int) -> dict[int, np.ndarray]:

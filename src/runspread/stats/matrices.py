@@ -11,8 +11,7 @@ import pandas as pd
 
 from ..errors import InputError, warn
 from .formula import Formula, Variable, expand
-from .levels import Levels, combine
-from .likelihood import parents
+from .levels import Levels, combine, parents
 from .mixed import Fit, fit_mixed, likelihood_ratio, orthonormalise, two_sided_p
 
 _MAX_CELLS = 100_000_000

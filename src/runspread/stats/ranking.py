@@ -11,9 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .levels import combine, first_rows
-from .likelihood import parents
-from .mixed import fit_mixed
+from .levels import combine, first_rows, parents
 
 _FLOOR = 1e-6  # factors whose effects add up exactly leave no residual at all
 _MOST_CROSSED, _MOST_CELLS = 6, 400  # for naming the interactions of two factors
@@ -120,6 +118,8 @@ def _small_ones_together(variances: dict[tuple[str, ...], float]) -> dict[tuple[
 
 
 def _components(scores: np.ndarray, terms: list[_Group]) -> dict[tuple[str, ...], float]:
+    from .mixed import fit_mixed  # slow to load
+
     # A term with one score for each level is the residual.
     last = next((names for names, codes in terms if codes.max() + 1 == len(scores)), ["(residual)"])
     terms = [(names, codes) for names, codes in terms if codes.max() + 1 < len(scores)]
