@@ -498,3 +498,12 @@ def test_old_lighteval_logs_show_other_prompts_only_by_their_hash(tmp_path):
         for score, prompts in ((0.3, "ab"), (0.9, "cd"))
     ]
     assert means(two_calls(tmp_path, *logs)) == {"m (full_prompts=ab)": 0.3, "m (full_prompts=cd)": 0.9}
+
+
+def test_pass_at_k_is_worked_out_from_inspects_epochs(tmp_path):
+    epochs = (np.random.default_rng(0).random((4, 30)) < 0.4).astype(int)
+    save(tmp_path / "a.json", inspect_log("a", epochs.tolist()))
+    some, every = runspread.leaderboard(tmp_path, metric=["pass@4", "pass^4"])
+    assert (some["mean"], every["mean"]) == approx((epochs.any(axis=0).mean(), epochs.all(axis=0).mean()))
+    with pytest.raises(runspread.InputError, match="some items have 4"):
+        runspread.leaderboard(tmp_path, metric="pass@5")

@@ -166,4 +166,8 @@ def as_item_scores(draft: Draft, wanted: list[Pass]) -> None:
         draft.scores = replace(draft.scores, segments=evaluations.__getitem__, cut_off={})
     table = table.assign({metric: names, draft.columns.score: scores})
     draft.scores = replace(draft.scores, table=table, directions=dict.fromkeys(names.tolist(), True))
+    if history := draft.scores.history:  # its other steps are of single answers, and so make no curve
+        draft.scores = replace(
+            draft.scores, history=history._replace(table=table, steps=np.zeros(len(table)))
+        )
     draft.columns = replace(draft.columns, metric=metric, signature=None, stats=None, direction=None)
