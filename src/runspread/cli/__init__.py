@@ -11,12 +11,14 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from types import ModuleType
 
 from ..errors import AmbiguityError, InputError, InputWarning
 from ..pipeline.engine.snakemake_main import collect_rarely
 from ..system.version import __version__
+from .startup import loading_quickly
 
 # By what people come to do, as in the README.
 _NEEDS = {
@@ -45,6 +47,7 @@ _NEEDS = {
     "I am reproducing a paper (docs/guide-reproduction.md)": {
         "reproduction": "say whether published findings and numbers hold in reruns",
     },
+    "I work in a notebook or a pipeline (docs/guide-python.md); each command is also a function": {},
     "I have more questions about my scores (docs/statistics.md)": {
         "power": "say how many runs or test items a difference needs",
         "summarise": "give means and spread, and test whether the spread is equal",
@@ -69,7 +72,12 @@ _FIXES: dict[int | None, str] = {
 
 def _top_parser() -> argparse.ArgumentParser:
     groups = [
-        "\n".join([f"{need}:", *(f"  {name:<13}{purpose}" for name, purpose in commands.items())])
+        "\n".join(
+            [
+                f"{need}:" if commands else f"{need}.",
+                *(f"  {name:<13}{purpose}" for name, purpose in commands.items()),
+            ]
+        )
         for need, commands in _NEEDS.items()
     ]
     parser = argparse.ArgumentParser(
@@ -119,7 +127,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = _show_warning
         try:
-            module, args = parse(words)
+            with loading_quickly(words[0]) if argv is None and words else nullcontext():
+                module, args = parse(words)
             status = int(module.main(args))
             sys.stdout.flush()
             return status

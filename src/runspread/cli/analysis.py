@@ -11,7 +11,7 @@ from ..design.request import Request
 from ..reporting.screens.rank import title
 from ..results import Result
 from ..system.display import format_json
-from .score import add_test_set_arguments
+from .test_sets import add_test_set_arguments
 
 _MOST_UNMET = 10
 

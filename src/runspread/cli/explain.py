@@ -5,7 +5,7 @@ from ..commands.explain import explain
 from ..system.display import format_json, format_table
 from ..text.inputs import TypedPath
 from ..text.lines import count
-from .score import add_test_set_arguments
+from .test_sets import add_test_set_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,57 +1,16 @@
 import argparse
-import gc
-import os
-import sys
 from collections.abc import Sequence
-from importlib import import_module
 from itertools import count
-from typing import Any
 
+from .. import metrics
+from ..commands.score import score
+from ..results import Score
 from ..system.display import format_json, to_csv
 from ..text.inputs import TypedPath
-
-
-def _load_numpy_quickly() -> None:
-    """Loading numpy is most of the time it takes to score one file.
-
-    Much of that goes to starting threads for linear algebra, which no metric uses, and to collecting garbage
-    among modules, of which there is none.
-    """
-    if "numpy" in sys.modules:
-        return
-    added = {"OPENBLAS_NUM_THREADS"} - os.environ.keys()
-    os.environ.update(dict.fromkeys(added, "1"))
-    gc.disable()
-    try:
-        import_module("numpy")
-    finally:
-        gc.freeze()
-        gc.enable()
-        for name in added:
-            del os.environ[name]
-
-
-def add_test_set_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--source", metavar="FILE", help="the text that the system was given")
-    parser.add_argument(
-        "--references",
-        metavar="FILE",
-        nargs="+",
-        action="extend",
-        type=TypedPath,
-        help="one file for each reference, or one tab-separated file of them",
-    )
-    parser.add_argument(
-        "--test-set",
-        metavar="NAME",
-        help="in place of --source and --references: turkcorpus, asset, wmt24:en-de, ...",
-    )
+from .test_sets import add_test_set_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _load_numpy_quickly()
-    from ..metrics import NAMES
-
     parser.add_argument(
         "outputs",
         metavar="OUTPUT",
@@ -65,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         action="append",
         required=True,
-        help=f"NAME, NAME:option=value,... or a signature; may be repeated: {', '.join(NAMES)}",
+        help=f"NAME, NAME:option=value,... or a signature; may be repeated: {', '.join(metrics.NAMES)}",
     )
     parser.add_argument(
         "--step",
@@ -84,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print unrounded scores as JSON")
 
 
-def _print_sentences(rows: Sequence[dict[str, Any]]) -> None:
+def _print_sentences(rows: Sequence[Score]) -> None:
     cells = (
         [row["output"], row["metric"], item, value, " ".join(map(str, stats)), row["signature"]]
         for row in rows
@@ -96,9 +55,6 @@ def _print_sentences(rows: Sequence[dict[str, Any]]) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from .. import metrics
-    from ..commands.score import score
-
     chosen = [metrics.parse(spec) for spec in args.metric]
     # Doing nothing scores well on SARI, so a reader should see that row beside the others.
     shows_copy = (

@@ -108,8 +108,7 @@ def fit(
     references: Texts | None = None,
     test_set: str | None = None,
 ) -> Sections:
-    """``loglik``, ``variances`` and their ``shares``, the ``fixed`` effects with Satterthwaite's t tests,
-    type II ``f_tests``, the ``reliability`` coefficient, and whether the fit is ``singular``.
+    """Fit a linear mixed model by REML, with Satterthwaite's tests, as lme4 and lmerTest do.
 
     Args:
         table: a study, a pattern of output files, or a table: a path, a DataFrame or a list of dicts.
@@ -117,6 +116,18 @@ def fit(
         ml: maximum likelihood in place of REML.
         null: a smaller model. ``lrt`` is then the likelihood-ratio test against it, always by ML.
         item: the random term whose share is the reliability coefficient, if it is not called ``item``.
+        where, wide, metric, source, references, test_set: as for ``compare``.
+
+    Returns:
+        A dict of ``loglik``, ``variances`` and their ``shares``, the ``fixed`` effects, type II ``f_tests``,
+        the ``reliability`` coefficient, and whether the fit is ``singular``.
+
+    Example:
+        >>> import runspread
+        >>> scores = [1, 2, 4, 4, 6, 6, 7, 7, 10, 2, 5, 5]
+        >>> table = {"item": sorted("abcd" * 3), "seed": [1, 2, 3] * 4, "score": scores}
+        >>> round(runspread.fit(table, "score ~ 1 + (1|item) + (1|seed)")["variances"]["item"], 2)
+        5.5
     """
     request = Request(
         where=where,

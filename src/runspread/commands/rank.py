@@ -28,11 +28,26 @@ def rank(
     references: Texts | None = None,
     test_set: str | None = None,
 ) -> Records[Record]:
-    """For each test set and metric, the factors from the most variance to the least: ``factor``, ``class``,
-    ``variance``, ``sd``, ``share``, ``confounded_with`` and ``effects``, each level against the baseline.
+    """Rank the varied conditions by the variance that each causes in the score.
 
-    ``factor`` names the columns to rank; by default, a study's factors or a pattern's fields. Sentence scores
-    are averaged for each run.
+    These are the variance components of Hagmann et al. (2023): one random intercept for each factor, by REML.
+    Sentence scores are averaged for each run.
+
+    Args:
+        table: a study, a pattern of output files, or a table: a path, a frame or a list of dicts.
+        factor: the columns to rank; by default, a study's factors or a pattern's fields.
+        score, item, rater, where, wide, metric, source, references, test_set: as for ``compare``.
+
+    Returns:
+        A list with a dict for each factor, from the most variance to the least within each test set and
+        metric: ``factor``, ``class``, ``variance``, ``sd``, ``share``, ``confounded_with`` and ``effects``,
+        each level against the baseline.
+
+    Example:
+        >>> import runspread
+        >>> scores = {"size": ["s", "s", "l", "l"], "seed": [1, 2, 1, 2], "score": [30.0, 31.0, 40.2, 40.9]}
+        >>> runspread.rank(scores, factor=["size", "seed"])[0]["factor"]
+        'size'
     """
     request = Request.of(locals())
     check_current(table)

@@ -12,7 +12,7 @@ from ..metrics.batch import score_all
 from ..metrics.checks import Checker, Finding, refuse_unsplit_scripts
 from ..metrics.overlap.sacre_signatures import written
 from ..reporting.screens.score import score_view
-from ..results import Records
+from ..results import Records, Score
 from ..text.inputs import EvaluationSet, NamedText, Text, Texts, read_evaluation_set, several_texts
 from ..text.lines import count
 
@@ -96,19 +96,30 @@ def score(
     step: str | Sequence[str] = (),
     per_sentence: bool = False,
     copy_source: bool = False,
-) -> Records[dict[str, Any]]:
-    """One record for each output and metric: ``output``, ``metric``, ``score``, ``signature``, ``parts``,
-    and ``sacrebleu_signature`` where sacreBLEU gives the same score.
+) -> Records[Score]:
+    """Score outputs. docs/metrics.md says how each metric is computed, and which library's number it gives.
 
-    A text is a path or a list of lines. ``outputs`` and ``references`` each take one text, a list of texts,
-    or a dictionary from names to texts.
+    A text is a path or a list of lines.
 
     Args:
+        outputs, references: one text, a list of texts, or a dict from names to texts. Each reference is a
+            text with a line for every segment, as sacreBLEU takes them.
+        source: the text that the system was given.
         metric: a name, ``NAME:option=value,...`` or a signature; or a list of them.
         test_set: the name of a public test set, in place of ``source`` and ``references``.
         step: post-processing steps to apply to each output, in order. The signatures record them.
         per_sentence: add ``segments``, each sentence's score, and ``stats``, its additive statistics.
         copy_source: also score the source, as the output of a system that does nothing.
+
+    Returns:
+        A list with a dict for each output and metric: ``output``, ``metric``, ``score``, ``signature``,
+        ``parts``, and ``sacrebleu_signature`` where sacreBLEU gives the same score.
+
+    Example:
+        >>> import runspread
+        >>> outputs, references = ["a b c d e", "x x x x x"], ["a b c d e", "f g h i j"]
+        >>> round(runspread.score(outputs, references=references, metric="bleu")[0]["score"], 2)
+        50.0
     """
     steps = [step] if isinstance(step, str) else list(step)
     chosen = {spec: _with_steps(spec, steps) for spec in ([metric] if isinstance(metric, str) else metric)}

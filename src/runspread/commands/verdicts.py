@@ -19,22 +19,22 @@ from ..design.selection import load
 from ..design.systems import find_baseline
 from ..errors import AmbiguityError, InputError, Offer, WarningKind, flags, quietly, warn
 from ..reporting import records
-from ..reporting.records import Record
 from ..reporting.screens.compare import comparison_view
 from ..reporting.screens.gate import gate_view
 from ..reporting.screens.leaderboard import leaderboard_view
 from ..reporting.screens.power import power_view
 from ..reporting.words.lacks import as_error
 from ..reporting.words.notes import warn_of
-from ..results import Records
+from ..results import Comparison, Plan, Records, Standing
 from ..text.inputs import Text, Texts
 from ..text.lines import StrPath
 from .current import check_current
+from .in_memory import as_table
 
 
 def _design(table: Source, request: Request) -> Design:
     check_current(table, for_gate=request.require is not None)
-    return resolve(load(table, request, keep_dev=True), request)
+    return resolve(load(as_table(table, request), request, keep_dev=True), request)
 
 
 def _checked(analysis: Analysis) -> Analysis:
@@ -134,13 +134,54 @@ def compare(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> Records[Record]:
-    """One record for each system against the baseline, for each metric and test set.
+) -> Records[Comparison]:
+    """Test each system against a baseline, on each metric and test set.
 
-    ``difference`` is the system's mean less the baseline's, and ``ci`` its interval. ``p`` is corrected for
-    the number of comparisons, and is None where no verdict is possible. ``verdict`` says it in a sentence.
-    ``table`` is a study, a pattern of output files, or a table: a path, a DataFrame or a list of dicts.
-    docs/statistics.md describes the other keys and the options, and docs/tables.md the ways to choose rows.
+    The test is a t test whose variance holds every source of luck that the scores show: runs, items,
+    documents, prompts and raters (Clark 1973; Satterthwaite 1946). p has Holm's correction over the
+    comparisons on a metric. docs/statistics.md has the method, and docs/designs.md the options on the design.
+
+    Args:
+        table: the scores. A pandas or Polars frame, a list of dicts, or a dict from each system to its
+            scores: a list, a dict by id, or an array of runs × items. Or the path of a table, a study,
+            a harness's logs, or a pattern of output files.
+        baseline: the system to compare against.
+        system, run, item, score: the columns with those roles, where their names do not say so. For a plain
+            list of scores, ``run="row"`` says that each is a training, and ``item="row"`` a test item.
+        by: columns within whose levels to work apart. factor: columns to average over.
+        claim: "new-items", "test-set" or "new-tasks": what the verdict is to hold for.
+        paired: runs with the same label are one trained model, under both systems.
+        fixed: the systems that will not be trained again, or True for all.
+        document, fold, shared, over: the columns of documents, of cross-validation folds, of a factor that
+            all systems share, such as the prompt, and of the tasks that one verdict is over.
+        rater, human: the column that says who scored, and that of human scores beside a judge's.
+        step, at: the column of checkpoints, and the one to compare: "last", "best" or a number.
+        dev: the test set, column or table with each run's dev score.
+        collapsed: count the runs that score worse than this, and compare the rest.
+        higher_is_better, lower_is_better: for every metric.
+        alpha, correction, test: the rate of false alarms; "holm" or "none"; "auto" or "item-only".
+        margin: the smallest difference that matters, for the tests of equivalence and non-inferiority.
+        depends_on: properties of the items or runs on which the difference may depend.
+        require: "better", "not-worse", "non-inferior" or "equivalent". The key ``met`` says if it holds.
+        max_runs: the budget, where runs are added until there is an answer.
+        where, wide: the rows to use, and what the headers of several score columns stand for.
+        metric: the metrics to choose from a table or to score files with, or "pass@K".
+        source, references, test_set: what output files are scored against.
+
+    Returns:
+        A list with a dict for each comparison, which also prints and draws itself. ``difference`` is the
+        system's mean less the baseline's, and ``ci`` its interval. ``p`` is None where no verdict is
+        possible. ``better`` and ``worse`` give the verdict, and ``verdict`` says it in a sentence.
+
+    Raises:
+        InputError: for input that is wrong or can be read in two ways. The message gives the fix.
+
+    Example:
+        >>> import runspread
+        >>> bleu = {"lstm": [40.1, 41.0, 39.5, 40.2], "big": [42.1, 43.0, 41.5, 42.6]}
+        >>> (result,) = runspread.compare(bleu, baseline="lstm", run="row")
+        >>> round(result["difference"], 2), result["better"]
+        (2.1, True)
     """
     design = _design(table, Request.of(locals()))
     if design.baseline is None:
@@ -188,13 +229,27 @@ def leaderboard(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> Records[Record]:
-    """One record for each system, best first within each metric and test set.
+) -> Records[Standing]:
+    """Rank the systems, and say which ranks can be told apart.
 
-    ``clear_winner`` is true for a first system that is shown to beat all others, and ``could_be_best`` for
-    those that may be the best. ``ci`` is the interval of its ``mean``. ``beats`` names the systems that it is
-    better than, after Holm's correction over all pairs, and ``rank`` is the best and the worst rank that this
-    leaves it. Where every system has one run, they are taken as fixed. The options are those of ``compare``.
+    Every pair gets the test of ``compare``, with Holm's correction over all pairs. The leader is a clear
+    winner if it beats each rival, which is one claim and needs no correction. Where every system has one
+    run, they are taken as fixed. A table of votes gives Bradley-Terry strengths.
+
+    Args:
+        table: the scores, in any form that ``compare`` takes. The keywords are those of ``compare`` too.
+
+    Returns:
+        A list with a dict for each system, best first within each metric and test set. ``ci`` is the interval
+        of its ``mean``, ``beats`` names the systems that it is better than, and ``rank`` is the best and the
+        worst rank that this leaves it. ``clear_winner`` and ``could_be_best`` say who is or may be first.
+
+    Example:
+        >>> import runspread
+        >>> bleu = {"a": [40.1, 41.0, 39.5], "b": [44.1, 45.0, 43.5], "c": [40.6, 39.9, 41.2]}
+        >>> first = runspread.leaderboard(bleu, run="row")[0]
+        >>> first["system"], first["clear_winner"]
+        ('b', True)
     """
     design = _design(table, Request.of(locals()))
     analysis = analyse(replace(design, baseline=None), all_pairs=True)
@@ -240,12 +295,27 @@ def power(
     source: Text | None = None,
     references: Texts | None = None,
     test_set: str | None = None,
-) -> Records[Record]:
-    """For each system: the difference that its runs can detect, the runs that ``difference`` needs to be
-    found with the chance ``power``, and ``expected_best``, the expected best score of 1, 2, ... runs.
+) -> Records[Plan]:
+    """Say how small a difference the scores can show, and how many runs or items a difference needs.
 
-    A system is planned against the baseline, for the test that ``compare`` would use. The baseline itself,
-    and every system if there is none, is planned against an equally variable system on this test set.
+    The scores are the pilot. Power comes from the noncentral t distribution, for the test that ``compare``
+    would use against the baseline. The baseline itself, and every system if there is none, is planned against
+    an equally variable system on this test set.
+
+    Args:
+        table: the scores, in any form that ``compare`` takes. The other keywords are those of ``compare``.
+        difference: the smallest difference worth finding; by default, the one seen.
+        power: the wanted chance of finding it.
+
+    Returns:
+        A list with a dict for each system: ``detectable``, ``runs_needed``, ``items_needed``, ``advice`` in a
+        sentence, and ``expected_best``, the expected best score of 1, 2, ... runs.
+
+    Example:
+        >>> import runspread
+        >>> (plan,) = runspread.power({"lstm": [39.0, 40.0, 41.0]}, run="row", difference=1)
+        >>> plan["runs_needed"]
+        17
     """
     request = Request.of(locals())
     if power <= alpha:
@@ -315,5 +385,12 @@ def report(
     from ..reporting.emissions import Overrides  # the page is slow to load, and the others need none
     from .report_files import write_report
 
-    write_report(table, request, Path(output), paper, overwrite, Overrides(hours, watts, carbon_intensity))
+    write_report(
+        as_table(table, request),
+        request,
+        Path(output),
+        paper,
+        overwrite,
+        Overrides(hours, watts, carbon_intensity),
+    )
     return Path(output)

@@ -271,7 +271,7 @@ def _effect(effect: Effect, block: Block) -> Record:
         "p": effect.p,
         "p_unadjusted": effect.p_unadjusted,
     }
-    said = effect_sentence(effect, metric_name(block))
+    said = effect_sentence(effect, metric_name(block), block.higher_is_better)
     return without_nan(record | {"verdict": said, "depends_on": effect.depends_on, "where": where})
 
 

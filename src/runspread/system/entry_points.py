@@ -7,10 +7,14 @@ from ..errors import InputError
 
 
 @cache
-def plugin_names(kind: str) -> dict[str, Any]:
+def _installed() -> Any:
     from importlib.metadata import entry_points  # slow, so a built-in name never gets this far
 
-    return {point.name: point for point in entry_points(group=f"runspread.{kind}")}
+    return entry_points()
+
+
+def plugin_names(kind: str) -> dict[str, Any]:
+    return {point.name: point for point in _installed().select(group=f"runspread.{kind}")}
 
 
 def plugin_package(kind: str, name: str) -> str:

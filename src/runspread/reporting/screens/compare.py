@@ -54,7 +54,7 @@ def _each_task(block: Block, digits: int) -> Grid:
     for task, part in block.tasks.items():
         for result in part.comparisons:
             means = [own_estimate(side, result.pair.new_items).value for side in reversed(result.pair.sides)]
-            evidence = [result.difference, show_interval(result.ci, digits), show_p(result.p)]
+            evidence = [result.difference, show_interval(result.ci, digits), show_p(result.p, result.alpha)]
             names = [task, result.system] if several else [task]
             rows.append([*names, *means, *evidence, Difference(block, task, result).verdict])
     header = ["task", "system"] if several else ["task"]
@@ -97,7 +97,7 @@ def _comparisons(block: Block) -> Iterator[Part]:
             "",
             *(show_interval(result.ci, digits) for result in results),
         ],
-        "p": ["", *(show_p(result.p) for result in results)],
+        "p": ["", *(show_p(result.p, result.alpha) for result in results)],
     }
     wins = [result.win_probability for result in results]
     if any(chance is not None for chance in wins):

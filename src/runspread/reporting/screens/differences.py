@@ -129,7 +129,7 @@ def difference_table(analysis: Analysis, some: Sequence[Difference]) -> list[Par
         [
             *labels.cells(each.result.system, each.block, each.task),
             *numbers(each.result, digits[each.block.metric]),
-            show_p(each.result.p),
+            show_p(each.result.p, each.result.alpha),
             each.verdict,
             each.result.decision or "",
         ]

@@ -123,7 +123,7 @@ def _check_table(checks: Sequence[Check], analysis: Analysis) -> tuple[list[str]
         [
             *labels.cells(check.system, check.block, check.task),
             *(numbers(check.comparison, digits[check.block.metric]) if check.comparison else ["-"] * 3),
-            show_p(check.p),
+            show_p(check.p, analysis.design.request.alpha),
             _size(check.detectable) if check.detectable else "-",
             _OUTCOMES[check.outcome],
         ]

@@ -1,4 +1,4 @@
-"""A DataFrame, a Series, a list of scores or of dicts, or a dict of columns."""
+"""A DataFrame, a Series, a list of scores or of dicts, or a dict of columns. Polars' frames count too."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,7 +28,24 @@ def _with_nested_columns(frame: pd.DataFrame, depth: int = 1) -> pd.DataFrame:
     return pd.concat(parts, axis=1) if nested else frame
 
 
+def _from_polars(data: Any) -> pd.DataFrame:
+    """Its own `to_pandas` needs PyArrow."""
+    frame = data.collect() if hasattr(data, "collect") else data
+    if hasattr(frame, "to_frame"):
+        frame = frame.to_frame(frame.name or "score")
+    return pd.DataFrame(
+        {
+            column.name: column.to_numpy() if column.dtype.is_float() else column.to_list()
+            for column in frame.get_columns()
+        }
+    )
+
+
 def from_python(data: Any, name: str) -> pd.DataFrame:
+    if type(data).__module__.startswith("polars."):
+        data = _from_polars(data)
+    elif hasattr(data, "to_pandas"):  # a table of PyArrow, or a dataset of Hugging Face
+        data = data.to_pandas()
     if isinstance(data, pd.Series):
         data = data.to_frame("score" if data.name is None else data.name)
     if not isinstance(data, pd.DataFrame):
@@ -39,7 +56,7 @@ def from_python(data: Any, name: str) -> pd.DataFrame:
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"{name}: not a table ({error}). Give a path, a DataFrame, a list of scores or of dicts, "
-                "or a dict of equally long columns."
+                "a dict of equally long columns, or a dict of each system's scores."
             ) from None
     if any(level is not None and level not in data.columns for level in data.index.names):
         data = data.reset_index(allow_duplicates=True)

@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from .errors import InputError, suggest
-from .reporting import views
-from .spelling import respeller
+from ..errors import InputError, suggest
+from ..reporting import views
+from ..spelling import respeller
+from .records import Comparison, Plan, Score, Standing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-__all__ = ["Records", "Result", "Sections"]
+__all__ = ["Comparison", "Plan", "Records", "Result", "Score", "Sections", "Standing"]
 
 RecordT = TypeVar("RecordT", bound=Mapping[str, Any])
 
@@ -53,7 +54,7 @@ class Result:
 
         Metrics have scales of their own, so of several metrics it shows the first.
         """
-        from .reporting.drawing.axes import figure_of
+        from ..reporting.drawing.axes import figure_of
 
         if self._view.chart is None or not self._view.chart.rows:
             raise InputError("This result has no numbers to draw. Print it to see why.")
@@ -89,7 +90,7 @@ def _frame(records: Iterable[Mapping[str, Any]]) -> "DataFrame":
 class Records(Result, list[RecordT], Generic[RecordT]):
     """A list of plain dicts, one for each row of the result."""
 
-    def __init__(self, records: Iterable[RecordT], make_view: Callable[[], views.View]) -> None:
+    def __init__(self, records: Iterable[Any], make_view: Callable[[], views.View]) -> None:
         list.__init__(self, records)
         Result.__init__(self, make_view)
 
