@@ -1,4 +1,7 @@
-"""The public functions that give verdicts. They take the same options, which `Request` describes."""
+"""The public functions that give verdicts. They take the same options, which `Request` describes.
+
+What only one of them needs is imported there, since loading modules is most of a small comparison's time.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,10 +9,8 @@ from typing import Any
 
 from ..analysis.core import analyse
 from ..analysis.notes import Note, Noted
-from ..analysis.planning import add_plans, add_summaries
 from ..analysis.regressions import find_regressions
 from ..analysis.results import Analysis
-from ..analysis.tasks import add_tasks
 from ..design.axes import TASK
 from ..design.design import Design
 from ..design.headers import kind_of
@@ -21,8 +22,6 @@ from ..errors import AmbiguityError, InputError, Offer, WarningKind, flags, quie
 from ..reporting import records
 from ..reporting.screens.compare import comparison_view
 from ..reporting.screens.gate import gate_view
-from ..reporting.screens.leaderboard import leaderboard_view
-from ..reporting.screens.power import power_view
 from ..reporting.words.lacks import as_error
 from ..reporting.words.notes import warn_of
 from ..results import Comparison, Plan, Records, Standing
@@ -89,6 +88,13 @@ def _over_all_tasks(design: Design) -> Analysis | None:
         )
         return None
     return analysis
+
+
+def _add_tasks(analysis: Analysis) -> None:
+    if analysis.design.over:
+        from ..analysis.tasks import add_tasks
+
+        add_tasks(analysis)
 
 
 def _nothing_to_compare(design: Design) -> InputError:
@@ -191,7 +197,7 @@ def compare(
     if not analysis.comparisons:
         raise _nothing_to_compare(design)
     _refuse_gate_without_direction(analysis)
-    add_tasks(analysis)
+    _add_tasks(analysis)
     if require == "not-worse":
         gate = find_regressions(analysis)
         return Records(records.comparison_records(analysis, gate), lambda: gate_view(gate, analysis))
@@ -252,11 +258,13 @@ def leaderboard(
         ('b', True)
     """
     design = _design(table, Request.of(locals()))
+    from ..reporting.screens.leaderboard import leaderboard_view
+
     analysis = analyse(replace(design, baseline=None), all_pairs=True)
     samples = (sample for block in analysis.blocks for sample in block.samples.values())
     if single := dict.fromkeys(sample.name for sample in samples if sample.unreplicated):
         analysis.notes.append(Note(Noted.SINGLE_RUNS, tuple(single)))
-    add_tasks(_checked(analysis))
+    _add_tasks(_checked(analysis))
     return Records(records.standing_records(analysis), lambda: leaderboard_view(analysis))
 
 
@@ -318,6 +326,9 @@ def power(
         17
     """
     request = Request.of(locals())
+    from ..analysis.planning import add_plans, add_summaries
+    from ..reporting.screens.power import power_view
+
     if power <= alpha:
         raise InputError("--power must be above --alpha, which is the chance of finding what is not there.")
     analysis = _checked(analyse(_design(table, request), against_baseline=True))

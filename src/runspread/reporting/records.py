@@ -1,13 +1,11 @@
 """An analysis as plain records: what `--json` prints, and what the Python functions return."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..analysis.comparison import Comparison, Dependence
 from ..analysis.effects import Effect
 from ..analysis.regressions import Check, Gate, Outcome
 from ..analysis.results import Analysis, Block
-from ..analysis.spread import Spreads
-from ..analysis.variance import Ranking
 from ..design.headers import Columns
 from ..stats.pairs import Pair
 from ..stats.samples import Sample
@@ -19,6 +17,10 @@ from .words.advice import advice
 from .words.effects import effect_sentence
 from .words.tests import block_scope, scope, test_name
 from .words.verdicts import dependence_verdict, level_name, verdict
+
+if TYPE_CHECKING:
+    from ..analysis.spread import Spreads
+    from ..analysis.variance import Ranking
 
 Record = dict[str, Any]
 
@@ -37,6 +39,7 @@ def _place(block: Block) -> Record:
         "test_set": block.test_set,
         "metric": block.panel.metric_name,
         "levels": {name: block.panel.levels[column] for name, column in zip(typed, design.by, strict=True)},
+        "at": block.panel.at,
         "columns": {
             "score": design.columns.score,
             "system": design.system,
@@ -294,7 +297,7 @@ def plan_records(analysis: Analysis) -> list[Record]:
     return records
 
 
-def share_records(rankings: list[Ranking], columns: Columns, analysis: Analysis | None) -> list[Record]:
+def share_records(rankings: list["Ranking"], columns: Columns, analysis: Analysis | None) -> list[Record]:
     records = []
     for ranking in rankings:
         levels = dict(ranking.levels)
@@ -315,7 +318,7 @@ def share_records(rankings: list[Ranking], columns: Columns, analysis: Analysis 
     return records
 
 
-def spread_record(spreads: Spreads) -> Record:
+def spread_record(spreads: "Spreads") -> Record:
     groups = [{"levels": group.levels, **group.statistics} for group in spreads.groups]
     tests = [test.test._asdict() | {"groups": test.groups, "levels": test.levels} for test in spreads.tests]
     return without_nan({"groups": groups, "cv_tests": tests, "missing": spreads.missing})

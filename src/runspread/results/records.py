@@ -16,6 +16,7 @@ class _Place(TypedDict):
 
 class _Analysed(_Place):
     system: str
+    at: float | str | None
     columns: dict[str, Any]
 
 

@@ -7,14 +7,17 @@ from ..errors import InputError
 
 
 @cache
-def _installed() -> Any:
-    from importlib.metadata import entry_points  # slow, so a built-in name never gets this far
+def _installed() -> list[Any]:
+    """Ours alone, since parsing those of every package takes longer than a small comparison."""
+    from importlib.metadata import distributions  # slow, so a built-in name never gets this far
 
-    return entry_points()
+    packages = (one for one in distributions() if "runspread." in (one.read_text("entry_points.txt") or ""))
+    return [point for package in packages for point in package.entry_points]
 
 
 def plugin_names(kind: str) -> dict[str, Any]:
-    return {point.name: point for point in _installed().select(group=f"runspread.{kind}")}
+    """Of two with one name, the first on Python's path counts."""
+    return {point.name: point for point in reversed(_installed()) if point.group == f"runspread.{kind}"}
 
 
 def plugin_package(kind: str, name: str) -> str:
