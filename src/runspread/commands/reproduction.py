@@ -66,7 +66,7 @@ def reproduction(
     Example:
         >>> reruns = {"system": ["a"] * 3 + ["b"] * 3, "seed": [1, 2, 3] * 2}
         >>> reruns["bleu"] = [30.2, 30.5, 30.3, 27.9, 28.4, 28.0]
-        >>> result = reproduction(reruns, original={"system": ["a", "b"], "bleu": [30.4, 29.9]})
+        >>> result = reproduction(reruns, original={"system": ["a", "b"], "bleu": [30.4, 25.1]})
         >>> result["findings"][0]["outcome"], [score["outcome"] for score in result["scores"]]
         ('holds', ['undecided', 'different'])
     """
