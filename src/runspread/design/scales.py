@@ -12,7 +12,9 @@ def start_of(scale: Sequence[float] | None) -> float:
     return 0.0 if scale is None else float(scale[0])
 
 
-def off_the_scale(table: Table, score: str, scale: Sequence[float] | None, is_published: bool = False) -> InputError | None:
+def off_the_scale(
+    table: Table, score: str, scale: Sequence[float] | None, is_published: bool = False
+) -> InputError | None:
     """The refusal of a score outside the scale, or of a negative one where no scale is given."""
     scores = table.numbers(score)
     low, high = (0.0, np.inf) if scale is None else scale
