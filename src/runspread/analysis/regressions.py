@@ -146,7 +146,7 @@ def find_regressions(analysis: Analysis) -> Gate:
     """The analysis has its comparisons with the baseline, and those of its tasks."""
     every, alpha = list(_checks(analysis)), analysis.design.request.alpha
     checks = [check for check in every if not _has_nothing_sampled(check)]
-    ps = holm([check.comparison and _p_of_loss(check.comparison.pair) for check in checks])
+    ps = holm([_p_of_loss(check.comparison.pair) if check.comparison else None for check in checks])
     level = alpha / max(sum(p is not None for p in ps), 1)
     for check, p in zip(checks, ps, strict=True):
         check.p, check.level = p, level

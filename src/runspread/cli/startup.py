@@ -9,9 +9,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 _WITH_SMALL_ARRAYS = ("score", "compare", "leaderboard", "power", "summarise")
 """The commands that multiply no large matrices."""
+_KNOWN_SCIPY = "1.17."  # any other is loaded whole, and takes a little longer
 
 
 def _load_on_use(name: str) -> None:
@@ -27,6 +29,18 @@ def _load_on_use(name: str) -> None:
     setattr(numpy, name, module)
 
 
+def _trim_scipy() -> None:
+    """Most of the time that `scipy.special` takes goes to two things of which we use nothing."""
+    import scipy
+
+    for name in ("f2py", "testing", "polynomial"):  # which it loads with `from numpy import *`
+        _load_on_use(name)
+    # Unless SCIPY_ARRAY_API is set, this module only adds a table to each function's docstring.
+    if scipy.__version__.startswith(_KNOWN_SCIPY) and "SCIPY_ARRAY_API" not in os.environ:
+        name = "scipy.special._support_alternative_backends"
+        sys.modules.setdefault(name, ModuleType(name))
+
+
 @contextmanager
 def loading_quickly(command: str) -> Iterator[None]:
     """Surrounds the import of the command's module."""
@@ -40,8 +54,8 @@ def loading_quickly(command: str) -> Iterator[None]:
     # pandas loads PyArrow wherever it is installed, and works the same without it.
     sys.modules["pyarrow"] = None  # type: ignore[assignment]
     try:
-        for name in ("f2py", "testing", "polynomial"):  # which SciPy loads with `from numpy import *`
-            _load_on_use(name)
+        if command != "score":
+            _trim_scipy()
         yield
     finally:
         del sys.modules["pyarrow"]
