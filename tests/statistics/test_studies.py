@@ -108,7 +108,7 @@ def test_a_formula_reaches_a_studys_sentences(study):
     assert (model["n"], model["n_levels"]) == (240, {"item": 30, "run": 8})
     gap = stored(study, size="small", cleanup="raw").mean() - stored(study, size="big", cleanup="raw").mean()
     assert model["fixed"][1]["estimate"] == approx(gap)
-    with pytest.raises(runspread.InputError, match="--test-set"):
+    with pytest.raises(runspread.InputError, match="test_set"):
         runspread.fit(study, formula)
 
 

@@ -38,7 +38,7 @@ def correct_family(family: Sequence[Tested], correction: str, alpha: float) -> N
 
 def _winners_p(block: Block) -> float | None:
     """The leader beats all others if it beats each, so its largest p is that of the whole claim (Hung and
-    Fithian 2019). Nobody knows what a failed run would have scored."""
+    Fithian 2019)."""
     leader, *rivals = block.ranked
     pairs = block.rivals_of(leader)
     ps = [pair.p_unadjusted for pair in pairs if pair.p_unadjusted is not None]

@@ -65,7 +65,8 @@ def scorer_sentences(result: Comparison, block: Block) -> list[str]:
     if block.design.votes:
         chance = special.expit(result.difference)
         return [
-            f"The gap is in log-odds: {result.system} would win {chance:.0%} of their votes, with ties as half."
+            f"The gap is in log-odds: {result.system} would win {chance:.0%} of their votes, with "
+            "ties as half."
         ]
     if (judge := result.judge) is None:
         return agreement_sentences(block)
