@@ -71,6 +71,23 @@ def _odd_runs(sample: Sample, sign: int) -> Iterator[Note]:
         yield Note(Noted.FAR_BELOW, names, (*sample.scores[low].tolist(), between), sample.name)
 
 
+def _said_once(blocks: list[Block]) -> list[Note]:
+    """The notes on odd runs. Where runs collapsed on several test sets, no one limit would fit them all."""
+    found = [
+        (note, block)
+        for block in blocks
+        for sample in block.samples.values()
+        for note in _odd_runs(sample, block.question.sign)
+    ]
+    low = [(note, block) for note, block in found if note.kind is Noted.FAR_BELOW]
+    places = list(dict.fromkeys(", ".join(block.panel.levels.values()) for _, block in low))
+    if len(places) < 2:
+        return [note for note, _ in found]
+    systems = ", ".join(dict.fromkeys(note.about for note, _ in low))
+    others = [note for note, _ in found if note.kind is not Noted.FAR_BELOW]
+    return [*others, Note(Noted.FAR_BELOW_OFTEN, tuple(places), about=systems)]
+
+
 def _notes(design: Design, blocks: list[Block]) -> Iterator[Note]:
     if design.request.test == "item-only":
         yield Note(Noted.ITEM_ONLY)
@@ -85,8 +102,7 @@ def _notes(design: Design, blocks: list[Block]) -> Iterator[Note]:
     for block in blocks:
         if block.panel.cells.mismatched:
             yield Note(Noted.NO_ITEM_SCORES, about=block.metric)
-        for sample in block.samples.values():
-            yield from _odd_runs(sample, block.question.sign)
+    yield from _said_once(blocks)
 
 
 def analyse(design: Design, *, against_baseline: bool = False, all_pairs: bool = False) -> Analysis:

@@ -11,6 +11,7 @@ from ..tables.table import Table
 class Noted(Enum):
     SAME_SCORES = auto()
     FAR_BELOW = auto()
+    FAR_BELOW_OFTEN = auto()
     NOT_COMPARED = auto()
     TAKEN_AS_FIXED = auto()
     SINGLE_RUNS = auto()

@@ -39,6 +39,11 @@ def worded(note: Note) -> str:
                 f"which widens its interval. --collapsed {numbers[-1]:.3g} counts those, and "
                 "compares the rest."
             )
+        case Noted.FAR_BELOW_OFTEN:
+            return (
+                f"Some runs of {note.about} fell far below the others, in {len(names)} results "
+                f"({_some(names)}). That widens those intervals. Choose one with --where to see the runs."
+            )
         case Noted.NOT_COMPARED:
             where = f" in {numbers[0]:,} of the {numbers[1]:,} results" if numbers[1] > 1 else ""
             return f"Not compared{where}, for lack of scores: {listed(names, 6)}."
