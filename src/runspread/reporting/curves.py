@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.curves import MOST_STEPS, Curve, Lead
+from ..analysis.curves import MOST_STEPS, Curve, Curves, Lead
 from ..analysis.results import Block
 from .drawing import files
 from .drawing.lines import MOST_SERIES, LineChart, Series
@@ -75,6 +75,11 @@ def _limits(series: list[Series]) -> tuple[tuple[float, float], bool]:
     return (float(shown.min()), float(shown.max())), bool(is_cut)
 
 
+def _rules(curves: Curves) -> list[float]:
+    """Where there is one pair, the step from which its lead holds."""
+    return [lead.since for lead in curves.leads if lead.since is not None] if len(curves.leads) == 1 else []
+
+
 def _caption(block: Block, names: Names, drawn: list[str], is_cut: bool) -> list[str]:
     curves, name = block.curves, _step_name(block)
     assert curves is not None
@@ -91,6 +96,8 @@ def _caption(block: Block, names: Names, drawn: list[str], is_cut: bool) -> list
     if curves.is_thinned:
         said.append(f"About {MOST_STEPS} evenly spaced steps are drawn and tested.")
     said += lead_sentences(block, names)
+    if _rules(curves):
+        said.append("The dashed line is where that starts.")
     if any(lead.since is not None for lead in curves.leads):
         said.append(
             f"A lead counts from where it is more than luck at every later {name} too, which keeps false "
@@ -103,14 +110,13 @@ def _chart(block: Block, names: Names) -> LineChart | None:
     """The best systems first."""
     if block.curves is None:
         return None
-    curves, leads = block.curves.systems, block.curves.leads
+    curves = block.curves.systems
     drawn = [name for name in block.ranked or curves if any(curves[name].runs.values())][:MOST_SERIES]
     series = [_series(curves[name], names[name]) for name in drawn]
     limits, is_cut = _limits(series)
-    rules = [lead.since for lead in leads if lead.since is not None] if len(leads) == 1 else []
     axis = metric_name(block) + (" (lower is better)" if block.higher_is_better is False else "")
     caption = " ".join(_caption(block, names, drawn, is_cut))
-    return LineChart(series, _step_name(block), axis, caption, limits, rules)
+    return LineChart(series, _step_name(block), axis, caption, limits, _rules(block.curves))
 
 
 def draw_curves(blocks: list[Block], names: Names) -> dict[Block, CurvesPicture]:

@@ -57,10 +57,6 @@ def mark(block: Block, name: str) -> str:
     return next((mark_of(result) for result in block.comparisons if result.system == name), "")
 
 
-def marked_cell(block: Block, name: str, places: int | None = None) -> str:
-    return mean_and_sd(block, name, places) + mark(block, name) if name in block.systems else ""
-
-
 def leaders(block: Block) -> list[str]:
     """Those that share the best mean."""
     return [s.system for s in block.standings if math.isclose(s.mean, block.standings[0].mean, rel_tol=1e-12)]
@@ -95,11 +91,11 @@ def style_of(block: Block, name: str) -> str:
     return "" if place == "tied" and block.design.has_baseline else place
 
 
-def marks_explained(group: list[Block], names: dict[str, str], styles: set[str]) -> Iterator[str]:
-    alpha, results = (
-        f"{group[0].question.alpha:g}",
-        [result for block in group for result in block.comparisons],
-    )
+def marks_explained(
+    group: list[Block], names: dict[str, str], styles: set[str], has_stars: bool = True
+) -> Iterator[str]:
+    alpha = f"{group[0].question.alpha:g}"
+    results = [result for block in group for result in block.comparisons] if has_stars else []
     if any(block.higher_is_better is False for block in group):
         yield "↓: lower is better."
     if "best" in styles:
@@ -160,7 +156,7 @@ def _caption(group: list[Block], about: str, names: dict[str, str], styles: set[
 
 def _results(group: list[Block], name: str) -> list[str]:
     counts = [str(block.systems[name].n) if name in block.systems else "0" for block in group]
-    cells = [marked_cell(block, name) for block in group]
+    cells = [mean_and_sd(b, name) + mark(b, name) if name in b.systems else "" for b in group]
     return ["/".join(counts) if len(set(counts)) > 1 else counts[0], *cells]
 
 

@@ -15,9 +15,22 @@ _TASKS_PER_PART = 5
 Names = dict[str, str]
 
 
+def _cell(block: Block, name: str, places: int) -> str:
+    """Stars need a chosen baseline. Without one, the underlines say who is level with the best."""
+    if name not in block.systems:
+        return ""
+    return grids.mean_and_sd(block, name, places) + (
+        grids.mark(block, name) if block.design.has_baseline else ""
+    )
+
+
 def _corrections(block: Block) -> str:
     """The average is the verdict, and the tasks' tests are one family beside it."""
-    tests = [test for task in block.tasks.values() for test in task.comparisons or task.pairs]
+    tests = [
+        test
+        for task in block.tasks.values()
+        for test in (task.comparisons if block.design.has_baseline else task.pairs)
+    ]
     family = max((test.family for test in tests if test.p is not None), default=0)
     if family < 2:
         return ""
@@ -30,7 +43,7 @@ def _caption(block: Block, names: Names, styles: set[str]) -> str:
     said = [
         f"{about}: {grids.cells_explained(tasks)}.",
         f"The average weights the {len(tasks)} tasks equally.",
-        *grids.marks_explained([*tasks, block], names, styles),
+        *grids.marks_explained([*tasks, block], names, styles, has_stars=block.design.has_baseline),
         grids.tests_named([*tasks, block]),
         _corrections(block),
         *block_lacks(block, names),
@@ -60,9 +73,7 @@ def _main_tables(block: Block, names: Names) -> list[Grid]:
     """With a row for each system. Where the tasks are too many for the page's width, they are the rows."""
     columns, systems = [*block.tasks.values(), block], list(block.systems)
     places = statistics.median_high(map(grids.digits, block.tasks.values()))
-    rows = [
-        [names[name], *(grids.marked_cell(column, name, places) for column in columns)] for name in systems
-    ]
+    rows = [[names[name], *(_cell(column, name, places) for column in columns)] for name in systems]
     styles = {
         (row, place): style
         for row, name in enumerate(systems)

@@ -13,7 +13,7 @@ from ..text.numerals import SUMMARY, is_missing, is_number
 from ..text.vocabulary import HEADERS, plain_header
 from .cells import label
 from .limits import check_shape
-from .table import Table
+from .table import Table, without_marks
 
 NumberedRow = tuple[int, Sequence[str]]  # with its number in the file
 
@@ -56,7 +56,7 @@ def header_position(head: Sequence[Sequence[str]]) -> int:
     for i in wide:
         if len(known.intersection(map(plain_header, head[i]))) >= min(2, width):
             return i
-    values = [any(map(is_number, head[i])) for i in wide]
+    values = [any(is_number(without_marks(cell[:200])) for cell in head[i]) for i in wide]
     start = next((k for k in range(len(wide)) if all(values[k : k + 3])), len(wide))
     words = [i for i, value in zip(wide[:start], values, strict=False) if not value]
     return _widest_words(head, filled, words, width) if words else wide[min(start, len(wide) - 1)]

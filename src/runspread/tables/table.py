@@ -19,6 +19,11 @@ _DECORATION = re.compile(r"\s*(±.*|\+/?-.*|\([^()]*\)|[*†‡]+)$|^\*+")
 _TRACKER_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)\.", re.IGNORECASE)
 
 
+def without_marks(cell: str) -> str:
+    """A paper's score without its spread, its stars or its bold type."""
+    return _DECORATION.sub("", cell.strip()).rstrip("*")
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """``frame``'s index holds each row's number in the file."""
@@ -179,7 +184,7 @@ class Table:
         codes, names = self.levels(column)
         counts = dict(zip(names[:1000], np.bincount(codes), strict=False))
         present = {name: n for name, n in counts.items() if not numerals.is_missing(name)}
-        numeric = sum(n for name, n in present.items() if numerals.is_number(_DECORATION.sub("", name)))
+        numeric = sum(n for name, n in present.items() if numerals.is_number(without_marks(name)))
         return 2 * numeric >= sum(present.values()) > 0
 
     def where(self, column: str, wanted: Iterable[str], keep_empty: bool = False) -> "Table":

@@ -12,7 +12,7 @@ from .chart import COLOURS, Chart, Point
 from .sheet import WIDTH, Shape, Text
 
 _CHARACTER, _EDGE, _HEIGHT, _LONGEST_LABEL = 7.0, 12, 260, 80
-_MARKERS_ON_A_LINE = 6
+_MARKERS_ON_A_LINE = 4
 
 
 class _Style(NamedTuple):
@@ -89,8 +89,8 @@ class LineSheet:
         styled = list(zip(chart.series, _STYLES, strict=False))
         for series, style in styled:
             self._background(series, style)
-        for series, style in reversed(styled):
-            self._mean(series, style)
+        for place, (series, style) in reversed(list(enumerate(styled))):
+            self._mean(series, style, place)
 
     def _place(self, x: float, y: float) -> Point:
         across = self._left + (WIDTH - 2 * _EDGE - self._left) * self._across.at(x)
@@ -149,9 +149,11 @@ class LineSheet:
         for line in series.faint_lines:
             self._line(line, style.colour, 0.6, 0.4 if len(series.faint_lines) < 10 else 0.2)
 
-    def _mean(self, series: Series, style: _Style) -> None:
+    def _mean(self, series: Series, style: _Style, place: int) -> None:
+        """Each line has its markers at other points, so that one which lies under another still shows."""
         self._line(series.line, style.colour, 1.8)
         low, high = self._up.ends
-        for x, y in series.line[:: -max(1, len(series.line) // _MARKERS_ON_A_LINE)]:
+        stride = max(1, len(series.line) // _MARKERS_ON_A_LINE)
+        for x, y in series.line[place % stride :: stride]:
             if low <= y <= high:
                 self._marker(style, *self._place(x, y))
