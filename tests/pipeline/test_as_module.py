@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,16 +17,14 @@ from runspread.pipeline.environments import bundled_names
 HOST = """
 import runspread
 
-rule all:
-    input: "site.html"
-
 module spread:
     snakefile: runspread.SNAKEFILE
     config: {"study": "study.yaml", "of_the_host": 1}
     # further
 
 use rule * from spread as spread_*
-
+"""
+HOSTS_RULES = """
 rule site:
     input: "results/studies/outputs/report.html"
     output: "site.html"
@@ -49,16 +48,18 @@ def snakemake(folder, *words, **variables):
 @pytest.mark.parametrize(
     "more", ["", pytest.param(HOSTS_OWN_PYTHON, marks=pytest.mark.slow)], ids=["", "run"]
 )
-def test_the_outputs_example_runs_to_its_report_as_a_module(tmp_path, monkeypatch, more):
+def test_the_outputs_example_runs_to_its_report_as_a_module(root, tmp_path, monkeypatch, more):
     runspread.init(tmp_path, "outputs")
-    (tmp_path / "Snakefile").write_text(HOST + more)
-    done = snakemake(tmp_path)
+    guide = (root / "docs/guide-python.md").read_text(encoding="utf-8")
+    shown = re.search(r"```snakemake\n(.*?)```", guide, re.S)[1]
+    (tmp_path / "Snakefile").write_text(shown + HOSTS_RULES + more)
+    done = snakemake(tmp_path, "all", "site")
     assert done.returncode == 0, done.stderr[-3000:]
     assert "the host is done" in done.stdout
     assert "large" in (tmp_path / "site.html").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     assert runspread.compare("study.yaml", metric="sari")[0]["better"]
-    assert "Nothing to be done" in snakemake(tmp_path).stderr
+    assert "Nothing to be done" in snakemake(tmp_path, "all", "site").stderr
 
 
 def test_a_module_with_a_prefix_is_refused(tmp_path):
@@ -72,7 +73,7 @@ def test_a_module_with_a_prefix_is_refused(tmp_path):
 @pytest.mark.slow
 def test_a_module_whose_study_needs_conda_asks_for_it(tmp_path):
     runspread.init(tmp_path, "demo")
-    (tmp_path / "Snakefile").write_text(HOST.replace("studies/outputs", "studies/demo"))
+    (tmp_path / "Snakefile").write_text(HOST)
     done = snakemake(tmp_path)
     assert done.returncode == 2
     assert "--sdm conda" in done.stderr
@@ -113,7 +114,7 @@ def test_apple_silicon_has_condas_name(monkeypatch):
 
 
 def test_windows_is_sent_to_wsl(monkeypatch):
-    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setitem(sys.modules, "fcntl", None)
     with pytest.raises(runspread.InputError, match="WSL"):
         platforms.check_can_run_studies()
 

@@ -102,3 +102,31 @@ def test_examples_run_from_an_installed_wheel(installed, tmp_path, example):
     assert "Copying the source" in call("run", "my study/study.yaml", "--cores", "2")
     job = json.loads(next(Path(tmp_path).glob("results/evaluate/*/*/job.json")).read_text())
     assert "a venv/lib" in job["launch"]["command"]
+
+
+@pytest.mark.xdist_group("wheel")
+def test_the_notebook_runs_from_an_installed_wheel(installed, root, tmp_path, monkeypatch):
+    import nbformat
+    from nbclient import NotebookClient
+
+    kernel = {
+        "argv": [str(installed), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "language": "python",
+    }
+    (tmp_path / "kernels/wheel").mkdir(parents=True)
+    (tmp_path / "kernels/wheel/kernel.json").write_text(json.dumps(kernel | {"display_name": "wheel"}))
+    for name in ("JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    notebook = nbformat.read(root / "examples/compare.ipynb", as_version=4)
+    where = (
+        "from pathlib import Path; print(Path(runspread.__file__).with_name('py.typed').resolve(strict=True))"
+    )
+    notebook.cells.append(nbformat.v4.new_code_cell(where))
+    NotebookClient(notebook, kernel_name="wheel", resources={"metadata": {"path": str(tmp_path)}}).execute()
+    nbformat.write(notebook, tmp_path / "executed.ipynb")
+    *outputs, last = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    shown = [output.get("data", {}) for output in outputs]
+    assert "a venv/lib" in last["text"]
+    assert sum("image/png" in data for data in shown) == 2
+    assert sum("</table>" in data.get("text/html", "") for data in shown) == 6
+    assert not [output for output in outputs if output.get("name") == "stderr"]

@@ -118,10 +118,8 @@ def _show_warning(message: Warning | str, *_where: object, **_more: object) -> N
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # the process is ours, and not that of a program that calls us
         collect_rarely()
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a label that the locale cannot show must not cost the result
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a label that the locale cannot show
     words = list(sys.argv[1:] if argv is None else argv)
     with warnings.catch_warnings():
         warnings.simplefilter("default", InputWarning)

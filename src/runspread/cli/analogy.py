@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..metrics.tokens.case import CASES
-from ..system.display import format_json, format_table, to_csv
+from ..system.display import format_json, format_table, print_file, to_csv
 
 _COUNTS = ("accuracy", "correct", "answered", "skipped")
 _COLUMNS = ("limit", "case", "item", "section", "source", "answer", "score", "stats", "signature")
@@ -66,7 +66,7 @@ def _print_questions(records: list[dict[str, Any]]) -> None:
             # An empty score would mean a missing result. A skipped question has one: 0 right of 0.
             stats = f"{bool(question['score']):d} {question['score'] is not None:d}"
             rows.append([*start, item, *texts, question["score"] or 0.0, stats, record["signature"]])
-    print(to_csv([*(fields or ["system"]), *_COLUMNS], rows, "\t"), end="")
+    print_file(to_csv([*(fields or ["system"]), *_COLUMNS], rows, "\t"))
 
 
 def _print_sections(record: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from ..design.request import Request
 from ..reporting.screens.rank import title
 from ..results import Result
-from ..system.display import format_json
+from ..system.display import format_json, print_markdown
 from .test_sets import add_test_set_arguments
 
 _MOST_UNMET = 10
@@ -50,7 +50,9 @@ def keywords(args: argparse.Namespace) -> dict[str, Any]:
 def _why_unmet(record: dict[str, Any], requirement: str) -> str:
     where = f"{record['system']} ({title(record) or 'score'})"
     if requirement == "not-worse" and record["worse"]:
-        tasks = [check["task"] or "all tasks" for check in record["checks"] if check["outcome"] == "worse"]
+        tasks = [
+            check["task"] or "the mean of tasks" for check in record["checks"] if check["outcome"] == "worse"
+        ]
         return f"Worse: {where}" + (f", on {', '.join(tasks)}." if record["by_task"] else ".")
     why = " It was not compared." if record["difference"] is None else ""
     if record["failed"] or record["baseline_failed"]:
@@ -62,7 +64,7 @@ def _print(result: Result, args: argparse.Namespace) -> None:
     if args.json:
         print(format_json(result))
     elif args.markdown:
-        print(result.to_markdown(), end="")
+        print_markdown(result.to_markdown())
     else:
         print(result.to_text(args.full))
 

@@ -1,7 +1,7 @@
 import argparse
 
 from ..commands.collect import collect
-from ..system.display import to_csv
+from ..system.display import print_file, to_csv
 from .export import add_store_argument
 
 
@@ -12,7 +12,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     runs = collect(args.experiment, mlflow=args.mlflow)
-    print(
-        to_csv(list(runs.columns), runs.astype(object).where(runs.notna(), None).to_numpy().tolist()), end=""
-    )
+    print_file(to_csv(list(runs.columns), runs.astype(object).where(runs.notna(), None).to_numpy().tolist()))
     return 0

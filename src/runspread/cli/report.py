@@ -22,5 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     path = report(**keywords(args))
     wrote = f"Wrote {path}" + (f", and the paper's files in {args.paper}." if args.paper else ".")
-    print(format_json({"output": str(path), "paper": args.paper}) if args.json else wrote)
+    if args.json:
+        print(format_json({"output": str(path), "paper": args.paper}))
+    else:
+        print(wrote)
     return 0

@@ -5,7 +5,7 @@ from itertools import count
 from .. import metrics
 from ..commands.score import score
 from ..results import Score
-from ..system.display import format_json, to_csv
+from ..system.display import format_json, print_file, to_csv
 from ..text.inputs import TypedPath
 from .test_sets import add_test_set_arguments
 
@@ -51,7 +51,7 @@ def _print_sentences(rows: Sequence[Score]) -> None:
             row.get("items") or count(1), row["segments"], row["stats"], strict=False
         )
     )
-    print(to_csv(["output", "metric", "item", "score", "stats", "signature"], cells, "\t"), end="")
+    print_file(to_csv(["output", "metric", "item", "score", "stats", "signature"], cells, "\t"))
 
 
 def main(args: argparse.Namespace) -> int:

@@ -2,7 +2,11 @@ import argparse
 
 from ..commands.status import status
 from ..store.layout import describe
-from ..system.display import format_duration, format_json, format_table
+from ..system.display import (
+    format_duration,
+    format_json,
+    format_table,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """Results as a terminal shows them: aligned tables, strict JSON and CSV, and a bar while they are made."""
 
+import codecs
 import csv
 import io
 import json
@@ -61,9 +62,26 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _prints_utf8() -> bool:
+    return codecs.lookup(getattr(sys.stdout, "encoding", None) or "utf-8").name == "utf-8"
+
+
 def format_json(value: Any) -> str:
-    """Unrounded. JSON has no NaN or infinity, so those become null."""
-    return json.dumps(_plain(value), indent=2, ensure_ascii=False, allow_nan=False)
+    """Unrounded, for standard output. JSON has no NaN or infinity, so those become null. Where the output is
+    not UTF-8, as in a pipe on Windows, it is ASCII with escapes."""
+    return json.dumps(_plain(value), indent=2, ensure_ascii=not _prints_utf8(), allow_nan=False)
+
+
+def print_markdown(text: str) -> None:
+    """Where the output is not UTF-8, it is ASCII with HTML's character references."""
+    print(text if _prints_utf8() else text.encode("ascii", "xmlcharrefreplace").decode(), end="")
+
+
+def print_file(text: str) -> None:
+    """A table has no escapes, so it is UTF-8 whatever the console's encoding, and keeps its line ends."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    print(text, end="")
 
 
 def format_duration(seconds: float) -> str:

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
 
@@ -22,11 +21,13 @@ def conda_platform() -> str:
 
 
 def check_can_run_studies() -> None:
-    if sys.platform == "win32":
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
         raise InputError(
             "Studies cannot run on Windows, since their jobs need a Unix shell and its file locks. Run this "
             "command in WSL. Scoring, statistics and reports work here."
-        )
+        ) from None
     if find_spec("snakemake") is None:
         raise InputError(
             "Studies need Snakemake, which is installed unasked only on Linux. Install runspread again with "

@@ -14,7 +14,7 @@ from ..numbers import decimals, percent_level, show_interval, show_p
 from ..views import Part
 from .blocks import MOST_DRAWN, brief_table, place, score_header
 
-OVERALL = "all tasks"
+OVERALL = "the mean of tasks"
 _IN_ORDER = ("worse", "lower", "no verdict", "better", "higher", "could be luck", "equivalent", "identical")
 
 
