@@ -185,3 +185,29 @@ def table3(write, root):
     return write(
         root / "resources/popovic2023/table3.csv", factor=["postprocessing", "generated_by", "scored_by"]
     )
+
+
+@pytest.fixture(scope="session")
+def domain_scores():
+    """Three fixed systems on 120 model-written items. `flips` gains 5 on news, and loses 5 on chat."""
+    random = np.random.default_rng(5)
+    gains = {"steady & sure": (0, 0, 0), "flips": (5, -5, 0), "weak": (-4, -4, -4)}
+    rows = [
+        {
+            "system": system,
+            "item": f"q{item}",
+            "domain": ("news", "chat", "law")[item % 3],
+            "source": f"Question {item}. " + "It goes on. " * 80,
+            "target": "the <b>target</b>",
+            "output": f"Answer of {system}: 很{'好' if system == 'flips' else '坏'}。",
+            "score": level + gain[item % 3] + random.normal(0, 2),
+        }
+        for item, level in enumerate(random.normal(50, 8, 120))
+        for system, gain in gains.items()
+    ]
+    return pd.DataFrame(rows)
+
+
+@pytest.fixture(scope="session")
+def domains(write, domain_scores):
+    return write(domain_scores, fixed=True)

@@ -1,8 +1,11 @@
+import json
+import re
 import shutil
 import subprocess
 
 import pytest
-from sacrebleu import sentence_bleu
+from sacrebleu import corpus_bleu, sentence_bleu
+from scipy.stats import ttest_rel
 
 pytestmark = pytest.mark.xdist_group("reporting")
 
@@ -195,3 +198,133 @@ def test_the_report_of_337284_rows_opens(browsers, write, shared):
         origins = page.locator("#all-scores .origin").all_text_contents()
         assert sum(int(origin.split()[2].replace(",", "")) for origin in origins) == 337_284
         assert "most with learning_rate" in page.text_content("#variance")
+
+
+def test_a_term_tells_its_meaning_when_it_is_touched(browsers, outputs):
+    with browsers.visit(outputs.path, 390, has_touch=True) as page:
+        for term, meaning in (("SARI", "simplification"), ("luck", "another seed"), ("interval", "range")):
+            button = page.locator(f'#answer .term:visible:text-is("{term}")').first
+            button.tap()
+            box, shown = button.bounding_box(), page.locator("#meaning").bounding_box()
+            assert meaning in page.inner_text("#meaning")
+            assert 0 <= shown["y"] - box["y"] < 50 and 0 <= shown["x"] <= 390 - shown["width"]
+            page.keyboard.press("Escape")
+            assert page.locator("#meaning").is_hidden()
+
+
+def test_the_slices_follow_the_chosen_pair_and_the_address_keeps_it(browsers, domains, domain_scores):
+    scores = domain_scores.pivot_table("score", ["domain", "item"], "system")
+    with browsers.visit(domains.path) as page:
+        page.select_option("#first", label="steady & sure")
+        page.select_option("#second", label="flips")
+        page.click('nav [href="#variance"]')
+        page.wait_for_url("**#variance&first=*")
+        address = page.url
+        page.goto("about:blank")
+        page.goto(address)
+        assert "The difference depends on domain" in page.inner_text("#slices")
+        rows = [row.locator("th, td").all_text_contents() for row in page.locator("#slices tbody tr").all()]
+        assert [row[:2] for row in rows] == [
+            ["chat (40 items)", "steady & sure is better"],
+            ["law (40 items)", "could be luck"],
+            ["news (40 items)", "flips is better"],
+        ]
+        for (_, _, difference, interval, _), (_, part) in zip(rows, scores.groupby("domain"), strict=True):
+            low, high = (float(end.replace("−", "-")) for end in interval.split(" to "))
+            test = ttest_rel(part["steady & sure"], part["flips"])
+            plain = test.confidence_interval()
+            assert float(difference.replace("−", "-")) == pytest.approx(sum(plain) / 2, abs=0.006)
+            assert low < plain.low and plain.high < high
+
+
+def test_every_item_can_be_read_whole_with_its_differences_marked(browsers, domains, domain_scores):
+    scores = domain_scores.pivot_table("score", "item", "system")
+    gains = (scores["flips"] - scores["weak"]).sort_values(ascending=False)
+    with browsers.visit(domains.path) as page:
+        page.select_option("#first", label="flips")
+        page.select_option("#second", label="weak")
+        side = page.locator("#evidence > div").first
+        source, target, *_ = side.locator("dl").first.locator("bdi").all_text_contents()
+        assert (
+            source == domain_scores.query("item == @gains.index[0]")["source"].iloc[0] and len(source) > 900
+        )
+        assert target == "the <b>target</b>"
+        assert side.locator("dl").first.locator("mark").all_text_contents() == ["flips", "好", "weak", "坏"]
+        names = side.evaluate("""(side) => {
+          const [names, next] = [[], side.querySelectorAll("button")[1]];
+          for (;; next.click()) {
+            names.push(...[...side.querySelectorAll("dt:first-child")].map((term) => term.textContent));
+            if (next.getAttribute("aria-disabled") === "true") return names;
+          }
+        }""")
+        assert names == [f"item {item}" for item in gains[gains > 0].index]
+
+
+def test_the_sample_logs_show_each_question_with_its_target_and_both_answers(browsers, write, root):
+    logs = root / "resources/harness/logs"
+    with browsers.visit(write(logs).path) as page:
+        item = page.locator("#evidence dl").first
+        task, number = re.fullmatch(
+            r"\w+ (\w+), item (\d+)", item.locator("dt").first.text_content()
+        ).groups()
+        (file,) = logs.glob(f"*__gpt2/samples_{task}_*")
+        row = next(r for r in map(json.loads, file.read_text().splitlines()) if r["doc_id"] == int(number))
+        question, target, right, wrong = item.locator("bdi").all_text_contents()
+        assert question == row["arguments"]["gen_args_0"]["arg_0"] and target == right != wrong
+
+
+def test_on_a_phone_a_rows_name_and_its_answer_are_seen_together(browsers, twelve):
+    with browsers.visit(twelve.path, 390) as page:
+        page.evaluate(OPEN_ALL)
+        for table in ("#duels", "#slices", "#seeds"):
+            cells = page.locator(f"{table} tbody tr:visible").first.locator("th:visible, td:visible").all()
+            boxes = [cell.bounding_box() for cell in cells]
+            assert len(boxes) > 4 and all(0 <= box["x"] <= 390 - box["width"] for box in boxes)
+
+
+def test_focus_never_hides_under_the_pinned_column(browsers, twelve):
+    with browsers.visit(twelve.path, 390) as page:
+        buttons = page.locator("#overview thead button")
+        buttons.last.focus()
+        for place in reversed(range(buttons.count() - 1)):
+            page.keyboard.press("Shift+Tab")
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            pinned, focused = (
+                one.bounding_box() for one in (page.locator("#overview th").first, buttons.nth(place))
+            )
+            assert focused["x"] >= pinned["x"] + pinned["width"] - 1
+
+
+def test_in_print_headers_repeat_and_none_is_stranded(browsers, twelve, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("needs pdftotext (poppler-utils)")
+    with browsers.visit(twelve.path) as page:
+        page.pdf(path=tmp_path / "page.pdf")
+        headers = {"".join(header.split()) for header in page.locator("thead").all_text_contents()}
+    command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
+    sheets = subprocess.run(command, capture_output=True, text=True).stdout.split("\f")[:-1]
+    with_scores = [sheet for sheet in sheets if re.search(r"\brow \d+", sheet)]
+    assert len(with_scores) > 2 and all("provenance" in sheet for sheet in with_scores)
+    assert not headers & {"".join(sheet.strip().splitlines()[-1].split()) for sheet in sheets}
+
+
+def test_wmt24_has_its_groups_its_domains_and_all_its_lines_in_under_5_mb(browsers, write, shared):
+    folder = shared / "data/wmt-conference/wmt24-news-systems/txt"
+    report = write(folder / "system-outputs/en-de/{system}.txt", test_set="wmt24:en-de", metric="bleu")
+    assert report.path.stat().st_size < 5_000_000
+    assert "“ONLINE-W”, “GPT-4”, “Claude-3.5” and “Gemini-1.5-Pro” cannot be told apart" in report.text
+    assert all(total == len(items) for total, items in report.results["blocks"][0]["leads"].values())
+    files = [
+        "references/en-de.refA.txt",
+        "system-outputs/en-de/GPT-4.txt",
+        "system-outputs/en-de/ONLINE-B.txt",
+    ]
+    texts = [(folder / file).read_text().split("\n") for file in ["documents/en-de.docs", *files]]
+    with browsers.visit(report.path) as page:
+        page.goto(f"{page.url}#first=GPT-4&second=ONLINE-B")
+        for domain in ("news", "social"):
+            lines = [line for line in zip(*texts, strict=True) if line[0].startswith(domain)]
+            _, references, *outputs = zip(*lines, strict=True)
+            first, second = (corpus_bleu(output, [references]).score for output in outputs)
+            row = page.locator("#slices tr", has_text=domain)
+            row.get_by_text(f"{first - second:+.2f}".replace("-", "−"), exact=True).wait_for(timeout=2000)

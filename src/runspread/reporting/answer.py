@@ -4,11 +4,21 @@ from collections.abc import Iterator
 
 from ..analysis.overview import Overview
 from ..analysis.results import Block
+from .grids import digits, number
 from .headline import headline
-from .names import block_name, metric_name
+from .names import block_name, listed, metric_name, task_noun
 from .words.effects import effect_in_brief
+from .words.points import quoted
 
-_MOST_BLOCKS, _MOST_EFFECTS = 4, 8
+_MOST_BLOCKS, _MOST_EFFECTS, _MOST_TASKS, _MOST_SYSTEMS = 4, 8, 12, 3
+
+
+def _tasks(block: Block, names: dict[str, str]) -> Iterator[str]:
+    for name, task in list(block.tasks.items())[:_MOST_TASKS]:
+        scores = [f"{quoted(names[one.system])} {number(one.mean, digits(task))}" for one in task.standings]
+        yield f"    {name}: {listed(scores, _MOST_SYSTEMS + 1)}"
+    if more := len(list(block.tasks)[_MOST_TASKS:]):
+        yield f"    The report has {more} more."
 
 
 def _lines(block: Block, results: Overview, names: dict[str, str]) -> Iterator[str]:
@@ -19,6 +29,9 @@ def _lines(block: Block, results: Overview, names: dict[str, str]) -> Iterator[s
     for line in rest:
         if block is results.opening or line.link not in ("seeds", "overview"):
             yield f"  {line.question} {line.answer} {line.more}".rstrip()
+    if len(block.tasks) > 1:
+        yield f"  The scores on each {task_noun(block)}:"
+        yield from _tasks(block, names)
     if block.effects:
         yield "  What does each factor do?"
     for effect in block.effects[:_MOST_EFFECTS]:
@@ -29,7 +42,8 @@ def _lines(block: Block, results: Overview, names: dict[str, str]) -> Iterator[s
 
 def answer(results: Overview, names: dict[str, str]) -> str:
     tasks = {task for block in results.blocks for task in block.tasks.values()}
-    blocks = sorted(results.blocks, key=lambda block: (block is not results.opening, block in tasks))
+    blocks = [block for block in results.blocks if block is results.opening or block not in tasks]
+    blocks.sort(key=lambda block: block is not results.opening)
     lines = [line for block in blocks[:_MOST_BLOCKS] for line in _lines(block, results, names)]
     if more := len(blocks[_MOST_BLOCKS:]):
         what = "metric or test set" if more == 1 else "metrics or test sets"
