@@ -197,7 +197,7 @@ def domain_scores():
             "system": system,
             "item": f"q{item}",
             "domain": ("news", "chat", "law")[item % 3],
-            "source": f"Question {item}. " + "It goes on. " * 80,
+            "source": f"Question {item}." + " It goes on." * 80,
             "target": "the <b>target</b>",
             "output": f"Answer of {system}: 很{'好' if system == 'flips' else '坏'}。",
             "score": level + gain[item % 3] + random.normal(0, 2),

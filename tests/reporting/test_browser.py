@@ -225,9 +225,9 @@ def test_the_slices_follow_the_chosen_pair_and_the_address_keeps_it(browsers, do
         assert "The difference depends on domain" in page.inner_text("#slices")
         rows = [row.locator("th, td").all_text_contents() for row in page.locator("#slices tbody tr").all()]
         assert [row[:2] for row in rows] == [
-            ["chat (40 items)", "steady & sure is better"],
-            ["law (40 items)", "could be luck"],
-            ["news (40 items)", "flips is better"],
+            ["chat (40 sentences)", "steady & sure is better"],
+            ["law (40 sentences)", "could be luck"],
+            ["news (40 sentences)", "flips is better"],
         ]
         for (_, _, difference, interval, _), (_, part) in zip(rows, scores.groupby("domain"), strict=True):
             low, high = (float(end.replace("−", "-")) for end in interval.split(" to "))
@@ -264,17 +264,15 @@ def test_the_sample_logs_show_each_question_with_its_target_and_both_answers(bro
     logs = root / "resources/harness/logs"
     with browsers.visit(write(logs).path) as page:
         item = page.locator("#evidence dl").first
-        task, number = re.fullmatch(
-            r"\w+ (\w+), item (\d+)", item.locator("dt").first.text_content()
-        ).groups()
+        task, number = re.fullmatch(r"(\w+), item (\d+)", item.locator("dt").first.text_content()).groups()
         (file,) = logs.glob(f"*__gpt2/samples_{task}_*")
         row = next(r for r in map(json.loads, file.read_text().splitlines()) if r["doc_id"] == int(number))
         question, target, right, wrong = item.locator("bdi").all_text_contents()
         assert question == row["arguments"]["gen_args_0"]["arg_0"] and target == right != wrong
 
 
-def test_on_a_phone_a_rows_name_and_its_answer_are_seen_together(browsers, twelve):
-    with browsers.visit(twelve.path, 390) as page:
+def test_on_a_phone_a_rows_name_and_its_answer_are_seen_together(browsers, outputs):
+    with browsers.visit(outputs.path, 390) as page:
         page.evaluate(OPEN_ALL)
         for table in ("#duels", "#slices", "#seeds"):
             cells = page.locator(f"{table} tbody tr:visible").first.locator("th:visible, td:visible").all()

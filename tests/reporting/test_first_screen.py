@@ -49,7 +49,7 @@ def test_the_next_step_is_more_items_for_fixed_systems(write):
     gaps = 0.3 + np.tile(LUCK, 4) / np.tile(LUCK, 4).std(ddof=1)
     page = write(items({"a": base + gaps, "b": base}), fixed=True)
     needed = math.ceil(TTestPower().solve_power(0.3, alpha=0.05, power=0.8))
-    assert f"Test on more items: about {needed} items, in place of 20." in page.first_screen
+    assert f"Test on more sentences: about {needed} sentences, in place of 20." in page.first_screen
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_the_test_over_tasks_is_welchs_on_each_runs_average(write):
     a, b = random.normal([[33], [21]], 1, (2, 5)), random.normal([[30], [22]], 1, (2, 5))
     page = write([*runs({"a": a[0], "b": b[0]}, task="x"), *runs({"a": a[1], "b": b[1]}, task="y")])
     p = stats.ttest_ind(a.mean(axis=0), b.mean(axis=0), equal_var=False).pvalue
-    assert f"(p = {p:.3f})" in page.first_screen.partition("What next?")[0]
+    assert f"(p = {p:.1e})" in page.first_screen.partition("What next?")[0]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_a_win_at_the_edge_does_not_show_a_p_of_0_050(write):
 def test_the_papers_table_has_no_empty_column_and_the_methods_ask_for_a_missing_name(domains):
     header, *rows = domains.tables["comparisons"][0]
     assert all(any(row[column] for row in rows) for column in range(len(header)))
-    assert "We test on [AUTHOR: name the test set] (120 items)." in domains.files["methods.md"]
+    assert "We test on [AUTHOR: name the test set] (120 sentences)." in domains.text
 
 
 def test_a_warning_names_every_output_that_it_holds_for(write, tmp_path):

@@ -188,7 +188,11 @@ class Evidence:
     def item(self, item: int) -> Item:
         cell = self._read_cells.get(item, int(self._first_cells[item]))
         row, line = self._place(cell)
-        parts = [f"{column} {self._column(row, column)}" for column in self._item_columns]
+        task = self._block.design.over
+        parts = [
+            str(self._column(row, column)) if column == task else f"{column} {self._column(row, column)}"
+            for column in self._item_columns
+        ]
         if segments := self._segments(row):
             name = None if segments.ids is None else segments.ids[line]
             name = int(name) if isinstance(name, float) and name.is_integer() else name

@@ -35,7 +35,8 @@ def _test_sets(blocks: list[Block], named: str | None, most: int) -> str:
         return said
     if list(sets) == ["test"]:
         return f"the test set{said.removeprefix('test')}"
-    return f"the test {'set' if len(sets) == 1 else 'sets'} {said}"
+    noun = "task" if blocks[0].design.everything.fixed else "test set"
+    return f"the {noun}{'' if len(sets) == 1 else 's'} {said}"
 
 
 def in_brief(design: Design, blocks: list[Block], test_set: str | None) -> str:
@@ -50,6 +51,8 @@ def in_brief(design: Design, blocks: list[Block], test_set: str | None) -> str:
         said += f", {runs_per_system(blocks)}{' each' if len(systems) > 1 else ''}"
         if design.run:
             said += f" ({' × '.join(design.run)})"
+    if raters := max(len(block.raters.names) if block.raters else 0 for block in blocks):
+        said += f", judged by {count(raters, 'voter' if design.votes else 'rater')}"
     sets = _test_sets(blocks, test_set, 4)
     return f"{said}, on {sets}." if sets else f"{said}."
 

@@ -146,7 +146,7 @@ def _needs_caption(block: Block, rows: list[list[str]], asked: bool) -> str:
     if any(row[-1] or row[-2] for row in rows):
         caption += (
             f" To find {'the target' if asked else 'the difference seen'} as often takes the runs of each "
-            "system, or the data, on the right. A few runs give a rough plan."
+            "system, or the data, that a row gives. A few runs give a rough plan."
         )
     if len(block.standings) > 2 and not block.clear_winner:
         caption += " To name a clear winner needs no correction for the pairs, and so takes fewer."

@@ -181,7 +181,7 @@ def _not_shown(block: Block, names: Names) -> tuple[str, str]:
         why = f"{quoted(names[leader])} ties with {quoted_list(twins, 3)}, score for score."
     else:
         evidence = f" ({p_is(block.winner_p, block.question.alpha)})" if len(block.standings) == 2 else ""
-        why = f"If the experiment were done again, the order might change{evidence}."
+        why = f"The order might change {block_scope(block)}{evidence}."
         why += " That does not show that they are equal."
     answer = "There is no lead." if len(leaders(block)) > 1 else "No, it could be luck."
     return answer, _joined(why, *_ruled_out(block, names))
@@ -252,7 +252,12 @@ def main_effect(block: Block, names: Names) -> Line | None:
     if largest := max(map(_shown_size, block.effects), default=0):
         effect = next(effect for effect in block.effects if _shown_size(effect) > 0.75 * largest)
         gist, rest = effect_in_brief(effect, metric_name(block), block.higher_is_better)
-        return Line("What matters most?", gist, rest, "variance")
+        drawn = [
+            name for name in block.design.run if name in block.design.conditions and name != effect.factor
+        ]
+        if drawn and not effect.where:
+            rest += f" It is for the present levels of {listed(drawn)}, and may not hold for new ones."
+        return Line("What makes a difference?", gist, rest, "variance")
     levels = block.design.levels_of(block.standings[0].system)
     for survival in block.survivals:
         is_leaders = levels.get(survival.factor) in survival.levels or survival.factor not in levels

@@ -84,7 +84,7 @@ function nameCells(table) {
   table.classList.add("stacked");
   return table;
 }
-all("table.plans, table.dependences").forEach(nameCells);
+all("table.plans, table.dependences, table.findings").forEach(nameCells);
 
 // A browser takes a control under the pinned column or header to be in view.
 addEventListener("focusin", ({ target }) => {

@@ -7,10 +7,11 @@ from .points import quoted, quoted_list
 
 def shown_levels(effect: Effect) -> dict[str, float]:
     """Where the effect depends on another factor: its size at those levels at which it is more than luck."""
+    level_for_all = effect.alpha / (max(len(effect.where), 1) * effect.family)  # Bonferroni's
     return {
         level: estimate.value
         for level, estimate in effect.where.items()
-        if estimate.p is not None and estimate.p < effect.alpha / len(effect.where)
+        if estimate.p is not None and estimate.p < level_for_all
     }
 
 

@@ -86,8 +86,9 @@ def _for_a_winner(block: Block, question: OpenQuestion, names: dict[str, str]) -
         if needed <= most:
             return f"{step}: {_about(max(needed, now + 1))} {noun}, in place of {now:,}.", chance
     if plan.times_everything and plan.times_everything <= _MOST_GROWTH:
-        return f"Get {_about(plan.times_everything)} times the runs and the test data.", chance
-    cost = f"over {_MOST_GROWTH} times the runs and the test data"
+        more = f"Make the whole experiment {_about(plan.times_everything)} times as large."
+        return more, f"More of one thing alone would not do. {chance}"
+    cost = f"an experiment over {_MOST_GROWTH} times as large"
     if ways:
         cost = f"{_about(ways[0].needed)} {ways[0].noun}, in place of {ways[0].now:,}"
     return (
