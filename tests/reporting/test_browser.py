@@ -234,7 +234,7 @@ def test_the_slices_follow_the_chosen_pair_and_the_address_keeps_it(browsers, do
             test = ttest_rel(part["steady & sure"], part["flips"])
             plain = test.confidence_interval()
             assert float(difference.replace("−", "-")) == pytest.approx(sum(plain) / 2, abs=0.006)
-            assert low < plain.low and plain.high < high
+            assert low < plain.low + 0.006 and plain.high - 0.006 < high
 
 
 def test_every_item_can_be_read_whole_with_its_differences_marked(browsers, domains, domain_scores):

@@ -148,7 +148,7 @@ def test_a_runner_up_that_is_ruled_out_above_a_tied_system_gets_its_reason(write
     page = write(
         items({"a": base, "close": base - 0.2 + noise / 10, "wild": base - 1 + 9 * noise}), fixed=True
     )
-    assert "“close” is out although above “wild”: it trails “a” steadily" in page.first_screen
+    assert "“close” is ruled out although above “wild”: it trails “a” steadily" in page.first_screen
     assert page.tables["ranks"][0][1] == ["a", "1 to 2", f"{base.mean():.2f}", "", "wild"]
 
 

@@ -1,6 +1,7 @@
 """Every column has a role, or cannot matter, or stops the command. The tables are model-written."""
 
 import json
+import re
 import shlex
 
 import numpy as np
@@ -240,7 +241,7 @@ def test_a_failed_run_is_counted_and_fails_the_gate(table, cli, tmp_path):
     assert result["p"] == approx(stats.ttest_ind(NEW[:3], OLD, equal_var=False).pvalue)
     page = runspread.report(table, output=tmp_path / "r.html", paper=tmp_path).read_text()
     for text in (result["verdict"], page.partition("<figure")[0], (tmp_path / "results.md").read_text()):
-        assert "lacks 1 of 4 runs of new" in text
+        assert "lacks 1 of 4 runs of new" in re.sub("[“”]|</?button[^>]*>", "", text)
 
 
 def test_the_gate_fails_for_a_system_that_was_not_compared(cli, tmp_path):

@@ -17,6 +17,7 @@ from ..store.study import StoredStudy
 from ..tables.rows import codes_of, split, varies_within
 from ..tables.scores import Scores
 from .core import analyse
+from .curves import learning_curves
 from .evidence import Evidence, evidence
 from .grid import add_cells, add_effects, is_grid
 from .next_step import OpenQuestion, open_questions
@@ -171,6 +172,15 @@ def _add_to_overall(whole: Analysis) -> None:
         block.survivals = next(iter(block.tasks.values())).survivals
 
 
+def _add_curves(analysis: Analysis) -> None:
+    """With the leads over the baseline; or, where nobody chose one, those of the best system."""
+    for block in analysis.blocks:
+        asked = block.comparisons if analysis.design.has_baseline else block.pairs
+        shown = asked if analysis.design.has_baseline else block.rivals_of(block.standings[0].system)
+        family = max([len(asked), *(pair.family for pair in asked)])
+        block.curves = learning_curves(block.panel, block.samples, shown, family)
+
+
 def _few_runs(analysis: Analysis) -> Iterator[Note]:
     samples = (sample for block in analysis.blocks for sample in block.samples.values())
     few = {
@@ -205,6 +215,7 @@ def overview(scores: Scores, request: Request, study: StoredStudy) -> Overview:
         for part in filter(None, [analysis, over_tasks.analysis]):
             if is_grid(part.design):
                 add_effects(part)
+            _add_curves(part)
             items |= evidence(part.blocks, texts)
             slicings |= slices(part, texts)
             questions |= open_questions(part)

@@ -1,8 +1,15 @@
 """The groups of systems that cannot be told apart, and the surprises in a ranking."""
 
+import math
 from typing import NamedTuple
 
 from .results import Block
+
+
+def leaders(block: Block) -> list[str]:
+    """Those that share the best mean."""
+    best = block.standings[0].mean
+    return [one.system for one in block.standings if math.isclose(one.mean, best, rel_tol=1e-12)]
 
 
 def ties(block: Block) -> dict[str, set[str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..analysis.overview import Overview
 from ..analysis.results import Block
+from .curves import lead_sentences
 from .grids import digits, number
 from .headline import headline
 from .names import block_name, listed, metric_name, task_noun
@@ -32,6 +33,7 @@ def _lines(block: Block, results: Overview, names: dict[str, str]) -> Iterator[s
     if len(block.tasks) > 1:
         yield f"  The scores on each {task_noun(block)}:"
         yield from _tasks(block, names)
+    yield from (f"  {sentence}" for sentence in lead_sentences(block, names))
     if block.effects:
         yield "  What does each factor do?"
     for effect in block.effects[:_MOST_EFFECTS]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ..analysis.notes import Note, Noted
@@ -13,9 +14,10 @@ from ..design.request import Request
 from ..errors import InputWarning, WarningKind, noting, quietly
 from ..store.study import StoredStudy
 from ..tables.scores import Scores
-from . import appendix, grids, headline, latex, markup, methods, translation, tuning
+from . import ablation, appendix, grids, headline, latex, markup, methods, task_tables, translation, tuning
 from .answer import answer
 from .appendix import ChecklistItem
+from .curves import CurvesPicture, draw_curves
 from .emissions import Overrides, emissions
 from .figures import Picture, draw
 from .listing import Listing, list_scores
@@ -64,6 +66,7 @@ class Report:
     doubts: list[str] = field(default_factory=list)
     """Why something that was asked for is missing."""
     pictures: dict[Block, dict[str, Picture]] = field(default_factory=dict)
+    curves: dict[Block, CurvesPicture] = field(default_factory=dict)
     listing: Listing = field(default_factory=Listing)
     outputs: tuple[str, str] = ("", "")
     """A test set, and the section on its outputs' text as HTML."""
@@ -99,6 +102,7 @@ class Report:
         self.notes += [_as_warning(note) for note in analysis.notes if note.kind is not Noted.TAKEN_AS_FIXED]
         with noting(self.notes):
             self.pictures = draw(results.blocks, self.names)
+        self.curves = draw_curves(results.blocks, self.names)
         of_labels = all(block.known and block.known.of_labels for block in blocks)
         with quietly():  # scoring has warned of these texts already
             self.outputs = outputs_section(design, {} if of_labels else texts, self.names)
@@ -113,11 +117,21 @@ class Report:
         ours = answer(self.results, self.names) if self.results else ""
         return ours + self.reproduction.answer() if self.reproduction else ours
 
-    def all_pictures(self) -> list[Picture]:
+    def all_pictures(self) -> list[Picture | CurvesPicture]:
         pictures = [picture for own in self.pictures.values() for picture in own.values()]
-        return [*self.reproduction.pictures, *pictures] if self.reproduction else pictures
+        return [*(self.reproduction.pictures if self.reproduction else ()), *self.curves.values(), *pictures]
 
-    def appendix(self) -> list[Grid]:
+    @cached_property
+    def tables(self) -> dict[str, list[Grid]]:
+        """Those for a paper, by the stem of their file."""
+        return {
+            "results": task_tables.result_tables(self.blocks, self.names, self.overall),
+            "ablation": ablation.ablation_tables(self.blocks, self.names, self.overall),
+            "comparisons": grids.comparison_tables(self.blocks, self.names),
+            "appendix": self._appendix(),
+        }
+
+    def _appendix(self) -> list[Grid]:
         footprint = emissions(self.study.runs.values(), self.overrides)
         searched = tuning.tables(self.search) if self.search else []
         tables = [*searched, *appendix.tables(self.design, self.blocks, self.study, footprint)]
@@ -133,21 +147,14 @@ class Report:
     def paper(self) -> dict[str, str]:
         """The texts for a paper, by file name. What would be empty is left out."""
         files = self.reproduction.paper() if self.reproduction else {}
-        for name, tables, csv in (
-            ("results", grids.result_tables(self.blocks, self.names), grids.results_csv(self.blocks)),
-            (
-                "comparisons",
-                grids.comparison_tables(self.blocks, self.names),
-                grids.comparisons_csv(self.blocks),
-            ),
-            ("appendix", self.appendix(), ""),
-        ):
+        csv = {"results": grids.results_csv(self.blocks), "comparisons": grids.comparisons_csv(self.blocks)}
+        for name, tables in self.tables.items():
             labels = slugs(
                 [grid.label or re.split("[,.:]", grid.caption)[0].removeprefix("The ") for grid in tables]
             )
             files[f"{name}.tex"] = "\n".join(map(latex.table, tables, labels))
             files[f"{name}.md"] = "\n".join(grid.markdown() for grid in tables)
-            files[f"{name}.csv"] = csv if tables else ""
+            files[f"{name}.csv"] = csv.get(name, "") if tables else ""
         if prose := self.paragraph():
             answers = [f"**{a.question}.** {markup.markdown(a.text)}\n" for a in self.checklist()]
             files["methods.tex"] = methods.latex(prose) + "\n"

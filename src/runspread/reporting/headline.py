@@ -10,12 +10,12 @@ from ..analysis.effects import Effect
 from ..analysis.held import held_factors
 from ..analysis.overview import Overview
 from ..analysis.results import Block, Standing
-from ..analysis.tiers import passed_over
+from ..analysis.tiers import leaders, passed_over
 from ..design.axes import TASK
 from ..design.headers import kind_of
 from ..store.tables import COPY_SOURCE
 from ..text.lines import count
-from .grids import digits, interval, leaders, number
+from .grids import digits, interval, number
 from .names import block_name, listed, metric_name, place_name, task_noun
 from .numbers import p_is
 from .words.effects import effect_in_brief, shown_levels
@@ -135,7 +135,8 @@ def _tasks(block: Block, results: Overview) -> str:
     """Which tasks the answer is for, where there are several."""
     if block.tasks:
         tasks = f"{count(len(block.tasks), task_noun(block))} ({quoted_list(block.tasks, 6)})"
-        return f"This is the average over {tasks}, which count equally."
+        place = f"for {quoted(place_name(block))}, as " if place_name(block) else ""
+        return f"This is {place}the average over {tasks}, which count equally."
     siblings = [b for b in results.analysis.blocks if b.metric == block.metric and place_name(b)]
     if len(siblings) < 2:
         return ""
@@ -161,15 +162,16 @@ def _ruled_out(block: Block, names: Names) -> Iterator[str]:
     out = [names[standing.system] for standing in block.standings if standing.system not in could]
     if len(could) > 4 and out:
         yield f"The {top_word(block)} could be {quoted_list((names[name] for name in could), 8, 'or')}."
-    if out:
+    surprises = passed_over(block)
+    if len(out) > len(surprises):
         who = f"The other {len(out)} are" if len(out) > 1 else f"{quoted(out[0])} is"
         yield f"{who} ruled out as the {top_word(block)}."
-    if surprises := passed_over(block):
+    if surprises:
         who, many = quoted_list((names[one.system] for one in surprises), 3), len(surprises) > 1
         rivals = quoted_list(dict.fromkeys(names[one.rival] for one in surprises), 2, "or")
         lower = quoted(names[surprises[0].lower])
         yield (
-            f"{who} {'are' if many else 'is'} out although above {lower}: "
+            f"{who} {'are' if many else 'is'} ruled out although above {lower}: "
             f"{'they trail' if many else 'it trails'} "
             f"{rivals} steadily, while the gap to {lower} varies more."
         )

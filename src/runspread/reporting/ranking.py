@@ -3,8 +3,8 @@
 import string
 
 from ..analysis.results import Block
-from ..analysis.tiers import tiers, ties
-from .grids import digits, leaders, number
+from ..analysis.tiers import leaders, tiers, ties
+from .grids import digits, number
 from .markup import Grid
 from .names import block_name, listed, metric_name
 from .words.points import quoted_list, top_word

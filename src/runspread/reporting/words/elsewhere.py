@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from ...analysis.overall import Hindrance
 from ...analysis.results import Block
-from ..grids import leaders
+from ...analysis.tiers import leaders
 from ..names import listed
 from .points import quoted, quoted_list, top_word
 
@@ -61,6 +61,13 @@ def elsewhere(block: Block, others: dict[str, Block], names: Names) -> tuple[str
     system, fates = block.standings[0].system, {fate: dict[str, Block]() for fate in _Fate}
     for place, other in others.items():
         fates[_fate(system, other)][place] = other
+    if all(other.winner_p is None for other in others.values()) and not fates[_Fate.BEATEN]:
+        ahead = [place for place, other in others.items() if leaders(other) == [system]]
+        places = f"{len(ahead)} of the {len(others)}" if len(others) > 2 else listed(ahead) or f"none of them"
+        return (
+            f"No verdict on {listed(list(others), 3, 'or')}.",
+            f"{quoted(names[system])} is ahead on {places}.",
+        )
     where = {fate: listed(list(places), 3) for fate, places in fates.items()}
     winner = "clearly the highest" if block.higher_is_better is None else "the clear winner"
     loses = (

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ...analysis.next_step import OpenQuestion
 from ...analysis.results import Block
+from ...analysis.tiers import leaders
 from ...design.request import Request
 from ...stats.pairs import Obstacle
-from ..grids import leaders
 from ..names import unit_of
 from .points import points, quoted
 
