@@ -75,7 +75,7 @@ def _top_parser() -> argparse.ArgumentParser:
         "\n".join(
             [
                 f"{need}:" if commands else f"{need}.",
-                *(f"  {name:<13}{purpose}" for name, purpose in commands.items()),
+                *(f"  {name:<14}{purpose}" for name, purpose in commands.items()),
             ]
         )
         for need, commands in _NEEDS.items()
