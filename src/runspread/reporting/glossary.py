@@ -17,7 +17,8 @@ _TERMS = {
     "p(?= [=<])": "How often luck alone would give a gap this large. A small p means more than luck.",
     "interval": "The range in which the true value is likely to lie. The more data, the narrower it is.",
     r"\(baseline\)|baseline": "The system that the others are compared with.",
-    "fixed": "Taken as the one model that it is. Training it again could give another score.",
+    "fixed": "Taken as it is, and not varied. Another training, or another setting, could give "
+    "another score.",
     "(?:Copying|copy) the source": "The score for handing in the input unchanged. A system should beat it.",
     "held-out reference": "One human answer, scored against the other human answers as if it were a system.",
     "documents": "Groups of test items that belong together, such as the sentences of one article. "

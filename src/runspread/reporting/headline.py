@@ -16,7 +16,7 @@ from ..design.headers import kind_of
 from ..store.tables import COPY_SOURCE
 from ..text.lines import count
 from .grids import digits, interval, number
-from .names import block_name, listed, metric_name, place_name, task_noun
+from .names import block_name, listed, metric_name, place_name, task_noun, unit_of
 from .numbers import p_is
 from .words.effects import effect_in_brief, shown_levels
 from .words.elsewhere import HINDRANCES, elsewhere
@@ -177,13 +177,25 @@ def _ruled_out(block: Block, names: Names) -> Iterator[str]:
         )
 
 
+def _sources_of_luck(block: Block) -> str:
+    pair = block.rivals_of(block.standings[0].system)[0].pair
+    sampled, sources = pair.sampled, []
+    if set(block.design.run) & {*sampled.shared, *sampled.own}:
+        sources.append("runs")
+    if block.raters and len(block.raters.names) > 1:
+        sources.append("voters" if block.design.votes else "raters")
+    if sampled.items:
+        sources.append("tasks" if pair.system.item_set.new_tasks else unit_of(block))
+    return listed(sources or ["runs"], word="or")
+
+
 def _not_shown(block: Block, names: Names) -> tuple[str, str]:
     leader = block.standings[0].system
     if twins := [names[pair.other_than(leader)] for pair in block.rivals_of(leader) if pair.identical]:
         why = f"{quoted(names[leader])} ties with {quoted_list(twins, 3)}, score for score."
     else:
         evidence = f" ({p_is(block.winner_p, block.question.alpha)})" if len(block.standings) == 2 else ""
-        why = f"The order might change {block_scope(block)}{evidence}."
+        why = f"The order might change with other {_sources_of_luck(block)}{evidence}."
         why += " That does not show that they are equal."
     answer = "There is no lead." if len(leaders(block)) > 1 else "No, it could be luck."
     return answer, _joined(why, *_ruled_out(block, names))

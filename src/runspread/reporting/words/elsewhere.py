@@ -63,7 +63,7 @@ def elsewhere(block: Block, others: dict[str, Block], names: Names) -> tuple[str
         fates[_fate(system, other)][place] = other
     if all(other.winner_p is None for other in others.values()) and not fates[_Fate.BEATEN]:
         ahead = [place for place, other in others.items() if leaders(other) == [system]]
-        places = f"{len(ahead)} of the {len(others)}" if len(others) > 2 else listed(ahead) or f"none of them"
+        places = f"{len(ahead)} of the {len(others)}" if len(others) > 2 else listed(ahead) or "none of them"
         return (
             f"No verdict on {listed(list(others), 3, 'or')}.",
             f"{quoted(names[system])} is ahead on {places}.",
