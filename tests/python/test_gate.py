@@ -98,7 +98,9 @@ def test_what_was_not_tested_does_not_pass():
     assert "Not cleared: new on t1" in str(lacks_a_task)
     assert set(outcomes(gate(table, fixed=None)).values()) == {"no_test"}
     unanswered = table.assign(score=table.score.mask(is_new & (table.task == "t3") & (table.item < 120)))
-    assert outcomes(gate(unanswered))["t3"] == "failed_calls"
+    assert outcomes(gate(unanswered))["t3"] == "missing_scores"
+    assert outcomes(gate(table[~(is_new & (table.item >= 80))]))["t0"] == "missing_scores"
+    assert gate(table[~(is_new & (table.item >= 198))])[0]["met"]
     runs = {"main": [40.0, 41.0, 40.5], "new": [42.0, 43.0, 42.2, None]}
     assert outcomes(gate(runs, run="row", fixed=None)) == {None: "failed_runs"}
 

@@ -128,7 +128,7 @@ def test_errors_name_keywords(options, said):
 
 
 def test_a_warning_names_a_keyword_and_the_callers_line():
-    with pytest.warns(runspread.InputWarning, match="fixed=True") as caught:
+    with pytest.warns(runspread.InputWarning, match="with `fixed`") as caught:
         runspread.leaderboard({"a": [1.0], "b": [2.0, 2.2, 2.1]}, run="row")
     assert caught[0].filename == __file__
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
 
+import numpy as np
 from scipy import special
 
 from ..stats import planning
@@ -31,7 +32,7 @@ class Outcome(StrEnum):
     WORSE = auto()
     NOT_COMPARED = auto()  # the system or the baseline has no scores there
     FAILED_RUNS = auto()
-    FAILED_CALLS = auto()  # so many answers are missing that they could hide a loss
+    MISSING_SCORES = auto()  # so many answers are missing that they could hide a loss
     NO_TEST = auto()
     PASSED = auto()
 
@@ -75,8 +76,20 @@ class Check:
         if pair.failed_calls and any(
             case.p_beyond(0, -pair.question.sign) < self.level for case in (pair.estimate, *pair.worst_cases)
         ):
-            return Outcome.FAILED_CALLS
-        return Outcome.PASSED
+            return Outcome.MISSING_SCORES
+        return Outcome.MISSING_SCORES if self._hidden_loss() > (self.detectable or 0) else Outcome.PASSED
+
+    def _hidden_loss(self) -> float:
+        """The most that the system could have lost on the baseline's items for which it has no score, as when
+        its evaluation ended early."""
+        assert self.comparison is not None
+        if not self.comparison.pair.left_out.items:
+            return 0.0
+        samples = (self.block if self.task is None else self.block.tasks[self.task]).samples
+        system, baseline = samples[self.system], samples[self.comparison.baseline]
+        assert baseline.items is not None
+        share = (baseline.scored & ~system.scored).sum() / baseline.scored.sum()
+        return float(share * (baseline.item_set.top or np.nanmax(baseline.items) - np.nanmin(baseline.items)))
 
     @cached_property
     def detectable(self) -> float | None:

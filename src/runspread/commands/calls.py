@@ -11,7 +11,7 @@ from ..spelling import Respeller, Takes, spelled_by
 
 def _takes(annotation: object) -> Takes:
     kinds = set(get_args(annotation) or [annotation])
-    if bool in kinds:
+    if kinds == {bool}:
         return Takes.SWITCH
     return Takes.NUMBER if kinds & {int, float} and str not in kinds else Takes.TEXT
 

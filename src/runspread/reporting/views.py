@@ -136,16 +136,20 @@ def _markdown_parts(parts: Iterable[Part]) -> list[str]:
     return [re.sub(r"^(\d+(?=[.)] )|(?=[-+] ))", r"\1\\", text) for text in paragraphs]
 
 
+def _cut_to(text: str, room: int) -> str:
+    if len(text) <= room:
+        return text
+    return text[:room].rpartition("\n")[0] + "\n\nThe rest is too long for a comment."
+
+
 def as_markdown(view: View) -> str:
     """Short enough to be posted on GitHub, whatever the size of the result."""
     lead = view.comment or (view.brief if view.is_shortened else [])
+    details = "\n\n".join(_markdown_parts(part for part in view.parts if part not in lead))
     if not lead:
-        return "\n\n".join(_markdown_parts(view.parts)) + "\n"
-    details = [part for part in view.parts if part not in lead]
-    shown, folded = "\n\n".join(_markdown_parts(lead)), "\n\n".join(_markdown_parts(details))
-    room = max(_LONGEST_COMMENT - len(shown), 0)
-    if len(folded) > room:
-        folded = folded[:room].rpartition("\n")[0] + "\n\nThe rest is too long for a comment."
+        return _cut_to(details, _LONGEST_COMMENT) + "\n"
+    shown = _cut_to("\n\n".join(_markdown_parts(lead)), _LONGEST_COMMENT // 2)
+    folded = _cut_to(details, _LONGEST_COMMENT - len(shown))
     return f"{shown}\n\n<details>\n<summary>All results</summary>\n\n{folded}\n\n</details>\n"
 
 

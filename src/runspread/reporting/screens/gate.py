@@ -19,7 +19,7 @@ _OUTCOMES = {
     Outcome.WORSE: "worse",
     Outcome.NOT_COMPARED: "not compared",
     Outcome.FAILED_RUNS: "runs failed",
-    Outcome.FAILED_CALLS: "scores missing",
+    Outcome.MISSING_SCORES: "scores missing",
     Outcome.NO_TEST: "no test",
     Outcome.PASSED: "passed",
 }
@@ -32,7 +32,7 @@ def _why(check: Check) -> str:
         return "the system or the baseline has no scores to compare"
     if check.outcome is Outcome.FAILED_RUNS:
         return "some runs failed, and nobody knows what they would have scored"
-    if check.outcome is Outcome.FAILED_CALLS:
+    if check.outcome is Outcome.MISSING_SCORES:
         return "so many scores are missing that they could hide a loss"
     pair = check.comparison.pair
     is_single = any(side.unreplicated for side in pair.sides)
@@ -90,7 +90,8 @@ def _sensitivity(gate: Gate) -> str:
     sentences = []
     if said:
         sentences.append(
-            f"It could have missed a loss of up to {'; '.join(said)}. A larger one is found at least "
+            f"{'Where it passed, it' if gate.unmet else 'It'} could have missed a loss of up to "
+            f"{'; '.join(said)}. A larger one is found at least "
             f"{POWER:.0%} of the time."
         )
     if unknown := sum(check.detectable is None for checks in by_metric.values() for check in checks):
