@@ -115,7 +115,8 @@ def plan_for(pair: Pair, request: Request, alpha: float) -> RunsNeeded:
         [] if pair.system.folds else [name for name in (*sampled.shared, *sampled.own) if name not in seeds]
     )
     plan.only_runs = not (pair.new_items or plan.shared or pair.system.ratings)
-    plan.detectable = planning.detectable(pilot, request.power, alpha)
+    as_it_is = planning.growing(pilot, [])([1, 1])  # on the same footing as the plans for more
+    plan.detectable = planning.detectable(as_it_is, request.power, alpha)
     if target is not None:
         _add_sizes(plan, pair, _Goal(target, request.power, alpha))
     add_budget(plan, pair, request.power, alpha)
