@@ -53,7 +53,7 @@ def replacing(path, sync=True):
             if sync:
                 stream.flush()
                 os.fsync(stream.fileno())
-        os.rename(partial, path)
+        getattr(os, "replace", os.rename)(partial, path)  # Python 2 has no replace
     finally:
         if os.path.exists(partial):
             os.remove(partial)

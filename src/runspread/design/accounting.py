@@ -182,6 +182,8 @@ def _refuse_repeats(draft: Draft) -> InputError:
     offers = [Offer("If each row is a training of its own", flags("--run", [*typed, ROW]))]
     if has_items:
         offers = [Offer("If an item's first, second, ... scores are of one run each", offers[0].flags)]
+        if not draft.run:
+            offers.insert(0, Offer("If they are repeated answers of given models", ["--fixed"]))
     elif draft.scores.is_table:
         offers.append(Offer("If the rows are test items, in the same order in each system", ["--item", ROW]))
         if draft.run and not draft.of_kind(STEP) and 2 * table.count(draft.keys) < len(table):
@@ -213,6 +215,8 @@ def _settle_repeats(draft: Draft) -> None:
                 WarningKind.REMARK,
             )
         draft.table = draft.table.take(~is_copy & ~was_redone)
+    if draft.has_repeats and draft.request.fixed is True and draft.of_kind(ITEM) and not draft.run:
+        draft.add(SEED, number_rows(draft))  # a given model's repeated answers, which are averaged
     if draft.has_repeats:
         raise _refuse_repeats(draft)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..analysis.comparison import Comparison
 from ..analysis.results import Block
+from ..analysis.tiers import leaders
 from ..design.accounting import ROW_NUMBER
 from ..system.display import to_csv
 from .markup import Grid
@@ -55,11 +56,6 @@ def mark_of(result: Comparison) -> str:
 def mark(block: Block, name: str) -> str:
     """That of a system's comparison with the baseline."""
     return next((mark_of(result) for result in block.comparisons if result.system == name), "")
-
-
-def leaders(block: Block) -> list[str]:
-    """Those that share the best mean."""
-    return [s.system for s in block.standings if math.isclose(s.mean, block.standings[0].mean, rel_tol=1e-12)]
 
 
 def place_of(block: Block, name: str) -> str:
@@ -138,10 +134,11 @@ def cells_explained(group: list[Block]) -> str:
 
 
 def tests_named(group: list[Block]) -> str:
+    """Those that the marks rest on: against the baseline, and against the best, whose pairs come first."""
     tests = dict.fromkeys(
         test_described(result.pair, unit_of(block))
         for block in group
-        for result in (*block.comparisons, *block.pairs)
+        for result in (*block.comparisons, *block.pairs[: len(block.samples) - 1])
         if result.p is not None and not result.identical
     )
     return f"{'Tests' if len(tests) > 1 else 'Test'}: {'; '.join(tests)}." if tests else ""

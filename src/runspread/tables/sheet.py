@@ -23,6 +23,7 @@ _STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
     **{"median": np.median, "min": np.min, "max": np.max, "sum": np.sum},
 }
 _CELLS_IN_A_PART = 20_000  # few enough to stay in the processor's cache
+_ROWS_IN_A_FRAME = 50_000
 
 
 def _filled(row: Sequence[str]) -> set[int]:
@@ -160,32 +161,38 @@ def frame_from_rows(rows: Iterator[NumberedRow], name: str) -> pd.DataFrame:
     if doubtful := [(n, row[min(_filled(row))]) for n, row in above if len(_filled(row)) > 1]:
         message = f"{name}: took row {head[position][0]} as the header, and set aside {_listed(doubtful)}."
         warn(message, WarningKind.REMARK)
-    numbers, cells = _gathered(_body(chain(head[position + 1 :], rows), header, name), len(header), name)
+    frame = _gathered(_body(chain(head[position + 1 :], rows), header, name), len(header), name)
     names = [" ".join(label(cell).split()) for cell in header]
-    used = [i for i, column in enumerate(names) if column or any(map(str.strip, cells[:, i]))]
-    frame = pd.DataFrame({i: cells[:, i] for i in used}, index=numbers, dtype=str, copy=False)
-    return frame.set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)
+    used = [i for i, column in enumerate(names) if column or any(map(str.strip, frame[i]))]
+    return frame[used].set_axis([names[i] or f"Unnamed: {i}" for i in used], axis=1)
 
 
-def _gathered(body: Iterator[NumberedRow], width: int, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' numbers, and their cells. Equal cells that are near share one string, to save memory."""
-    numbers, parts, count = [], [], 0
+def _parts(body: Iterator[NumberedRow], width: int, name: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Some rows' numbers, and their cells. Equal cells that are near share one string, to save memory."""
+    count = 0
     while True:
-        part_numbers: list[int] = []
-        part: list[str] = []
+        numbers: list[int] = []
+        cells: list[str] = []
         for number, row in islice(body, _CELLS_IN_A_PART // width + 1):
-            part_numbers.append(number)
-            part += row
-        if not part:
-            break
-        count += len(part_numbers)
+            numbers.append(number)
+            cells += row
+        if not cells:
+            return
+        count += len(numbers)
         check_shape(name, count, width)
-        codes, distinct = pd.factorize(np.array(part, dtype=object))
-        numbers.append(np.array(part_numbers))
-        parts.append(distinct[codes])
-    if not parts:
+        codes, distinct = pd.factorize(np.array(cells, dtype=object))
+        yield np.array(numbers), distinct[codes].reshape(len(numbers), width)
+
+
+def _gathered(body: Iterator[NumberedRow], width: int, name: str) -> pd.DataFrame:
+    """pandas keeps text in far less memory than Python does, so it is given some rows at a time."""
+    parts, frames = _parts(body, width, name), []
+    while some := list(islice(parts, _ROWS_IN_A_FRAME * width // _CELLS_IN_A_PART + 1)):
+        numbers, cells = map(np.concatenate, zip(*some, strict=True))
+        frames.append(pd.DataFrame(dict(enumerate(cells.T)), index=numbers, dtype=str, copy=False))
+    if not frames:
         raise InputError(f"{name}: there are no rows under the header. It needs one row for each score.")
-    return np.concatenate(numbers), np.concatenate(parts).reshape(count, width)
+    return frames[0] if len(frames) == 1 else pd.concat(frames)
 
 
 def _sums_up(table: Table, row: int, word: str, others: np.ndarray) -> bool:

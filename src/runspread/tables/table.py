@@ -16,6 +16,7 @@ from ..text.vocabulary import HEADERS, plain_header
 from . import cells
 
 _DECORATION = re.compile(r"\s*(±.*|\+/?-.*|\([^()]*\)|[*†‡]+)$|^\*+")
+_LONG = 50_000  # rows
 _TRACKER_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)\.", re.IGNORECASE)
 
 
@@ -134,10 +135,33 @@ class Table:
             self._numbers[column] = self._parsed(column)
         return self._numbers[column]
 
+    def _plain_numbers(self, column: str) -> np.ndarray | None:
+        """For a long column of text whose cells mostly differ, since their levels would take much memory.
+        None unless each cell is empty, or a number as a program writes it."""
+        cells = self.frame[column]
+        if (
+            len(cells) < _LONG
+            or not isinstance(cells.dtype, pd.StringDtype)
+            or cells.iloc[:1000].nunique() < 500
+        ):
+            return None
+        values = []
+        for start in range(0, len(cells), _LONG):
+            part = cells.iloc[start : start + _LONG].fillna("").tolist()
+            if not (text := "".join(part)).isascii() or "_" in text:
+                return None
+            try:
+                values.append(np.array([float(cell or "nan") for cell in part]))
+            except ValueError:
+                return None
+        return np.concatenate(values)
+
     def _parsed(self, column: str) -> np.ndarray:
         if self.frame[column].dtype.kind in "fiub":
             values = self.frame[column].to_numpy(dtype=float, na_value=np.nan)
             return numerals.check_finite(values, lambda row: self.place(row, column))
+        if (plain := self._plain_numbers(column)) is not None:
+            return numerals.check_finite(plain, lambda row: self.place(row, column))
         codes, names = self.levels(column)
         values = numerals.parse_numbers(
             names, self.decimal_comma, lambda code: self.place(int(np.argmax(codes == code)), column)
@@ -152,7 +176,7 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether nearly all cells are numbers. A stray word among numbers is then an error, not a level."""
-        if self.frame[column].dtype.kind in "fiub":
+        if self.frame[column].dtype.kind in "fiub" or self._plain_numbers(column) is not None:
             return True
         codes, names = self.levels(column)
         present = [
