@@ -3,6 +3,8 @@
 import csv
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
@@ -103,3 +105,31 @@ def test_a_run_that_fails_says_why(folder, root, code):
     worker = [sys.executable, root / "scripts/work.py", root / "scripts/toolkits/command.py", "train", job]
     said = subprocess.run(worker, capture_output=True, text=True).stderr
     assert FAILURES[code] in said.rpartition("The run failed:")[2]
+
+
+def from_the_guide(root, language):
+    """The block of this language in the guide's section on Transformers."""
+    section = (root / "docs/guide-script.md").read_text().partition("## From Transformers")[2]
+    return re.search(f"```{language}\n(.*?)```", section, re.DOTALL)[1]
+
+
+def test_the_guides_study_for_transformers_is_short_and_valid(folder, root):
+    (folder / "data").mkdir()
+    for name in ("run_glue.py", "data/cola.train.csv"):
+        (folder / name).write_text("\n")
+    (folder / "glue.yaml").write_text(study := from_the_guide(root, "yaml"))
+    assert len(study.splitlines()) <= 20 and len(Plan("glue.yaml").rows) == 3 * 2 * 3
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    "RUNSPREAD_TEST_GLUE" not in os.environ,
+    reason="needs RUNSPREAD_TEST_GLUE: a folder with run_glue.py and data/, and a `python` that can run it",
+)
+def test_transformers_example_gives_both_tables(tmp_path, root):
+    shutil.copytree(os.environ["RUNSPREAD_TEST_GLUE"], tmp_path, dirs_exist_ok=True)
+    (tmp_path / "glue.yaml").write_text(from_the_guide(root, "yaml"))
+    for line in from_the_guide(root, "sh").splitlines():
+        subprocess.run([sys.executable, "-m", *line.split()], cwd=tmp_path, check=True)
+    assert "| System | cola | order | Average |" in (tmp_path / "paper/results.md").read_text()
+    assert "ours\\_no\\_warmup" in (tmp_path / "paper/ablation.tex").read_text()

@@ -98,7 +98,7 @@ AMBIGUOUS = {
     "no runs": (runs().drop(columns="seed"), [], 2),
     "unnamed runs": (runs().rename(columns={"seed": "attempt"}), [], 4),
     "unnamed items": (items().rename(columns={"item": "example"}), [], 4),
-    "repeated items": (items().drop(columns="seed"), [], 1),
+    "repeated items": (items().drop(columns="seed"), [], 2),
     "a rerun": (pd.concat([runs(), runs(score=1.5 * np.array(OLD + NEW))]), [], 2),
     "other settings": (stacked(runs(), "lr", [1, 2]).eval("lr = lr + 5 * (system == 'new')"), [], 2),
     "no baseline": (runs(), None, 1),

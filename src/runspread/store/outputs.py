@@ -25,7 +25,8 @@ _GZIP_HEADER_BYTES, _GZIP_HAS_COMMENT = 10, b"\x10"
 
 def _checksum(data: bytes) -> str:
     """Git may change line ends on checkout, which is no edit."""
-    return hashlib.sha256(re.sub(rb"\r+\n", b"\n", data)).hexdigest()
+    plain = re.sub(rb"\r+\n", b"\n", data) if b"\r" in data else data
+    return hashlib.sha256(plain).hexdigest()
 
 
 def _with_seal(unsealed: bytes) -> bytes:
