@@ -13,8 +13,6 @@ _ROOM = 3_800_000  # bytes of a page
 _MOST_PAIRS = 1_500  # of a page
 _FIRST_PAGE = 3  # items, which every pair gets before any gets more
 _MOST_ITEMS = 1_000  # for one pair, in each direction
-_MOST_WITHOUT_TEXT = 12
-_MOST_OF_ALL_WITHOUT_TEXT = 9_000
 _BYTES_OF_A_PLACE, _BYTES_OF_AN_ENTRY = 4, 28
 
 
@@ -81,8 +79,7 @@ def _leads(evidence: dict[Block, Evidence]) -> list[_Lead]:
     leads = []
     for block, items in evidence.items():
         pairs = pairs_by_interest(block)[: max(_MOST_PAIRS // len(evidence), 3)]
-        share = _MOST_OF_ALL_WITHOUT_TEXT // (2 * len(pairs) * len(evidence))
-        most = _MOST_ITEMS if items.has_text else min(max(share, _FIRST_PAGE), _MOST_WITHOUT_TEXT)
+        most = _MOST_ITEMS if items.has_text else _FIRST_PAGE
         for place, pair in enumerate(pairs):
             for systems in ((pair.system, pair.baseline), (pair.baseline, pair.system)):
                 won = items.leads(*systems)
