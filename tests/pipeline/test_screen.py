@@ -11,7 +11,8 @@ from scipy import stats
 import runspread
 
 REPORTS = (
-    "import json, sys; json.dump({'loss': float(sys.argv[1]) + int(sys.argv[2]) / 9}, open(sys.argv[3], 'w'))"
+    "import json, sys; json.dump({'drift': float(sys.argv[1]) + int(sys.argv[2]) / 9}, "
+    "open(sys.argv[3], 'w'))"
 )
 
 
@@ -58,7 +59,7 @@ def test_a_score_of_unknown_direction_is_never_called_best(toy):
     train = {"toolkit": "command", "command": ["python", "-c", REPORTS.replace("{", "{{").replace("}", "}}")]}
     train["command"] += ["{rate}", "{seed}", "{scores}"]
     toy.set("data", ...)
-    toy.set("defaults", {"train": train, "evaluate": {"metrics": ["loss"]}})
+    toy.set("defaults", {"train": train, "evaluate": {"metrics": ["drift"]}})
     rate = {"class": "methodological", "stage": "train", "setting": "options.rate", "levels": [1, 2]}
     toy.set("factors.cleanup", ...)
     toy.set("factors.rate", rate)

@@ -194,7 +194,8 @@ def test_a_studys_report_opens(browsers, study):
 
 def test_the_report_of_337284_rows_opens(browsers, write, shared):
     table = shared / "data/converted/empirical_methods/data_hyperparameter-marking_full.csv.gz"
-    with browsers.visit(write(table).path) as page:
+    dropouts = ["decoder_dropout", "decoder_dropout_hidden", "encoder_dropout"]
+    with browsers.visit(write(table, factor=[*dropouts, "learning_rate", "delta_scheme"]).path) as page:
         origins = page.locator("#all-scores .origin").all_text_contents()
         assert sum(int(origin.split()[2].replace(",", "")) for origin in origins) == 337_284
         assert "most with learning_rate" in page.text_content("#variance")

@@ -32,6 +32,7 @@ from .words.reading import reading
 
 _ON_THE_FIRST_SCREEN = (
     Noted.FAR_BELOW,
+    Noted.FAR_BELOW_OFTEN,
     Noted.SAME_SCORES,
     Noted.NO_ITEM_SCORES,
     Noted.ITEM_ONLY,
