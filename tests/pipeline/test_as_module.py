@@ -55,7 +55,7 @@ def test_the_outputs_example_runs_to_its_report_as_a_module(root, tmp_path, monk
     (tmp_path / "Snakefile").write_text(shown + HOSTS_RULES + more)
     done = snakemake(tmp_path, "all", "site")
     assert done.returncode == 0, done.stderr[-3000:]
-    assert "the host is done" in done.stdout
+    assert "the host is done" in done.stdout and "Warning" not in done.stderr
     assert "large" in (tmp_path / "site.html").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     assert runspread.compare("study.yaml", metric="sari")[0]["better"]

@@ -4,6 +4,7 @@ Snakemake calls no handler of a module, and reads none of its profiles. The host
 environments stay as they are.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -13,6 +14,8 @@ Handler = Callable[[object], None]
 
 
 class Study(Protocol):
+    folder: str
+
     def makes(self, path: str) -> bool: ...
     def start(self) -> None: ...
     def succeed(self) -> None: ...
@@ -73,6 +76,12 @@ def _add_handlers(workflow: Any, study: Study) -> None:
 def join_host(workflow: Any, study: Study) -> None:
     """The host may declare its handlers and rules after the module, so this waits until it is executed."""
     execute = workflow.execute
+
+    def is_news(line: logging.LogRecord) -> bool:
+        """The rule `publish` names files that an earlier job has written, which Snakemake would warn of."""
+        return not ("not present when the DAG was created" in str(line.msg) and study.folder in str(line.msg))
+
+    logging.getLogger("snakemake.logging").addFilter(is_news)
 
     def execute_joined(*arguments: Any, **keywords: Any) -> Any:
         _use_threads_if_alone(workflow, study)

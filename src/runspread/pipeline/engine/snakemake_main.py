@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import signal
 import sys
 
 
@@ -25,6 +26,8 @@ if __name__ == "__main__":
     collect_rarely()
     logging.raiseExceptions = False  # or each line that a full disk keeps out of its log gets a traceback
     logging.getLogger("snakemake.logging").addFilter(_without_traceback)
+    if {"-n", "--dry-run", "--dryrun"} & set(sys.argv):  # which has no jobs to end, so `| head` may stop it
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     from snakemake.cli import main
 
     sys.argv[0] = "snakemake"
