@@ -59,12 +59,17 @@ def _from_sacrebleu(name: str, dataset: Any, pair: Languages) -> NamedSet:
     return NamedSet(name, files["src"], references, pair, labels)
 
 
+def catalogue_name(typed: str) -> str:
+    """As the catalogue would spell it. EASSE's names, with '_test' in them, work too."""
+    return "-".join(part for part in typed.strip().lower().replace("_", "-").split("-") if part != "test")
+
+
 def find(typed: str, languages: Languages | None = None) -> NamedSet:
-    """`languages` choose the pair where the name does not. EASSE's names, with '_test' in them, work too."""
+    """`languages` choose the pair where the name does not."""
     name, wanted = re.fullmatch(  # type: ignore[union-attr]
         r"(.*?)(?:[:/. _-]([a-z]{2,3}-[a-z]{2,3}))?", typed.strip().lower(), re.DOTALL
     ).groups("")
-    ours = "-".join(part for part in name.replace("_", "-").split("-") if part != "test")
+    ours = catalogue_name(name)
     found = catalogue.test_sets().get(ours, {})
     pairs = found.get("pairs", [])
     if found and not pairs and not wanted:
