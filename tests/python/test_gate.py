@@ -95,6 +95,7 @@ def test_what_was_not_tested_does_not_pass():
     is_new = table.system == "new"
     lacks_a_task = gate(table[~(is_new & (table.task == "t1"))])
     assert [result["met"] for result in lacks_a_task].count(False) == 1
+    assert lacks_a_task[-1]["checks"][0]["outcome"] == "not_compared"
     assert "Not cleared: new on t1" in str(lacks_a_task)
     assert set(outcomes(gate(table, fixed=None)).values()) == {"no_test"}
     unanswered = table.assign(score=table.score.mask(is_new & (table.task == "t3") & (table.item < 120)))

@@ -57,7 +57,8 @@ def _why_unmet(record: dict[str, Any], requirement: str) -> str:
     why = " It was not compared." if record["difference"] is None else ""
     if record["failed"] or record["baseline_failed"]:
         why = " Some runs failed."
-    return f"Not shown to be {requirement}: {where}.{why}"
+    unmet = "Not cleared" if requirement == "not-worse" else f"Not shown to be {requirement}"
+    return f"{unmet}: {where}.{why}"
 
 
 def _print(result: Result, args: argparse.Namespace) -> None:

@@ -190,7 +190,7 @@ def comparison_record(result: Comparison, block: Block, gate: Gate | None = None
     }
 
 
-def _not_compared(analysis: Analysis, keys: Record) -> list[Record]:
+def _not_compared(analysis: Analysis, keys: Record, gate: Gate | None) -> list[Record]:
     """A gate must not pass a system in silence, so each one that was not compared gets a record too."""
     records: list[Record] = []
     baseline = analysis.design.baseline
@@ -205,11 +205,12 @@ def _not_compared(analysis: Analysis, keys: Record) -> list[Record]:
                     "verdict": said,
                     "met": False,
                     "ci": [None, None],
+                    "checks": _gate_keys(gate.checks_of(block, name))["checks"] if gate else [],
                 }
                 records.append(
                     dict.fromkeys(keys)
                     | named
-                    | {"depends_on": [], "by_task": [], "checks": []}
+                    | {"depends_on": [], "by_task": []}
                     | _place(block)
                     | _metric(block)
                 )
@@ -220,7 +221,7 @@ def comparison_records(analysis: Analysis, gate: Gate | None = None) -> list[Rec
     records = [
         comparison_record(result, block, gate) for block in analysis.blocks for result in block.comparisons
     ]
-    return records + _not_compared(analysis, records[0]) if analysis.design.request.require else records
+    return records + _not_compared(analysis, records[0], gate) if analysis.design.request.require else records
 
 
 def _decision(block: Block, system: str) -> str | None:
