@@ -21,8 +21,8 @@ def save(path, text):
 
 
 def lightning(score):
-    """Training and validation have rows of their own, and training goes on after the last validation."""
-    rows = ["0,0.1,49,0.9,", "0,,49,,0.5", "1,0.05,99,0.7,", f"1,,99,,{score}", "2,0.01,120,0.6,"]
+    """The learning rate, training and validation have rows of their own. Training outlasts validation."""
+    rows = [",0.1,49,,", "0,,49,0.9,", f"0,,49,,{score / 2}", ",0.05,99,,", f"1,,99,,{score}", "1,,120,0.6,"]
     return "\n".join(["epoch,lr,step,train_loss,val_acc", *rows, ""])
 
 
@@ -74,7 +74,9 @@ def test_a_score_may_be_named_in_any_way(tmp_path):
 @pytest.mark.parametrize("options", [{"score": "val_acc"}, {"metric": "column:name=val_acc"}])
 def test_epochs_are_not_sentences(tmp_path, options):
     result = compare(pattern(tmp_path, "metrics.csv", lightning), **options)
-    assert (result["p"], result["at"]) == (WELCH, 1)
+    assert (result["p"], result["at"]) == (WELCH, 99)
+    first = compare(pattern(tmp_path, "metrics.csv", lightning), at=0, **options)
+    assert (first["p"], first["difference"]) == (WELCH, approx(result["difference"] / 2))
 
 
 def test_a_files_sentences_stay_sentences(tmp_path):

@@ -88,6 +88,7 @@ def test_steps_within_epochs(options, restarts):
     late = log().assign(step=lambda rows: 20 if restarts else 20 * rows["epoch"])
     early = late.assign(step=late["step"] - 10, accuracy=late["accuracy"] ** 2)
     assert compare(pd.concat([late, early]), **options)["p"] == welch(TEST[..., -1])
+    assert compare(pd.concat([late, early]), at=2, **options)["p"] == welch(TEST[..., 1])
 
 
 def dev_as_rows(column, names):

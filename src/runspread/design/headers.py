@@ -20,7 +20,7 @@ UNFINISHED = (
 )
 _SYSTEMS = (*HEADERS["system"], "implementation", "toolkit", "architecture", "variant")
 _SCORE_WORD = re.compile(
-    r"(?:^|[\W_])(?:acc|accuracy|f1|loss|precision|recall|ppl|perplexity|score|correct)$"
+    r"(?:^|[\W_])(?:acc|accuracy|f1|loss|precision|recall|ppl|perplexity|score|correct)(?:_epoch)?$"
 )
 _SETTING_WORD = re.compile(
     r"(?:^|[\W_])(?:lr|rate|dropout|batch|epochs?|steps?|size|decay|warmup|layers|beam|temperature|length|"

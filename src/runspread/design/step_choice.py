@@ -1,5 +1,6 @@
 """Which of a run's steps the verdict is on: its last, a given one, or its best on dev data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,10 +22,13 @@ _MOST_NAMED = 6
 class _Stages:
     """One stage for each step of each run, on each metric and test set. Its rows are its items."""
 
-    def __init__(self, draft: Draft, column: str, steps: np.ndarray) -> None:
-        table = draft.table
+    def __init__(self, draft: Draft, column: str, within: Sequence[str] = ()) -> None:
+        """`within` are coarser columns of steps, each level of which is taken as a run by itself."""
+        table, steps = draft.table, step_numbers(draft.table, column)
+        assert steps is not None
         self.draft, self.column = draft, column
-        self.run_columns = [key for key in draft.keys if key not in draft.of_kind(STEP, ITEM, DOCUMENT)]
+        inner = draft.of_kind(STEP, ITEM, DOCUMENT)
+        self.run_columns = [key for key in draft.keys if key not in inner or key in within]
         runs = codes_of(table, self.run_columns)
         self.of_row = combine([runs, table.levels(column).codes])
         self.first = first_rows(self.of_row)
@@ -135,10 +139,7 @@ def _best(stages: _Stages) -> tuple[np.ndarray, str]:
 
 def _keep_last_within(draft: Draft, column: str) -> None:
     """For the steps within an epoch, where the verdict is on an epoch."""
-    steps = step_numbers(draft.table, column)
-    assert steps is not None
-    stages = _Stages(draft, column, steps)
-    stages.run = codes_of(draft.table, [*stages.run_columns, draft.of_kind(STEP)[0]])[stages.first]
+    stages = _Stages(draft, column, within=draft.of_kind(STEP)[:1])
     draft.table = draft.table.take(stages.top(np.where(stages.scored, stages.step, np.nan))[stages.of_row])
 
 
@@ -160,9 +161,7 @@ def keep_chosen_steps(draft: Draft) -> None:
     for other in finer:
         _keep_last_within(draft, other)
     draft.axes = [axis for axis in draft.axes if axis.name not in finer]
-    table, steps = draft.table, step_numbers(draft.table, column)
-    assert steps is not None
-    stages = _Stages(draft, column, steps)
+    table, stages = draft.table, _Stages(draft, column)
     unnumbered = stages.scored & np.isnan(stages.step) & ~np.isnan(stages.last_scored)
     refuse_unlabelled(table, column, unnumbered[stages.of_row])
     early, dev = _stopped_early(stages), ""
@@ -181,6 +180,8 @@ def keep_chosen_steps(draft: Draft) -> None:
         scores = np.where(missing[stages.of_row], np.nan, table.numbers(draft.columns.score))
         draft.table = table.assign({draft.columns.score: scores})
     stopped = frozenset(table.frame.index[early[stages.of_row]])
-    history = History(table, steps, at if at in ("last", "best") else "given", dev, stopped)
+    history = History(
+        table, stages.step[stages.of_row], at if at in ("last", "best") else "given", dev, stopped
+    )
     draft.scores = replace(draft.scores, table=draft.table.take(chosen[stages.of_row]), history=history)
     _without_spare_rows(draft)

@@ -136,8 +136,10 @@ def add_steps_by_name(draft: Draft) -> None:
         return wanted is not None and wanted not in numbers[column], -len(table.levels(column).names)
 
     columns = sorted(numbers, key=rank)
-    if len(columns) > 1 and wanted is None and varies_within(table, columns[1], [*draft.keys, columns[0]]):
-        columns.reverse()  # the steps start again in each epoch
+    if len(columns) > 1 and wanted is None:
+        has_both = ~np.isnan(numbers[columns[0]] + numbers[columns[1]])
+        if has_both.any() and varies_within(table.take(has_both), columns[1], [*draft.keys, columns[0]]):
+            columns.reverse()  # the steps start again in each epoch
     for column in columns:
         if not draft.of_kind(STEP) or draft.tells_rows_apart(column):
             draft.add(STEP, column, sampled=False)

@@ -15,6 +15,8 @@ from .tuning import budgets
 OVERLAP_ADVICE = "'drop_overlap: true' under 'data' leaves them out of training."
 _TEXT_STAGES = ("tokenise", "bpe", "postprocess")
 
+_FEW_SCORES_BYTES = 100
+
 
 def pinned_versions(folder: str, record: Mapping[str, Any]) -> dict[str, str]:
     """Of all the versions that a run found, Python's and those that its environment pins."""
@@ -41,6 +43,12 @@ def _some(items: list[str]) -> str:
     return "; ".join(items[:5]) + (f"; and {len(items) - 5} more" if len(items) > 5 else "")
 
 
+def _may_tie(rows: dict[str, RowEntry]) -> bool:
+    """Whether these runs wrote no more than a score or two, on which some seeds agree by chance."""
+    output = Path(next(iter(rows.values()))["output"])
+    return output.suffix == ".json" and output.is_file() and output.stat().st_size < _FEW_SCORES_BYTES
+
+
 def _ignored_seeds(layout: Layout) -> list[str]:
     """Runs that differ in a seed alone should not write the same bytes."""
     messages = []
@@ -55,7 +63,9 @@ def _ignored_seeds(layout: Layout) -> list[str]:
                 others = row["levels"][:position] + row["levels"][position + 1 :]
                 same[row["test_set"], *others, *made][row["levels"][position]] = row
         groups = {
-            ", ".join(sorted(rows, key=factor["levels"].index)) for rows in same.values() if len(rows) > 1
+            ", ".join(sorted(rows, key=factor["levels"].index))
+            for rows in same.values()
+            if len(rows) > 1 and (len(rows) == len(factor["levels"]) or not _may_tie(rows))
         }
         if groups:
             messages.append(
