@@ -132,6 +132,13 @@ def test_what_cannot_choose_a_step_is_refused(options, message):
         compare(log(accuracy=TEST, test_f1=DEV, gap=DEV), score="accuracy", **options)
 
 
+def test_the_epoch_on_which_a_sweeps_training_ended_is_no_step():
+    sweep = log().query("epoch < 3").assign(lr=lambda rows: rows["epoch"] / 10, epoch=range(16))
+    results = runspread.compare(sweep, baseline="old", correction="none")
+    assert [result["p"] for result in results] == [welch(TEST[..., 0]), welch(TEST[..., 1])]
+    assert compare(log().assign(lr=lambda rows: 1 / rows["epoch"]))["p"] == welch(TEST[..., -1])
+
+
 def test_a_step_needs_a_column():
     with pytest.raises(runspread.InputError, match="needs a column of steps"):
         compare(log().query("epoch == 1").drop(columns="epoch"), at=3)

@@ -247,11 +247,25 @@ def _with_scored_rows(draft: Draft) -> Draft:
     return replace(draft, scores=replace(draft.scores, table=draft.table.take(rows))) if rows.any() else draft
 
 
+def _are_chosen_epochs(draft: Draft) -> bool:
+    """Whether the rows are a sweep's trainings, each with the epoch that it ended on. One setting then tells
+    them all apart, and it is no schedule, which would go with the same epoch in every run."""
+    table, steps = draft.table, draft.spare_of_kind(STEP)
+    if not steps or len(table) > _MOST_APART * table.count(draft.keys):
+        return False
+    return any(
+        table.count([*draft.keys, column]) == len(table)
+        and varies_within(table, steps[0], [*draft.apart, *draft.system, column])
+        for column in draft.spare
+        if column not in steps and recurs(table, column, _MOST_APART) and not names_scores(column)
+    )
+
+
 def account_for_the_rest(draft: Draft) -> None:
     refuse_stages_among_runs(draft)
     if draft.request.step == ROW and not draft.table.find(ROW):
         draft.add(STEP, number_rows(draft), sampled=False)
-    if draft.has_repeats or draft.request.at is not None:
+    if (draft.has_repeats and not _are_chosen_epochs(draft)) or draft.request.at is not None:
         add_steps_by_name(draft)
     steps, run_id = draft.of_kind(STEP), run_id_column(draft.table)
     if draft.has_repeats and (unknown := _unknown_factors(_with_scored_rows(draft) if steps else draft)):

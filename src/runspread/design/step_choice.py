@@ -76,8 +76,9 @@ def _last(stages: _Stages) -> np.ndarray:
 
 
 def _stopped_early(stages: _Stages) -> np.ndarray:
-    """The stages of the runs whose last score is at an earlier step than that of another of their system."""
-    return stages.last_scored < stages.most(stages.last_scored, stages.system)
+    """The stages of the runs whose last score is at an earlier step than that of another of their system.
+    Runs of equal length may differ by a few steps, as their batches do."""
+    return stages.last_scored < 0.99 * stages.most(stages.last_scored, stages.system)
 
 
 def _warn_of_early_stops(stages: _Stages, early: np.ndarray) -> None:
