@@ -159,7 +159,7 @@ def test_tasks_stay_apart_and_prompts_are_sampled_unasked():
 def test_collapsed_runs_are_pointed_out_and_counted():
     a, b = [70.1, 70.9, 69.5, 70.3], [74.0, 73.1, 74.4, 31.0, 73.6]
     table = {"system": [*"aaaabbbbb"], "run": range(9), "score": [*a, *b]}
-    with pytest.warns(runspread.InputWarning, match=r"Run 7 \(31\) of b fell far below.*--collapsed 52"):
+    with pytest.warns(runspread.InputWarning, match=r"Run 7 \(31\) of b fell far below.*collapsed=52"):
         one(table)
     for own, options in (
         (table, {"collapsed": 52}),
@@ -209,8 +209,8 @@ def test_a_sentence_agrees_with_its_interval(shifts, lower):
         ({}, None, {"fixed": "c"}, "names no system 'c'"),
         ({}, None, {"document": "story"}, "no column.*no such file"),
         ({}, None, {"document": list("xxyyzzw")}, "7 labels for 6 items"),
-        ({}, None, {"claim": "new-tasks"}, "needs --over"),
-        ({}, None, {"require": "equivalent"}, "needs --margin"),
+        ({}, None, {"claim": "new-tasks"}, "needs `over`"),
+        ({}, None, {"require": "equivalent"}, "needs `margin`"),
         ({}, None, {"margin": -1}, "above 0"),
         ({"fold": 3}, None, {"collapsed": 1}, "cannot go with folds"),
         ({"fold": 3}, None, {"fold": "fold", "claim": "test-set"}, "resample the test set"),
