@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from ..design.scored import FEWEST_LABELS
 from ..stats import judges, planning
 from ..stats.estimates import Estimate
 from ..stats.pairs import Pair
@@ -70,7 +71,7 @@ def add_budget(plan: RunsNeeded, pair: Pair, power: float, alpha: float) -> None
     }
     if "labels" in ways:
         plan.labels_needed, plan.items_needed = (
-            needed("labels", labelled, 15),
+            needed("labels", labelled, FEWEST_LABELS),
             needed("items", items, labelled),
         )
         plan.documents_needed = None

@@ -40,8 +40,11 @@ def _share(inside: list[bool], sign: float = 1.0) -> list[float]:
     return [sign / sum(inside) if is_inside else 0.0 for is_inside in inside]
 
 
-def _add_interaction(effect: Effect, conditions: list[dict[str, str]], of_weights: partial[Estimate]) -> None:
-    """Each level of each other factor against its other levels, with Bonferroni's correction."""
+def _add_interaction(
+    effect: Effect, conditions: list[dict[str, str]], of_weights: partial[Estimate], among: int
+) -> None:
+    """Each level of each other factor against its other levels, with Bonferroni's correction over those and
+    over the effects that this one is `among`."""
     tests = []
     for other in conditions[0]:
         levels = list(dict.fromkeys(condition[other] for condition in conditions))
@@ -50,13 +53,15 @@ def _add_interaction(effect: Effect, conditions: list[dict[str, str]], of_weight
             outside = _share([not is_inside for is_inside in inside], -1.0)
             p = of_weights([a + b for a, b in zip(_share(inside), outside, strict=True)]).p
             tests.append((1.0 if p is None else p, other, levels))
-    if tests and min(tests)[0] * len(tests) < effect.alpha:
+    if tests and min(tests)[0] * len(tests) * among < effect.alpha:
         _, effect.depends_on, levels = min(tests)
         for level in levels:
             effect.where[level] = of_weights(_share([own[effect.depends_on] == level for own in conditions]))
 
 
-def _effect(factor: str, ours: list[Cell], theirs: list[Cell], question: Question) -> Effect | None:
+def _effect(
+    factor: str, ours: list[Cell], theirs: list[Cell], question: Question, among: int
+) -> Effect | None:
     if not (found := matching_cells(ours, theirs, factor)):
         return None
     matches: list[Match] = [(a.sample, b.sample) for _, a, b in found]
@@ -80,18 +85,22 @@ def _effect(factor: str, ours: list[Cell], theirs: list[Cell], question: Questio
         p_unadjusted=None if is_idle else estimate.p,
     )
     if effect.p is not None and len(matches) <= _MOST_FOR_INTERACTIONS:
-        _add_interaction(effect, [levels for levels, _, _ in found], of_weights)
+        _add_interaction(effect, [levels for levels, _, _ in found], of_weights, among)
     return effect
 
 
 def effects(cells: list[Cell], baselines: dict[str, str], question: Question) -> list[Effect]:
     """A factor that `baselines` lacks has its first level for a baseline."""
     found: list[Effect] = []
-    for factor in cells[0].levels if cells else ():
+    factors = list(cells[0].levels) if cells else []
+    among = sum(len({cell.levels[factor] for cell in cells} - {""}) - 1 for factor in factors)
+    for factor in factors:
         by_level: dict[str, list[Cell]] = {}
         for cell in sorted(cells, key=lambda cell: cell.levels[factor] != baselines.get(factor)):
             if cell.levels[factor]:
                 by_level.setdefault(cell.levels[factor], []).append(cell)
         sides = list(by_level.values())
-        found += filter(None, (_effect(factor, side, sides[0], question) for side in sides[1:]))
+        found += filter(
+            None, (_effect(factor, side, sides[0], question, max(among, 1)) for side in sides[1:])
+        )
     return found

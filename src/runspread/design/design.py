@@ -10,7 +10,14 @@ from ..tables.scores import Scores
 from .axes import DOCUMENT, FOLD, ITEM, RATER, RATER_OF_ITEMS, SEED, SETTING, STEP, TASK, Axis, Kind
 from .headers import Columns, names_systems
 from .request import Request
-from .votes import VoteColumns
+
+
+@dataclass(frozen=True)
+class VoteColumns:
+    sides: tuple[str, str]
+    winner: list[str]
+    prompt: str | None
+    voter: str | None
 
 
 @dataclass(frozen=True, eq=False)

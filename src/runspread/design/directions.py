@@ -24,7 +24,8 @@ _LOWER = _words(
 )
 _SAYS_WHERE = _words(
     "eval test dev val valid validation train predict metrics summary mean avg average final best root "
-    "macro micro weighted balanced overall total corpus sentence word char character token log top1 top5"
+    "macro micro weighted balanced overall total corpus sentence word char character token log top1 top5 "
+    "epoch step"
 )
 """Words that may stand around a known name. Any other, as in loss_reduction, may turn its direction."""
 _STATED = re.compile(r"[:,]higher[-_]is[-_]better=(true|false)\b", re.IGNORECASE)

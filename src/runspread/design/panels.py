@@ -9,11 +9,10 @@ import pandas as pd
 
 from ..errors import InputError
 from ..metrics import Metric
-from ..stats import judges, raters
 from ..stats.arrays import means
 from ..stats.levels import first_rows
 from ..stats.odd_runs import without_collapsed, without_copies
-from ..stats.samples import Judged, Losses, Ratings, Reported, RunAxis, Sample
+from ..stats.samples import Judged, Losses, Reported, RunAxis, Sample
 from ..tables.rows import codes_of, positions_by_code, split, system_label
 from ..tables.scores import Scores
 from ..tables.table import Table
@@ -24,7 +23,7 @@ from .dev import DevScores, dev_scores, run_levels, without_dev
 from .directions import Direction, direction_of
 from .headers import known_metric
 from .likeness import refuse_other_tasks, refuse_two_scales
-from .scorers import rated_cells, refuse_chosen_labels, refuse_few_labels
+from .scored import HumanLabels, RatedCells
 from .steps import step_number
 from .votes import vote_samples
 
@@ -84,7 +83,7 @@ class Panel:
         if self.design.human and not (request.higher_is_better or request.lower_is_better):
             if (of_people := direction_of(self.design.human)).higher_is_better is not None:
                 return of_people
-            if self._judge_runs_backwards:
+            if self._labels and self._labels.oppose_the_judge:
                 return Direction(None, False)
         if name in self.scores.directions:
             return Direction(self.scores.directions[name], True)
@@ -182,39 +181,20 @@ class Panel:
         return run_levels(self.table, self.design)
 
     @cached_property
-    def _system_of_cell(self) -> np.ndarray:
-        return codes_of(self.table, self.design.system)[self.cells.rows]
-
-    @cached_property
-    def _rated_cells(self) -> tuple[Ratings, np.ndarray, bool]:
-        assert self.design.rater is not None and self.cells.items is not None
-        levels = self.table.levels(self.design.rater).take(self.cells.rows)
-        return rated_cells(self.design.rater, levels, self.cells.items, self._system_of_cell)
-
-    def _ratings(self, name: str, chosen: np.ndarray, runs: np.ndarray) -> Ratings | None:
+    def _rated(self) -> RatedCells | None:
         """A judge that people correct only predicts their scores, so its own leanings do not count."""
-        if not self.design.axis(RATER_OF_ITEMS) or self.cells.items is None or self.design.human:
+        axis, cells = self.design.axis(RATER_OF_ITEMS), self.cells
+        if axis is None or cells.items is None or self.design.human:
             return None
-        blank, places, are_apart = self._rated_cells
-        blank = blank._replace(team=hash(name) if are_apart else 0)
-        return raters.ratings(blank, places[chosen], runs, self.cells.values[chosen])
+        systems = codes_of(self.table, self.design.system)[cells.rows]
+        return RatedCells(axis.name, cells, self.table.levels(axis.name).take(cells.rows), systems)
 
     @cached_property
-    def _human(self) -> np.ndarray:
-        """For each cell."""
-        return self.table.numbers(self.design.human or "")[self.cells.rows]
-
-    @cached_property
-    def _slope(self) -> float:
-        assert self.cells.items is not None
-        columns = self.cells.values, self._human, self._system_of_cell, self.cells.items
-        return judges.slope(*(column[~np.isnan(self._human)] for column in columns))
-
-    @property
-    def _judge_runs_backwards(self) -> bool:
-        """Whether its scores fall as people's rise, so that its name says nothing of their direction."""
-        both = pd.DataFrame({"judge": self.cells.values, "human": self._human})
-        return bool(both.corr().iloc[0, 1] < -0.3)
+    def _labels(self) -> HumanLabels | None:
+        if not self.design.human:
+            return None
+        systems = codes_of(self.table, self.design.system)[self.cells.rows]
+        return HumanLabels(self.table, self.design.human, self.cells, systems)
 
     def _sample(self, name: str, positions: np.ndarray, chosen: np.ndarray) -> Sample:
         """`positions` are the system's rows, and `chosen` its cells."""
@@ -245,8 +225,8 @@ class Panel:
                 cut_off=sum(cut_off.get(row, 0) for row in table.frame.index[positions]) if cut_off else 0,
             ),
             reported=self._reported(np.unique(rows)) if cells.totals else None,
-            ratings=self._ratings(name, chosen, codes),
-            judged=Judged(scores, grid(self._human[chosen])) if self.design.human else None,
+            ratings=self._rated.ratings(name, chosen, codes) if self._rated else None,
+            judged=Judged(scores, grid(self._labels.scores[chosen])) if self._labels else None,
             unanswered=self._unanswered(positions, scores),
             rescore=(lambda groups: grid(cells.regrouped(chosen, groups))) if cells.corpora else None,
         )
@@ -260,9 +240,8 @@ class Panel:
             if len(chosen):
                 name = system_label({column: levels[column] for column in self.design.system})
                 sample = self._sample(name, positions, chosen)
-                if self.design.human:
-                    refuse_few_labels(self.table, self.design.human, sample)
-                    sample = judges.corrected(sample, self._slope)
+                if self._labels:
+                    sample = self._labels.corrected(sample)
                 yield (
                     levels,
                     sample if worst is None else without_collapsed(sample, worst, self.direction.sign),
@@ -275,8 +254,8 @@ class Panel:
             return {sample.name: sample for sample in vote_samples(self.table, self.design.votes)}
         refuse_other_tasks(self.table, self.design)
         samples = [sample for _, sample in self.samples_by(self.design.system)]
-        if self.design.human:
-            refuse_chosen_labels(self.table, self.design.human, samples)
+        if self._labels:
+            self._labels.refuse_if_chosen(samples)
         if not self.scores.made_here:
             distinct = self.design.with_distinct_runs if self.cells.items is None else ()
             samples = [

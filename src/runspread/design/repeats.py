@@ -128,11 +128,11 @@ def _pooled(table: Table, evaluations: list[Segments | None], wanted: Pass) -> S
     known = [segments for segments in evaluations if segments is not None and segments.ids is not None]
     if len(known) < len(evaluations):
         raise InputError(f"{table.name}: {wanted.name} needs a table or logs with the score of each answer.")
-    ids, totals = pd.Index(known[0].ids), np.zeros((2, len(known[0].scores)))
+    ids, totals = pd.Index(np.asarray(known[0].ids)), np.zeros((2, len(known[0].scores)))
     for segments in known:
         answers = np.ones(len(segments.scores)) if segments.answers is None else segments.answers
         top = _top(table, segments.scores) if segments.answers is None else 1.0
-        places = ids.get_indexer(pd.Index(segments.ids))
+        places = ids.get_indexer(pd.Index(np.asarray(segments.ids)))
         counts = np.array([np.round(segments.scores * answers / top), answers])
         totals[:, places[places >= 0]] += counts[:, places >= 0]
     _check_counts(table, totals[0], totals[1], wanted)

@@ -294,28 +294,6 @@ def _check_options(draft: Draft) -> None:
         )
 
 
-def _of_votes(scores: Scores, request: Request, columns: votes.VoteColumns) -> Design:
-    """Each row is a vote of its own, so no other column can tell rows apart."""
-    table = scores.table
-    by = list(map(table.column, request.by))
-    used = [*columns.sides, *columns.winner, columns.prompt, columns.voter, *by]
-    scores = votes.by_system(scores, columns, by)
-    system = [votes.SYSTEM]
-    return Design(
-        request,
-        everything=scores,
-        compared=scores,
-        columns=known_columns(scores.table, votes.STRENGTH),
-        system=system,
-        axes=(),
-        by=by,
-        fixed=frozenset(scores.table.levels(votes.SYSTEM).names),
-        baseline=None if request.baseline is None else find_baseline(scores, system, request.baseline),
-        unused=[column for column in table.columns if column not in used],
-        votes=columns,
-    )
-
-
 def _over_tasks_of_a_study(scores: Scores, request: Request) -> Request:
     """A factor of the class `task` stands for --over, unless an option gives it another role."""
     table, task = scores.table, None if scores.factors is None else task_factor(scores.factors)
@@ -332,7 +310,7 @@ def resolve(scores: Scores, request: Request) -> Design:
             "test hold."
         )
     if columns := votes.vote_columns(scores, request):
-        return _of_votes(scores, request, columns)
+        return votes.design_of(scores, request, columns)
     request = _over_tasks_of_a_study(scores, request)
     if request.claim == "new-tasks" and not request.over:
         raise InputError("--claim new-tasks needs --over: the column of the tasks.")

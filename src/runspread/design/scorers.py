@@ -1,23 +1,13 @@
-"""Who gave the scores: raters, and the people whose scores correct a judge's."""
+"""The resolver's part for who gave the scores: raters, and the people whose scores correct a judge's."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ..errors import InputError
-from ..stats import judges
-from ..stats.levels import Levels, combine, first_rows
-from ..stats.samples import Ratings, Sample
-from ..tables.table import Table
 from ..text.vocabulary import plain_header
 from .axes import FOLD, ITEM, RATER, RATER_OF_ITEMS
 from .draft import Draft
 from .items import filled_in
 from .labels import refuse_two_spellings
-
-FEWEST_LABELS = 15
-_FEWEST_IN_A_GROUP = 5
 
 
 def _has_items(draft: Draft) -> bool:
@@ -54,47 +44,3 @@ def check_human(draft: Draft) -> None:
         raise InputError(f"{table.name}: --human needs a score for each item. Name their column with --item.")
     if draft.of_kind(FOLD) or request.depends_on or request.claim != "new-items" or request.test != "auto":
         raise InputError("--human cannot go with folds, --depends-on, --claim or --test. Leave those out.")
-
-
-def rated_cells(
-    column: str, raters: Levels, items: np.ndarray, systems: np.ndarray
-) -> tuple[Ratings, np.ndarray, bool]:
-    """The pairs of a rater and an item that occur, and each score's place among them. Also whether each
-    system has raters of its own."""
-    cells = combine([raters.codes, items])
-    first, empty = first_rows(cells), np.zeros(0)
-    are_apart = combine([raters.codes, systems]).max() == raters.codes.max()
-    return (
-        Ratings(column, raters.names, raters.codes[first], items[first], empty, empty),
-        cells,
-        bool(are_apart),
-    )
-
-
-def refuse_few_labels(table: Table, column: str, sample: Sample) -> None:
-    assert sample.judged is not None
-    count = int(sample.judged.labelled.sum())
-    if count < min(FEWEST_LABELS, sample.item_set.count):
-        raise InputError(
-            f"{table.name}: '{column}' scores {count} items of {sample.name}, too few to correct the judge. "
-            f"Have people score at least {FEWEST_LABELS} items, drawn at random, and better 50."
-        )
-    if (fewest := judges.fewest_labelled(sample)) < _FEWEST_IN_A_GROUP:
-        units = "items" if sample.item_set.documents is None else "documents"
-        raise InputError(
-            f"{table.name}: '{column}' scores only {fewest} {units} of {sample.name} in some run "
-            "or task. Have "
-            f"people score at least {_FEWEST_IN_A_GROUP} in each, drawn at random."
-        )
-
-
-def refuse_chosen_labels(table: Table, column: str, samples: Sequence[Sample]) -> None:
-    if samples and (skew := judges.skew_of_labelled(samples)):
-        where = (
-            "in how the judge sets it against the others" if skew.of_disagreement else "in the judge's scores"
-        )
-        raise InputError(
-            f"{table.name}: the items of {skew.system} that have a score in '{column}' are no "
-            "random part. They "
-            f"differ from the rest {where}. Draw the items for people to score at random."
-        )

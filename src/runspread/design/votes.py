@@ -1,6 +1,6 @@
 """Tables of votes, as arenas publish them: two systems and a winner in each row."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,11 @@ from ..tables.scores import Scores
 from ..tables.table import Table
 from ..text.vocabulary import HEADERS, plain_header
 from .axes import RATER
+from .design import Design, VoteColumns
+from .headers import known_columns
 from .labels import refuse_two_spellings, refuse_unlabelled, unlabelled
 from .request import Request
+from .systems import find_baseline
 
 SYSTEM, STRENGTH = "(system)", "strength"
 _SIDES = (("model_a", "model_b"), ("left", "right"), ("system_a", "system_b"))
@@ -28,14 +31,6 @@ _OPTIONS = (
 )
 """Those that mean something for votes."""
 _MOST_SYSTEMS = 2_000
-
-
-@dataclass(frozen=True)
-class VoteColumns:
-    sides: tuple[str, str]
-    winner: list[str]
-    prompt: str | None
-    voter: str | None
 
 
 def vote_columns(scores: Scores, request: Request) -> VoteColumns | None:
@@ -88,7 +83,7 @@ def _outcomes(table: Table, columns: VoteColumns) -> np.ndarray:
     return outcomes
 
 
-def by_system(scores: Scores, columns: VoteColumns, kept: list[str]) -> Scores:
+def _by_system(scores: Scores, columns: VoteColumns, kept: list[str]) -> Scores:
     """Two rows for each vote: those of the first systems, and then those of the second ones. A system's
     votes against itself say nothing of its strength. `kept` are further columns to keep."""
     table, outcomes = scores.table, _outcomes(scores.table, columns)
@@ -97,7 +92,7 @@ def by_system(scores: Scores, columns: VoteColumns, kept: list[str]) -> Scores:
         refuse_unlabelled(table, column, unlabelled(table, [column], [""]) & ~np.isnan(outcomes))
     sides = [table.levels(side) for side in columns.sides]
     names = pd.Index(dict.fromkeys([*sides[0].names, *sides[1].names]))
-    first, second = (names.get_indexer(side.names)[side.codes] for side in sides)
+    first, second = (names.get_indexer(pd.Index(side.names))[side.codes] for side in sides)
     rows = np.flatnonzero(first != second)
     if not len(rows) or len(names) > _MOST_SYSTEMS:
         raise InputError(
@@ -112,11 +107,33 @@ def by_system(scores: Scores, columns: VoteColumns, kept: list[str]) -> Scores:
     )
     for column in labels:
         codes, levels = table.levels(column)
-        frame[column] = pd.Categorical.from_codes(np.tile(codes[rows], 2), levels)
+        frame[column] = pd.Categorical.from_codes(np.tile(codes[rows], 2), pd.Index(levels))
     table = Table(frame, table.name)
     refuse_two_spellings(table, SYSTEM)
     return replace(
         scores, table=table, directions={STRENGTH: True}, unit="prompts" if columns.prompt else "votes"
+    )
+
+
+def design_of(scores: Scores, request: Request, columns: VoteColumns) -> Design:
+    """Each row is a vote of its own, so no other column can tell rows apart."""
+    table = scores.table
+    by = list(map(table.column, request.by))
+    used = [*columns.sides, *columns.winner, columns.prompt, columns.voter, *by]
+    scores = _by_system(scores, columns, by)
+    system = [SYSTEM]
+    return Design(
+        request,
+        everything=scores,
+        compared=scores,
+        columns=known_columns(scores.table, STRENGTH),
+        system=system,
+        axes=(),
+        by=by,
+        fixed=frozenset(scores.table.levels(SYSTEM).names),
+        baseline=None if request.baseline is None else find_baseline(scores, system, request.baseline),
+        unused=[column for column in table.columns if column not in used],
+        votes=columns,
     )
 
 
@@ -137,7 +154,7 @@ def _refuse_without_strengths(table: Table, columns: VoteColumns, won: np.ndarra
 
 
 def vote_samples(table: Table, columns: VoteColumns) -> list[Sample]:
-    """From a table that `by_system` made, or a part of one."""
+    """From a table that `_by_system` made, or a part of one."""
     table = table.take(~np.isnan(table.numbers(STRENGTH)))
     if not len(table):
         return []

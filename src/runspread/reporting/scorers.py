@@ -8,22 +8,20 @@ Keys = dict[str, float | None]
 
 
 def _raters(block: Block) -> Keys:
-    raters = block.raters
-    return {"raters": raters and len(raters.names), "agreement": raters and raters.alpha}
+    if block.raters is None:
+        return {"raters": None, "agreement": None}
+    return {"raters": len(block.raters.names), "agreement": block.raters.alpha}
 
 
 def pair_keys(result: Comparison, block: Block) -> Keys:
     judge = result.judge
-    return _raters(block) | {
-        "labelled": judge and judge.labelled,
-        "judge_difference": judge and judge.difference,
-        "labels_worth": judge and judge.worth,
-    }
+    values = (judge.labelled, judge.difference, judge.worth) if judge else (None, None, None)
+    return _raters(block) | dict(zip(("labelled", "judge_difference", "labels_worth"), values, strict=True))
 
 
 def system_keys(sample: Sample, block: Block) -> Keys:
     return _raters(block) | {
-        "labelled": sample.judged and int(sample.judged.labelled.sum()),
-        "strength": sample.votes and float(sample.scores[0]),
-        "votes": sample.votes and sample.votes.count,
+        "labelled": int(sample.judged.labelled.sum()) if sample.judged else None,
+        "strength": float(sample.scores[0]) if sample.votes else None,
+        "votes": sample.votes.count if sample.votes else None,
     }

@@ -102,7 +102,8 @@ class Judged(NamedTuple):
         return Judged(self.judge[index], self.human[index], self.slope)
 
 
-class Votes(NamedTuple):
+@dataclass(frozen=True)
+class Votes:
     """What is behind a strength. A count is None where no column names such things."""
 
     count: int

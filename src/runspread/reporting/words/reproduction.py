@@ -96,7 +96,11 @@ def numbers_answer(reproduction: Reproduction) -> str:
         (alike(Likeness.EQUIVALENT), "is close enough", "are close enough"),
         (alike(Likeness.UNDECIDED), "could differ by luck alone", "could differ by luck alone"),
         (alike(Likeness.SAME), "is matched to the last digit", "are matched to the last digit"),
-        (alike(Likeness.UNTESTED), "has no test", "have no test"),
+        (
+            alike(Likeness.UNTESTED),
+            "has no spread to be tested against",
+            "have no spread to be tested against",
+        ),
     ]
     return _tally(len(reproduction.numbers), "published number", counts)
 
