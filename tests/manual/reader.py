@@ -98,6 +98,11 @@ def check_output(block, printed):
         assert re.search(rf"(?<!\S){'.*'.join(pieces)}(?!\S)", " ".join(printed.split())), fault
 
 
+def check_test_exists(block):
+    file, test = block.note.removeprefix("run by ").split("::")
+    assert f"\ndef {test}(" in (ROOT / file).read_text(encoding="utf-8"), block.place
+
+
 class Reader:
     """Starts in `folder`, which stands for a clone: it gets the clone's `resources`."""
 
@@ -120,8 +125,7 @@ class Reader:
     def follow(self, chosen):
         for block in chosen:
             if block.note.startswith("run by "):
-                file, test = block.note.removeprefix("run by ").split("::")
-                assert f"\ndef {test}(" in (ROOT / file).read_text(encoding="utf-8"), block.place
+                check_test_exists(block)
                 self.printed = ""
             elif block.file:
                 Path(block.file).write_text(block.text, encoding="utf-8")

@@ -20,7 +20,7 @@ manual = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("reader.p
 ROOT = manual.ROOT
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, *sorted(DOCS.glob("*.md"))]
-# The fourth guide trains the demo, so tests/pipeline/test_training_guide.py follows it.
+# One guide trains the demo, so tests/pipeline/test_training_guide.py follows it.
 GUIDES = [README, *sorted(set(DOCS.glob("guide-*.md")) - {DOCS / "guide-training.md"})]
 
 
@@ -41,6 +41,15 @@ def test_every_block_of_a_guide_runs_and_prints_what_is_shown(page, reader):
 @each([page for page in PAGES if manual.marked(page, "run")])
 def test_the_marked_blocks_of_another_page_run(page, reader):
     reader.follow(manual.marked(page, "run"))
+
+
+@each([page for page in PAGES if not page.name.startswith("guide-") and page != README])
+def test_no_command_on_another_page_is_left_unrun(page):
+    for block in manual.blocks(page):
+        if block.note.startswith("run by "):
+            manual.check_test_exists(block)
+        elif block.language in ("sh", "bash", "console", "python") and not block.file:
+            assert block.note == "run", f"{block.place} needs <!-- run --> or <!-- run by FILE::TEST -->"
 
 
 @pytest.mark.slow
@@ -121,6 +130,11 @@ def test_every_command_and_flag_in_the_manual_exists():
                 assert {word for word in words if word.startswith("--")} <= flags(command), page.name
 
 
+def test_the_benchmarks_that_the_manual_names_exist():
+    named = {name for page in PAGES for name in re.findall(r"benchmarks/\w+\.py", page.read_text("utf-8"))}
+    assert named and [name for name in named if not (ROOT / name).is_file()] == []
+
+
 @cache
 def anchors(page):
     """As GitHub makes them."""
@@ -175,3 +189,8 @@ def test_the_reference_has_every_function_and_keyword():
             described = row[0] + "".join(keywords for group, keywords in shared.items() if group in groups)
             words = re.findall(r"\w+", described)
             assert [key for key in inspect.signature(function).parameters if key not in words] == [], name
+
+
+def test_the_manual_has_at_most_32000_words():
+    """As `wc -w` counts them, so code and the bars of tables count too."""
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) <= 32_000
