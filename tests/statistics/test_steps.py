@@ -189,3 +189,20 @@ def test_a_summary_counts_runs_and_not_their_steps():
 )
 def test_a_steps_number_is_read_from_its_name(number, shape):
     assert step_number(shape.format(number)) == number
+
+
+def test_a_long_table_gives_what_a_short_one_does(tmp_path):
+    """Columns of measurements are read in another way once they are long."""
+    random, count = np.random.default_rng(0), 60_000
+    rows = pd.MultiIndex.from_product(
+        [["old", "new"], range(3), range(count // 6)], names=["system", "seed", "step"]
+    )
+    table = pd.DataFrame({"f1": random.random(count)}, rows).reset_index()
+    expected = welch(table["f1"].to_numpy().reshape(2, 3, -1)[..., -1])
+    others = {"tags": [[1]] * count, "when": pd.Timestamp(0), "host": pd.Categorical(["a"] * count)}
+    assert compare(table.assign(**others))["p"] == expected
+    table.to_csv(path := tmp_path / "long.csv", index=False)
+    assert compare(path)["p"] == expected
+    path.write_text(path.read_text() + "new,9,9,0.5x\n")
+    with pytest.raises(runspread.InputError, match="row 60002, column 'f1'"):
+        compare(path)

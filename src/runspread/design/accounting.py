@@ -167,7 +167,9 @@ def _refuse_repeats(draft: Draft) -> InputError:
     if draft.run:
         keys = codes_of(table, draft.keys)
         row = int(np.argmax(pd.Series(keys).duplicated()))
-        later, earlier = (table.row_name(table.frame.index[n]) for n in (row, np.argmax(keys == keys[row])))
+        later, earlier = (
+            table.row_name(table.frame.index[n]) for n in (row, int(np.argmax(keys == keys[row])))
+        )
         cause = (
             f"{table.name}, row {later}: has the same {' and '.join(draft.keys)} as row {earlier}, and "
             "another score. Remove the one that is out of date, or add a column that tells them apart."

@@ -99,7 +99,7 @@ def is_an_id(table: Table, column: str) -> bool:
         return False
     if _ID_WORD.search(plain_header(column)) or re.search("[a-z](Id|ID)$", column):
         return True
-    names = table.levels(column).names
+    names = [] if table.is_continuous(column) else table.levels(column).names
     if len(names) < 8 or not all(name.isdecimal() for name in names):
         return False
     return int(names[0]) in (0, 1) and bool((np.diff(list(map(int, names))) == 1).all())

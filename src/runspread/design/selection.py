@@ -78,7 +78,10 @@ def load(given: object, request: Request, labels: Sequence[str] = (), keep_dev: 
     """`labels` are further columns that hold no scores. With `keep_dev`, the dev data stays whichever test
     set is chosen."""
     named = {*labels, *filter(None, [request.score])} - {"score", "system", "run", "item", "test_set"}
-    wanted = Wanted(request.metric, request.source, request.references, request.test_set, bool(named))
+    uses_steps = keep_dev or "step" in (*labels, *request.labels, *request.conditions)
+    wanted = Wanted(
+        request.metric, request.source, request.references, request.test_set, bool(named), uses_steps
+    )
     scores = read_scores(given, wanted)
     if scores.texts is None:  # output files were scored as the options say
         dev = request.dev if isinstance(request.dev, str) else "dev"

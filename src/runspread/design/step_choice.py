@@ -30,18 +30,23 @@ class _Stages:
         inner = draft.of_kind(STEP, ITEM, DOCUMENT)
         self.run_columns = [key for key in draft.keys if key not in inner or key in within]
         runs = codes_of(table, self.run_columns)
-        self.of_row = combine([runs, table.levels(column).codes])
-        self.first = first_rows(self.of_row)
-        self.run, self.step = runs[self.first], steps[self.first]
-        self.place = codes_of(table, draft.apart)[self.first]
-        self.system = codes_of(table, [*draft.apart, *draft.system, *draft.of_kind(TASK)])[self.first]
+        self.of_row = combine([runs, table.levels(column).codes]).astype(np.int32)
+        self.first = first_rows(self.of_row).astype(np.int32)
+        self.run, self.step = runs[self.first].astype(np.int32), steps[self.first]
+        one_of_each_run = table.take(first_rows(runs))
+        self.place, self.system = (
+            codes_of(one_of_each_run, columns).astype(np.int32)[self.run]
+            for columns in (draft.apart, [*draft.apart, *draft.system, *draft.of_kind(TASK)])
+        )
         self.scored = np.bincount(self.of_row, draft.has_score) > 0
         self.last_scored = self.most(np.where(self.scored, self.step, np.nan), self.run)
 
     @staticmethod
     def most(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """For each stage, the largest value in its group that is not NaN."""
-        return pd.Series(values).groupby(groups).transform("max").to_numpy()
+        largest = np.full(groups.max() + 1, np.nan)
+        np.fmax.at(largest, groups, values)
+        return largest[groups]
 
     def any_in(self, marked: np.ndarray, groups: np.ndarray) -> np.ndarray:
         return np.bincount(groups, marked)[groups] > 0
@@ -62,6 +67,8 @@ def _overdue(stages: _Stages) -> np.ndarray:
     """The stages after a run's last score at which it should have had one, as when it diverged. A log with
     rows between its evaluations may also end between two of them."""
     is_after = stages.step > stages.last_scored
+    if not is_after.any():
+        return is_after
     same_step = combine([stages.place, pd.factorize(stages.step, use_na_sentinel=False)[0]])
     if not (due := is_after & stages.any_in(stages.scored, same_step)).any():
         return due
@@ -85,7 +92,8 @@ def _warn_of_early_stops(stages: _Stages, early: np.ndarray) -> None:
     draft = stages.draft
     names = [*draft.system, *draft.of_kind(TASK), *draft.run]
     runs = {
-        stages.label(stage, names): stages.label(stage, [stages.column]) for stage in np.flatnonzero(early)
+        stages.label(stage, names): stages.label(stage, [stages.column])
+        for stage in np.flatnonzero(early).tolist()
     }
     listed = "; ".join(f"{run} at {step}" for run, step in list(runs.items())[:_MOST_NAMED])
     more = f"; and {len(runs) - _MOST_NAMED:,} more" if len(runs) > _MOST_NAMED else ""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..errors import AmbiguityError, InputError, Offer, flags
 from ..tables import patterns
@@ -50,8 +51,13 @@ def melt(table: Table, levels: dict[str, dict[str, str]]) -> Table:
     if clash := [column for column in kept if plain_header(column) in map(plain_header, [*names, "score"])]:
         raise InputError(f"{table.name}: there is already a column '{clash[0]}'. Use another name in --wide.")
     scores = np.column_stack([table.numbers(table.column(column)) for column in levels]).ravel()
-    rows = replace(table, frame=table.frame[kept]).take(np.repeat(np.arange(len(table)), len(levels)))
-    labels = {name: np.tile([own[name] for own in levels.values()], len(table)) for name in names}
+    rows = replace(table, frame=table.frame[kept])
+    if len(levels) > 1:
+        rows = rows.take(np.repeat(np.arange(len(table)), len(levels)))
+    column_of_row = np.tile(np.arange(len(levels)), len(table))
+    labels = {
+        name: pd.Series([own[name] for own in levels.values()]).array.take(column_of_row) for name in names
+    }
     return rows.assign({**labels, "score": scores})
 
 
@@ -110,6 +116,8 @@ def by_run_headers(table: Table, taken: Sequence[str] = ()) -> Table | None:
 
 def recurs(table: Table, column: str, most: float = _MOST_FACTOR_LEVELS) -> bool:
     """Whether a column could be a factor. Scores that happen to repeat leave some value standing alone."""
+    if table.is_continuous(column):
+        return False
     codes, names = table.levels(column)
     rows = ~table.frame.index.duplicated()  # a row with several scores has become several rows
     if len(names) > min(most, rows.sum() / 2):

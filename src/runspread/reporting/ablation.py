@@ -58,10 +58,9 @@ def _row(block: Block, tasks: Sequence[Block], variant: str, full: str) -> list[
 
 
 def _caption(block: Block, names: Names, full: str, pairs: list[Comparison], shows_tasks: bool) -> str:
-    over = f", averaged over {len(block.tasks)} tasks" if block.tasks else ""
     corrected = any(pair.family > 1 for pair in pairs)
     said = [
-        f"Ablation of {names[full]}, by {block_name(block)}{over}: "
+        f"Ablation of {names[full]}, by {block_name(block)}: "
         f"{grids.cells_explained([block])}, and each "
         "variant’s change from the full system.",
         "The last columns have the change on each task." if shows_tasks else "",

@@ -200,8 +200,7 @@ def comparison_tables(blocks: list[Block], names: dict[str, str]) -> list[Grid]:
             for result in block.comparisons
         ]
         what = f"{block_name(block)}: each system minus {names[block.comparisons[0].baseline]}"
-        over = f"averaged over {len(block.tasks)} tasks" if block.tasks else ""
-        caption = f"{', '.join(filter(None, [what, over, at_step(block)]))}. {tests_named([block])}".strip()
+        caption = f"{', '.join(filter(None, [what, at_step(block)]))}. {tests_named([block])}".strip()
         if block.higher_is_better is False:
             caption += " Lower is better."
         if block.comparisons[0].family > 1:

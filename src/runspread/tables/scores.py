@@ -61,6 +61,8 @@ class Wanted:
     test_set: str | None = None
     names_columns: bool = False
     """Whether the options name columns of the input's own, which shows that it is meant as a table."""
+    earlier_steps: bool = True
+    """Whether a training's history is of use. A model that is fitted to the rows would take it for runs."""
 
 
 @dataclass(frozen=True, eq=False)

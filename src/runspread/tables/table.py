@@ -135,15 +135,20 @@ class Table:
             self._numbers[column] = self._parsed(column)
         return self._numbers[column]
 
+    def is_continuous(self, column: str) -> bool:
+        """Whether it is a long column of fractions that mostly differ. Those are measurements and no labels,
+        which shows without working out their levels."""
+        if len(self) < _LONG:
+            return False
+        sample = self.frame[column].iloc[:: len(self) // 1000]
+        values = pd.to_numeric(sample, errors="coerce").dropna()
+        return bool((values % 1 != 0).any()) and values.nunique() > 0.9 * len(sample)
+
     def _plain_numbers(self, column: str) -> np.ndarray | None:
-        """For a long column of text whose cells mostly differ, since their levels would take much memory.
+        """For a continuous column of text, since its levels would take much memory.
         None unless each cell is empty, or a number as a program writes it."""
         cells = self.frame[column]
-        if (
-            len(cells) < _LONG
-            or not isinstance(cells.dtype, pd.StringDtype)
-            or cells.iloc[:1000].nunique() < 500
-        ):
+        if not (isinstance(cells.dtype, pd.StringDtype) and self.is_continuous(column)):
             return None
         values = []
         for start in range(0, len(cells), _LONG):

@@ -233,4 +233,7 @@ def read_logs(given: object, wanted: Wanted) -> Scores | None:
     is_output = wanted.references is not None or any(name.startswith("column") for name in wanted.metrics)
     logs = [] if is_table or is_output else find_logs(given)
     trainer.use_typed_names(logs, wanted.metrics)
+    for log in () if wanted.earlier_steps else logs:
+        for evaluation in log.evaluations:
+            evaluation.earlier = {}
     return _gathered(logs, os.fspath(given)) if logs else None
