@@ -92,7 +92,9 @@ def test_variants_are_known_by_their_names(names, rows):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_a_main_table_of_36_tasks_fits_a_page(tmp_path):
-    (grid,) = report_of(over_tasks(36)[1], over="task").tables["results"]
+    table = over_tasks(36)[1]
+    table["system"] += "_microsoft_deberta_v3_xlarge"
+    (grid,) = report_of(table, over="task").tables["results"]
     start = r"\documentclass[11pt,a4paper]{article}\usepackage[margin=2.5cm]{geometry}\usepackage{booktabs}"
     text = latex.table(grid, "main")
     (tmp_path / "main.tex").write_text(f"{start}\\begin{{document}}\n{text}\\end{{document}}")

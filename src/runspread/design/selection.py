@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..errors import InputError
 from ..tables.load import read_scores
 from ..tables.scores import Scores, Wanted
@@ -40,6 +42,10 @@ def _with_metrics(scores: Scores, typed_names: Sequence[str], dev: str | None) -
     if column and dev and (dev := without_direction(dev)[0]) in table.levels(column).names:
         chosen.append(dev)
     table = table.where(column, chosen) if column else wide.by_metric(table, chosen)
+    if column and len(chosen) > 1:  # a headline rests on the first that was typed
+        codes, names = table.levels(column)
+        places = np.array([chosen.index(name) if name in chosen else len(chosen) for name in names])
+        table = table.take(np.argsort(places[codes], kind="stable"))
     return replace(scores, table=table, directions=directions)
 
 

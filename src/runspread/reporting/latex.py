@@ -56,8 +56,36 @@ def _numbers(cells: Sequence[str], styles: Sequence[str]) -> list[str]:
     return shown
 
 
+def _halves(header: str) -> list[str]:
+    """Broken after the space or the mark that is nearest to its middle."""
+    places = [match.end() for match in re.finditer(r"[\s_/+-](?=.)", header)]
+    if not places:
+        return [header]
+    place = min(places, key=lambda place: abs(2 * place - len(header)))
+    return [header[:place].rstrip(), header[place:]]
+
+
+def _header_lines(grid: Grid) -> list[list[str]]:
+    """Where the page is too narrow, a header that is wider than its numbers takes two lines."""
+    cells = [max((_width(row[n]) for row in grid.rows), default=0) for n in range(len(grid.header))]
+    headers = list(zip(grid.header, cells, grid.align, strict=True))
+    is_narrow = sum(max(_width(header), width) + _GAP for header, width, _ in headers) <= _PAGE
+    return [
+        [header] if is_narrow or kind != "r" or _width(header) <= width else _halves(header)
+        for header, width, kind in headers
+    ]
+
+
+def _header_cell(lines: list[str]) -> str:
+    stacked = r"\\".join(map(latex, lines))
+    return rf"\shortstack[r]{{{stacked}}}" if len(lines) > 1 else stacked
+
+
 def _column_widths(grid: Grid) -> list[float]:
-    return [max(map(_width, column)) + _GAP for column in zip(grid.header, *grid.rows, strict=True)]
+    return [
+        max(map(_width, [*lines, *(row[n] for row in grid.rows)])) + _GAP
+        for n, lines in enumerate(_header_lines(grid))
+    ]
 
 
 def fits_the_page(grid: Grid) -> bool:
@@ -109,7 +137,7 @@ def table(grid: Grid, label: str) -> str:
             r"\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
             r"\toprule",
-            " & ".join(map(latex, grid.header)) + r" \\",
+            " & ".join(map(_header_cell, _header_lines(grid))) + r" \\",
             r"\midrule",
             *lines[start : start + most_rows],
             r"\bottomrule",
