@@ -414,7 +414,7 @@ def main() -> None:
             series = sequential.SERIES | (sequential.of_hans(args.hans) if args.hans else {})
             _print_series(series, list(pool.map(partial(sequential.rates, replicates=count), series.items())))
             searches = pool.map(partial(sequential.search_rates, replicates=count // 4), sequential.FIELDS)
-            header = ["search for a winner", "named %", "trainings", "of a fixed design"]
+            header = ["search for a winner", "named %", "trainings", "fixed in advance, as often"]
             print(format_table(header, list(searches), 1))
         dealt = args.wmt and pool.submit(dealt_documents, args.wmt, count)
         found = pool.map(partial(rejection_rate, replicates=count), scenarios)

@@ -112,12 +112,22 @@ def search(table: pd.DataFrame) -> tuple[bool, int]:
         runs[going] += 1
 
 
-def search_rates(name: str, replicates: int) -> tuple[str, float, float, int]:
-    """Beside the trainings used: those of the budget, which a number fixed in advance would spend."""
+def _fixed_trainings(tables: list[pd.DataFrame], share: float) -> int | None:
+    """Of the smallest design, chosen in advance, that names a winner as often on the same tables."""
+    for runs in range(3, _SEARCH_BUDGET + 1):
+        parts = [table[table["seed"] < runs] for table in tables]
+        if np.mean(list(map(questions.names_a_winner, parts))) >= share:
+            return len(parts[0])
+    return None
+
+
+def search_rates(name: str, replicates: int) -> tuple[str, float, float, int | None]:
     (draw, gain), random = FIELDS[name], np.random.default_rng(zlib.crc32(name.encode()))
     tables = [draw(random, gain, runs=_SEARCH_BUDGET) for _ in range(replicates)]
-    named, trainings = np.mean(list(map(search, tables)), axis=0).tolist()
-    return name, 100 * named, trainings, len(tables[0])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", runspread.InputWarning)
+        named, trainings = np.mean(list(map(search, tables)), axis=0).tolist()
+        return name, 100 * named, trainings, _fixed_trainings(tables, named) if gain else None
 
 
 def fixed_runs(power: float, margin: float) -> float:

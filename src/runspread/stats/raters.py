@@ -80,7 +80,10 @@ def beside_others(
         units = cells.df / square.df + 1
         noise = max(units * cells.variance - square.variance, 0) / (units - 1)
         held = min(noise * _overlap(rated), room)
-        found.append(square._replace(variance=max(square.variance - noise + held, 0)))
+        if square.variance < noise:  # to subtract would leave too little of a square that is small by chance
+            found.append(square._replace(variance=square.variance * held / noise))
+        else:
+            found.append(square._replace(variance=square.variance - noise + held))
         found.append(cells._replace(axes=square.axes | finest, variance=held))
     return found
 
