@@ -63,10 +63,10 @@ def test_a_table_of_results_marks_the_best_its_ties_and_the_direction(twelve, tw
     text = (twelve.paper / "results.tex").read_text()
     means = twelve_scores.groupby(["test_set", "system"])["score"].mean()
     assert sorted(re.findall(r"\\textbf\{([\d.]+)\}", text)) == sorted(
-        f"{low:.2f}" for low in means.groupby("test_set").min()
+        f"{low:.2f}" for low in (*means.groupby("test_set").min(), means.groupby("system").mean().min())
     )
     assert {line[:3] for line in text.splitlines() if r"\underline" in line} <= {"s11", "s12"}
-    assert text.count(r"\underline") == 3 and r"TER $\downarrow$" in text
+    assert text.count(r"\underline") == 4 and r"TER $\downarrow$" in text
     assert text.startswith(r"% Needs \usepackage{booktabs}")
     everything = "".join(path.read_text() for path in twelve.paper.glob("*.tex"))
     labels = re.findall(r"\\label\{(.*?)\}", everything)

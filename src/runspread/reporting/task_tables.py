@@ -41,7 +41,7 @@ def _caption(block: Block, names: Names, styles: set[str]) -> str:
     tasks, place = list(block.tasks.values()), place_name(block)
     about = f"{grids.arrowed(block)} ({place})" if place else grids.arrowed(block)
     said = [
-        f"{about}: {grids.cells_explained(tasks)}.",
+        f"{'Scores' if about == 'score' else about}: {grids.cells_explained(tasks)}.",
         f"The average weights the {len(tasks)} tasks equally.",
         *grids.marks_explained([*tasks, block], names, styles, has_stars=block.design.has_baseline),
         grids.tests_named([*tasks, block]),
