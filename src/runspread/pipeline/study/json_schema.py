@@ -75,6 +75,11 @@ def json_schema() -> dict[str, Any]:
     label = {"type": ["string", "number", "boolean"]}
     entry = {"type": "object", "additionalProperties": {"anyOf": [label, {"type": "array", "items": label}]}}
     schema["properties"]["exclude"]["anyOf"] = [entry, {"type": "array", "items": entry}]
+    scores = {"type": "object", "additionalProperties": label}
+    several = {"type": "array", "items": scores, "minItems": 1}
+    published = parts["PublishedSection"]["properties"]
+    published["scores"] = {"description": published["scores"]["description"], "anyOf": [scores, several]}
+    schema["properties"]["published"]["anyOf"].append(several)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_tidy(schema)}
 
 
