@@ -36,10 +36,7 @@ def _by_checksum(sources: list[str]) -> str | None:
 
 
 def _by_name(name: str | None) -> str | None:
-    try:
-        known = named_sets.find(name or "").name
-    except InputError:
-        return None
+    known = named_sets.catalogue_name(name or "")
     return known if known in _FOLDERS else None
 
 
