@@ -33,7 +33,7 @@ def laptop(root, tmp_path):
 
     def run(script):
         done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=variables, capture_output=True)
-        assert done.returncode == 0, done.stderr.decode("cp1252")[-3000:]
+        assert done.returncode == 0, (done.stdout + done.stderr)[-3000:].decode("cp1252", "replace")
         return done.stdout
 
     return run
@@ -44,7 +44,8 @@ def test_a_guide_prints_what_it_shows(root, laptop, guide):
     blocks = list(manual.blocks(root / "docs" / guide))
     steps = {"sh": "{}", "python": "python - <<'END'\n{}END\n"}
     script = "".join(steps[block.language].format(block.text) for block in blocks if block.language in steps)
-    printed = laptop(f"exec 3>&1\n{{\n{script}}} 2> >(tee /dev/stderr >&3)").decode("cp1252")
+    cat = 'cat() { iconv -f utf-8 -t cp1252//TRANSLIT "$@"; }'  # the files are UTF-8 on any console
+    printed = laptop(f"{cat}\nexec 2>&1\n{script}").decode("cp1252")
     for block in blocks:
         if not block.language:
             manual.check_output(block, printed)
