@@ -153,8 +153,8 @@ def test_every_layout_gives_the_same_answer(tmp_path):
     expected = [score["p"] for score in runspread.reproduction(ours, original=theirs)["scores"]]
     together = pd.concat([theirs.assign(study="paper"), ours.assign(study="ours")])
     together.to_csv(tmp_path / "all.csv", index=False)
-    paper = "| Model | Score |\n|---|---|\n| A | **30.2** ± 0.4 |\n| B | 28.9† |\n"
-    (tmp_path / "paper.md").write_text(paper)
+    as_printed = "| Model | Score |\n|---|---|\n| A | **30.2** ± 0.4 |\n| B | 28.9† |\n"
+    (tmp_path / "paper.md").write_text(as_printed)
     by_seed = ours.pivot(index="system", columns="seed", values="bleu").add_prefix("seed").reset_index()
     by_item = pd.concat([ours.assign(item=item, bleu=ours["bleu"] + item) for item in (-1, 0, 1)])
     for table, options in [

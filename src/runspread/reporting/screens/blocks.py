@@ -35,7 +35,7 @@ def score_header(block: Block) -> str:
 def amounts(samples: Sequence[Sample]) -> dict[str, list[int | None]]:
     """The column that says what each score rests on: votes, or runs. Fixed systems of one run need none."""
     if any(sample.votes for sample in samples):
-        return {"votes": [sample.votes and sample.votes.count for sample in samples]}
+        return {"votes": [sample.votes.count if sample.votes else None for sample in samples]}
     if all(sample.constant for sample in samples):
         return {}
     return {"runs": [len(sample.runs) for sample in samples]}
