@@ -81,8 +81,9 @@ def test_it_prints_as_the_terminal_does(cli, tmp_path):
     [
         (pl.DataFrame(TABLE.to_dict("list")), {}),
         (pl.LazyFrame(TABLE.to_dict("list")).with_columns(pl.col("system").cast(pl.Categorical)), {}),
+        (RUNS, {}),
         (RUNS, {"run": "row"}),
-        ({name: np.array(scores) for name, scores in RUNS.items()}, {"run": "row"}),
+        ({name: np.array(scores) for name, scores in RUNS.items()}, {}),
         ({name: dict(enumerate(scores)) for name, scores in RUNS.items()}, {"run": "row"}),
         ({name: rows.score for name, rows in TABLE.groupby("system")}, {"run": "row"}),
         ({"seed": [1, 2, 3, 4], **RUNS}, {}),
@@ -94,11 +95,29 @@ def test_scores_in_memory_give_scipys_welch_test(table, options):
     assert result["p"] == pytest.approx(stats.ttest_ind(*RUNS.values(), equal_var=False).pvalue)
 
 
+@pytest.mark.parametrize(
+    "scores",
+    [
+        np.random.default_rng(0).normal(size=(2, 21)),
+        [[0, 1, 1, 0], [1, 1, 1, 0]],
+        np.arange(12).reshape(2, 6),
+    ],
+    ids=["many", "right or wrong", "climbing"],
+)
+def test_lists_that_may_be_items_or_steps_are_not_taken_for_runs(scores):
+    with pytest.raises(runspread.InputError, match=r"of its own: run='row'\. If the rows are test items"):
+        runspread.compare(dict(zip("ab", scores, strict=True)), baseline="a")
+
+
 def test_items_are_paired_by_their_ids_or_their_place_and_never_by_guess():
     first, second = np.random.default_rng(0).normal(size=(2, 20))
     by_id = {"baseline": dict(enumerate(first)), "model": dict(reversed(list(enumerate(second))))}
-    (result,) = runspread.compare(by_id, baseline="baseline", item="row", fixed=True)
-    assert result["p"] == pytest.approx(stats.ttest_rel(first, second).pvalue)
+    for item in ("row", None):
+        (result,) = runspread.compare(by_id, baseline="baseline", item=item, fixed=True)
+        assert result["p"] == pytest.approx(stats.ttest_rel(first, second).pvalue)
+    marks = np.random.default_rng(0).integers(2, size=(2, 50))
+    (result,) = runspread.compare({"a": marks[0] * 3, "b": marks[1] * 2}, baseline="a", fixed=True)
+    assert result["p"] == pytest.approx(stats.ttest_rel(marks[0] * 3, marks[1] * 2).pvalue, rel=0.1)
     with pytest.raises(runspread.InputError, match="'b' has scores for 19 items, but 'a' for 20"):
         runspread.compare({"a": first, "b": second[1:]}, baseline="a", item="row")
     with pytest.raises(runspread.InputError, match="a row for each run"):
@@ -111,7 +130,6 @@ def test_items_are_paired_by_their_ids_or_their_place_and_never_by_guess():
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"baseline": "lstm"}, "training of its own: run='row'. If the rows are test items"),
         ({"run": "row"}, "against with `baseline`."),
         ({"require": "equivalent"}, "require='equivalent' needs `margin`"),
         (

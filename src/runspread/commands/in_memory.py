@@ -14,6 +14,8 @@ from ..tables.table import Table
 from ..text.vocabulary import HEADERS, plain_header
 
 _NAMES_A_RUN = re.compile(r"(seed|run|rep|trial)[\s_.=#-]*\d+$", re.IGNORECASE)
+_MOST_UNNAMED_RUNS = 20
+_FEWEST_STEPS = 6
 
 
 def _is_a_column(key: str, values: np.ndarray, request: Request) -> bool:
@@ -68,6 +70,24 @@ def _refuse_unequal_items(arrays: dict[str, np.ndarray]) -> None:
             )
 
 
+def _may_be_runs(arrays: dict[str, np.ndarray]) -> bool:
+    """Not if the lists are long or repeat a few marks, as items do, or all climb or fall, as steps do."""
+    lists = [array.ravel() for array in arrays.values()]
+    scores = np.concatenate(lists)
+    if max(map(len, lists)) > _MOST_UNNAMED_RUNS or 2 * len(np.unique(scores)) < len(scores):
+        return False
+    return not all(len(own) >= _FEWEST_STEPS and len(set(np.diff(own) > 0)) == 1 for own in lists)
+
+
+def _unnamed_axis(arrays: dict[str, np.ndarray], has_ids: bool, request: Request) -> str | None:
+    """A list holds a system's runs, or a fixed system's items. With None, the resolver asks which it is."""
+    if request.labels:
+        return None
+    if request.fixed is True:
+        return "item" if has_ids or not _may_be_runs(arrays) else None
+    return "run" if not has_ids and _may_be_runs(arrays) else None
+
+
 def _frames(
     given: Mapping[Any, Any], arrays: dict[str, np.ndarray], request: Request
 ) -> dict[str, pd.DataFrame]:
@@ -78,15 +98,21 @@ def _frames(
     frames = {name: pd.DataFrame({"score": array.ravel()}) for name, array in arrays.items()}
     labels = list(map(_labels, given.values()))
     # Slices of one DataFrame have no label in common, and those of its rows say nothing.
-    if all(labels) and set.intersection(*map(set, labels)):
+    has_ids = all(labels) and bool(set.intersection(*map(set, labels)))
+    axis = _unnamed_axis(arrays, has_ids, request)
+    if has_ids:
         for frame, names in zip(frames.values(), labels, strict=True):
-            frame[ROW] = names
-    elif request.item == ROW:
+            frame[axis or ROW] = names
+        return frames
+    if axis == "item" or request.item == ROW:
         if all(isinstance(scores, Mapping) for scores in given.values()):
             raise InputError(
                 "The dicts of scores have no item in common. Give each item one key in all of them."
             )
         _refuse_unequal_items(arrays)
+    if axis:
+        for frame in frames.values():
+            frame[axis] = frame.index + 1
     return frames
 
 

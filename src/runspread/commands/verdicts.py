@@ -152,8 +152,9 @@ def compare(
             scores: a list, a dict by id, or an array of runs × items. Or the path of a table, a study,
             a harness's logs, or a pattern of output files.
         baseline: the system to compare against.
-        system, run, item, score: the columns with those roles, where their names do not say so. For a plain
-            list of scores, ``run="row"`` says that each is a training, and ``item="row"`` a test item.
+        system, run, item, score: the columns with those roles, where their names do not say so. A short
+            list holds a system's runs, and a `fixed` system's long list its items. For any other, say
+            ``run="row"`` or ``item="row"``.
         by: columns within whose levels to work apart. factor: columns to average over.
         claim: "new-items", "test-set" or "new-tasks": what the verdict is to hold for.
         paired: runs with the same label are one trained model, under both systems.
@@ -185,7 +186,7 @@ def compare(
     Example:
         >>> import runspread
         >>> bleu = {"lstm": [40.1, 41.0, 39.5, 40.2], "big": [42.1, 43.0, 41.5, 42.6]}
-        >>> (result,) = runspread.compare(bleu, baseline="lstm", run="row")
+        >>> (result,) = runspread.compare(bleu, baseline="lstm")
         >>> round(result["difference"], 2), result["better"]
         (2.1, True)
     """
@@ -253,7 +254,7 @@ def leaderboard(
     Example:
         >>> import runspread
         >>> bleu = {"a": [40.1, 41.0, 39.5], "b": [44.1, 45.0, 43.5], "c": [40.6, 39.9, 41.2]}
-        >>> first = runspread.leaderboard(bleu, run="row")[0]
+        >>> first = runspread.leaderboard(bleu)[0]
         >>> first["system"], first["clear_winner"]
         ('b', True)
     """
@@ -321,7 +322,7 @@ def power(
 
     Example:
         >>> import runspread
-        >>> (plan,) = runspread.power({"lstm": [39.0, 40.0, 41.0]}, run="row", difference=1)
+        >>> (plan,) = runspread.power({"lstm": [39.0, 40.0, 41.0]}, difference=1)
         >>> plan["runs_needed"]
         17
     """
