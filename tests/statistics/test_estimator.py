@@ -120,7 +120,7 @@ def test_one_run_each_gets_one_answer(tmp_path):
     table["score"] += 5 * (table["system"] == "b")
     page = runspread.report(table, output=tmp_path / "r.html").read_text()
     assert runspread.leaderboard(table)[0]["beats"] == ["a"]
-    assert "Yes: it beats a." in page and "this ranks models, not methods" in page
+    assert "is the clear winner" in page and "this ranks models, not methods" in page
 
 
 @pytest.mark.parametrize("baseline", [None, "a"])
