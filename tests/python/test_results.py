@@ -182,6 +182,16 @@ def test_many_results_fit_a_screen(cli, tmp_path, monkeypatch, sizes, command):
         assert table.split("\n")[1].endswith("worse")
 
 
+def test_a_grids_short_answer_has_readable_names_and_whole_verdicts(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    table = many(2, 20, 1).rename(columns={"task": "decoder"}).query("system == 'base'")
+    table = pd.concat([table.assign(encoder="lstm"), table.assign(encoder="bert", score=table.score + 0.1)])
+    options = {"system": ["encoder", "decoder"], "baseline": "encoder=lstm, decoder=task0"}
+    said = str(runspread.compare(table, **options))
+    assert "Against lstm+task0" in said and "encoder=" not in said
+    assert re.search(r"^bert\+task\d+ .* could be luck$", said, re.MULTILINE)
+
+
 def test_columns_line_up_for_chinese_names():
     result = runspread.leaderboard({"通义千问": [3.0, 3.1, 3.3], "plain": [1.0, 1.2, 1.1]}, run="row")
     assert len({wcswidth(line) for line in str(result).split("\n") if re.search(r"  (runs|3)$", line)}) == 1

@@ -96,8 +96,8 @@ WIDE = pd.DataFrame(
 )
 AMBIGUOUS = {
     "no runs": (runs().drop(columns="seed"), [], 2),
-    "unnamed runs": (runs().rename(columns={"seed": "attempt"}), [], 4),
-    "unnamed items": (items().rename(columns={"item": "example"}), [], 4),
+    "unnamed runs": (runs().rename(columns={"seed": "attempt"}), [], 5),
+    "unnamed items": (items().rename(columns={"item": "example"}), [], 5),
     "repeated items": (items().drop(columns="seed"), [], 2),
     "a rerun": (pd.concat([runs(), runs(score=1.5 * np.array(OLD + NEW))]), [], 2),
     "other settings": (stacked(runs(), "lr", [1, 2]).eval("lr = lr + 5 * (system == 'new')"), [], 2),
@@ -114,7 +114,7 @@ AMBIGUOUS = {
     "one direction of two": (
         runs(cost=OLD + NEW).rename(columns={"score": "acc"}),
         ["--require", "better"],
-        2,
+        3,
     ),
     "only settings": (runs(size=[1, 2] * 4).rename(columns={"score": "runtime"}), [], 2),
 }
@@ -225,10 +225,42 @@ def test_systems_are_ranked_on_the_items_that_all_have():
     assert {row["system"]: row["mean"] for row in board} == approx(means.to_dict())
 
 
+@pytest.mark.parametrize("item", ["item", "id"])
+@pytest.mark.parametrize("graded", [False, True])
+def test_an_items_own_status_takes_no_score_away(item, graded):
+    table = items(runs=1, count=40).drop(columns="seed").rename(columns={"item": item})
+    passed = table["score"] > 50
+    table = table.assign(status=np.where(passed, "passed", "failed"))
+    table = table if graded else table.assign(score=passed.astype(int))
+    means = table.groupby("system")["score"].mean()
+    (result,) = compare(table, fixed=True)
+    assert (result["mean"], result["baseline_mean"]) == approx((means["new"], means["old"]))
+    if item == "item" or not graded:
+        groups = runspread.summarise(table, by="system")["groups"]
+        assert [group["mean"] for group in groups] == approx([means["old"], means["new"]])
+
+
+def test_a_run_of_many_items_can_still_have_crashed():
+    table = items()
+    crashed = (table["system"] == "new") & (table["seed"] == 2)
+    (result,) = compare(table.assign(status=np.where(crashed, "crashed", "finished")))
+    assert (result["runs"], result["failed"]) == (2, 1)
+
+
+def test_a_column_of_numbers_may_be_the_steps():
+    with pytest.raises(runspread.InputError, match="how far a training has come: step='hours'"):
+        compare(stacked(runs().query("seed == 1").drop(columns="seed"), "hours", [2, 4, 6]))
+
+
 @pytest.mark.parametrize(
     "table",
-    [runs(score=[*OLD, *NEW[:3], None]), runs(Status=["FINISHED"] * 7 + ["KILLED"])],
-    ids=["no score", "unfinished"],
+    [
+        runs(score=[*OLD, *NEW[:3], None]),
+        runs(Status=["FINISHED"] * 7 + ["KILLED"]),
+        runs(job_state=["COMPLETED"] * 7 + ["OUT_OF_MEMORY"]),
+        runs(exit_code=[0] * 7 + [137]),
+    ],
+    ids=["no score", "unfinished", "a scheduler's word", "an exit code"],
 )
 def test_a_failed_run_is_counted_and_fails_the_gate(table, cli, tmp_path):
     (result,) = compare(table, require="better")

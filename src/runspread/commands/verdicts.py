@@ -61,6 +61,8 @@ def _refuse_gate_without_direction(analysis: Analysis) -> None:
             )
             for meaning, value in (("If higher is better", "true"), ("If lower is better", "false"))
         ]
+        if known:
+            offers.append(Offer("If the gate is not about that", flags("--metric", known)))
     raise AmbiguityError(
         f"--require needs to know which way is better, and nothing says so for {', '.join(unknown)}.", offers
     )

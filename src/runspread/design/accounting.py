@@ -17,9 +17,10 @@ from ..tables.table import Table
 from ..text.vocabulary import HEADERS
 from .axes import ITEM, PROMPT, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
 from .draft import Draft
-from .headers import UNFINISHED, is_an_id, kind_of, known_columns, names_scores, run_id_column, state_column
+from .headers import is_an_id, kind_of, known_columns, names_scores, run_id_column
 from .labels import unlabelled
 from .request import ROW, Request
+from .states import without_unfinished
 from .step_choice import keep_chosen_steps
 from .steps import add_steps_by_name, refuse_stages_among_runs
 from .wide import recurs
@@ -37,22 +38,9 @@ def number_rows(draft: Draft) -> str:
     return ROW_NUMBER
 
 
-def without_unfinished(table: Table, score: str) -> Table:
-    """A run that its tracker does not call finished has failed, whatever score it last logged."""
-    if (state := state_column(table)) is None:
-        return table
-    codes, names = table.levels(state)
-    unfinished = np.array([name.lower() in UNFINISHED for name in names])[codes]
-    return (
-        table.assign({score: np.where(unfinished, np.nan, table.numbers(score))})
-        if unfinished.any()
-        else table
-    )
-
-
-def heed_tracker(draft: Draft) -> None:
+def set_parents_aside(draft: Draft) -> None:
     """A tracker's run with no seed, beside its system's seeded runs, is their parent and sums them up."""
-    draft.table = table = without_unfinished(draft.table, draft.columns.score)
+    table = draft.table
     run_id, seeds = run_id_column(table), draft.of_kind(SEED)
     if not run_id or not seeds or not (bare := unlabelled(table, seeds)).any():
         return
@@ -67,6 +55,13 @@ def heed_tracker(draft: Draft) -> None:
             WarningKind.REMARK,
         )
         draft.table = table.take(~is_parent)
+
+
+def heed_states(draft: Draft) -> None:
+    runs = None
+    if items := draft.of_kind(ITEM):
+        runs = [column for column in draft.keys if column not in items]
+    draft.table = without_unfinished(draft.table, draft.columns.score, runs)
 
 
 def keep_tasks_apart(draft: Draft) -> None:
@@ -137,6 +132,8 @@ def _do_not_apply_to_all(draft: Draft, columns: list[str]) -> bool:
 def _offers(draft: Draft, columns: list[str]) -> list[Offer]:
     table, offers = draft.table, []
     shared = _are_shared(draft, columns)
+    if len(columns) == 1 and shared and table.is_numeric(columns[0]) and not draft.of_kind(STEP):
+        offers.append(Offer("If it counts how far a training has come", flags("--step", columns)))
     if len(columns) == 1 and kind_of(columns[0]) not in (STEP, TASK):
         if not draft.run:
             offers.append(Offer("If each of its levels is a training of its own", flags("--run", columns)))

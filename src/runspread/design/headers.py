@@ -14,10 +14,7 @@ from ..text.vocabulary import HEADERS, plain_header
 from .axes import DOCUMENT, FOLD, ITEM, RUN_KINDS, SEED, STEP, TASK, Kind
 
 REPEATS = ("repeat", "repeats", "repetition", "rep")
-UNFINISHED = (
-    *("crashed", "failed", "fail", "killed", "error", "errored", "aborted", "cancelled", "canceled"),
-    *("preempted", "timeout", "diverged", "running", "scheduled", "pending"),
-)
+_EXIT_CODES = ("exit_code", "exitcode", "exit_status", "return_code", "returncode")
 _SYSTEMS = (*HEADERS["system"], "implementation", "toolkit", "architecture", "variant")
 _SCORE_WORD = re.compile(
     r"(?:^|[\W_])(?:acc|accuracy|f1|loss|precision|recall|ppl|perplexity|score|correct)(?:_epoch)?$"
@@ -110,9 +107,14 @@ def may_name_items(column: str) -> bool:
     return plain_header(column) in _PLAIN_IDS
 
 
+def is_exit_code(table: Table, column: str) -> bool:
+    return _last_part(column) in _EXIT_CODES and table.is_numeric(column)
+
+
 def state_column(table: Table) -> str | None:
-    """The column in which a tracker says whether a run finished."""
-    return next((column for column in table.columns if _last_part(column) in ("state", "status")), None)
+    """The column in which a tracker or a scheduler says whether a run finished."""
+    names = ("state", "status", "run_state", "run_status", "job_state", "job_status", *_EXIT_CODES)
+    return next((column for column in table.columns if _last_part(column) in names), None)
 
 
 def run_id_column(table: Table) -> str | None:

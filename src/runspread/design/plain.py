@@ -11,9 +11,9 @@ from ..tables.rows import codes_of, varies_within
 from ..tables.scores import Scores
 from ..tables.table import Table
 from . import wide
-from .accounting import at_last_steps, without_unfinished
-from .axes import PROMPT, RATER, TASK
-from .headers import Columns, is_seed, kind_of, known_columns
+from .accounting import at_last_steps
+from .axes import PROMPT, RATER, SEED, TASK
+from .headers import Columns, is_seed, kind_of, known_columns, names_systems
 from .labels import (
     mixed_variants,
     refuse_mixed_variants,
@@ -23,6 +23,7 @@ from .labels import (
     with_plain_runs,
 )
 from .request import Request
+from .states import without_unfinished
 
 
 def with_one_scorer(scores: Scores, named: Sequence[str]) -> Scores:
@@ -45,6 +46,13 @@ def with_one_scorer(scores: Scores, named: Sequence[str]) -> Scores:
 def _refuse_no_scores(table: Table, score: str) -> None:
     if np.isnan(table.numbers(score)).all():
         raise InputError(f"{table.name}: the column '{score}' holds no scores. Name another with --score.")
+
+
+def _without_failed_runs(table: Table, score: str, request: Request) -> Table:
+    if table.role("item", request.item) is None:
+        return without_unfinished(table, score)
+    runs = [c for c in table.columns if kind_of(c) in (SEED, TASK) or names_systems(c)]
+    return without_unfinished(table, score, runs)
 
 
 def _test_sets(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
@@ -109,7 +117,7 @@ def grouping(scores: Scores, request: Request) -> Grouping:
         score = candidates[0]
         if len(candidates) > 1:
             table, score, apart = wide.by_pattern(table, "column", taken), "score", ["column"]
-    table = without_unfinished(table, score) if scores.is_table else table
+    table = _without_failed_runs(table, score, request) if scores.is_table else table
     _refuse_no_scores(table, score)
     table = at_last_steps(replace(scores, table=table), score, [*taken, *apart])
     columns, groups = known_columns(table, score), {typed: table.column(typed) for typed in request.by}
@@ -174,7 +182,7 @@ def ranked_factors(scores: Scores, request: Request) -> Factors:
         raise InputError(f"{table.name}: name each column to rank with --factor. {table.choices('')}")
     if any(map(is_seed, names)) and not scores.is_study and (system := table.role("system")):
         names = list(dict.fromkeys([*names, system]))  # the seeds are nested in it
-    table = without_unfinished(table, score) if scores.is_table else table
+    table = _without_failed_runs(table, score, request) if scores.is_table else table
     columns, item = known_columns(table, score), table.role("item", request.item)
     refuse_mixed_variants(table, columns, names)
     _refuse_no_scores(table, score)

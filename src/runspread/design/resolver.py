@@ -246,13 +246,15 @@ def _complete(draft: Draft) -> None:
     request, is_study = draft.request, draft.scores.is_study
     if draft.scores.is_table:
         draft.table = with_plain_runs(draft.table, draft.run, draft.system, typed=bool(request.run))
-        accounting.heed_tracker(draft)
+        accounting.set_parents_aside(draft)
     if request.document is not None:
         items.add_typed_documents(draft)
     if not is_study:
         accounting.keep_tasks_apart(draft)
     if draft.scores.is_table and not draft.of_kind(ITEM) and request.item is None:
         items.add_plain_ids(draft)
+    if draft.scores.is_table:
+        accounting.heed_states(draft)
     if request.document is None and request.resamples_items:
         items.add_documents_by_name(draft)
     _add_settings(draft)

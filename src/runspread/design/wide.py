@@ -13,7 +13,7 @@ from ..tables.rows import varies_within
 from ..tables.table import Table
 from ..text.numerals import is_number
 from ..text.vocabulary import HEADERS, plain_header
-from .headers import is_an_id, kind_of, names_a_setting, names_scores
+from .headers import is_an_id, is_exit_code, kind_of, names_a_setting, names_scores
 from .request import ROW, Request
 
 _RUN_WORD = "(?:seed|run|rep|trial)"
@@ -23,12 +23,12 @@ _MOST_FACTOR_LEVELS = 50
 
 
 def _holds_labels(table: Table, column: str) -> bool:
-    is_role = column in table.found(HEADERS["system"]) or (
-        kind_of(column) and not _RUN_HEADER.fullmatch(column)
-    )
-    return bool(is_role and not names_scores(column) and plain_header(column) != "judge") or is_an_id(
-        table, column
-    )
+    if is_an_id(table, column) or is_exit_code(table, column):
+        return True
+    if names_scores(column) or plain_header(column) == "judge":
+        return False
+    has_kind = kind_of(column) is not None and not _RUN_HEADER.fullmatch(column)
+    return has_kind or column in table.found(HEADERS["system"])
 
 
 def score_columns(table: Table, taken: Sequence[str]) -> list[str]:

@@ -17,6 +17,7 @@ Part = str | Grid
 # A screen of a fixed size, so that a command prints the same results wherever it runs.
 _SCREEN_LINES, _SCREEN_COLUMNS = 36, 110
 _SHORTEST_NAME = 12
+_NEVER_CUT = ("verdict", "decision", "outcome")
 _LONGEST_COMMENT = 60_000  # characters; GitHub takes 65,536
 _NUMERIC = re.compile(r"([-+<]?[\d.][-\d.e%]*( to -?[\d.]+)?|-)?")
 
@@ -76,7 +77,8 @@ def _fitted(grid: Grid, room: int) -> Grid:
     """With its longest names cut, as far as they stay apart, until it fits."""
     columns = [list(map(one_line, column)) for column in zip(*grid.rows, strict=True)]
     widths = [max(map(width_of, [name, *cells])) for name, cells in zip(grid.header, columns, strict=False)]
-    shown, can_shrink = list(columns), {n for n, kind in enumerate(grid.align) if kind == "l"}
+    shown = list(columns)
+    can_shrink = {n for n, kind in enumerate(grid.align) if kind == "l" and grid.header[n] not in _NEVER_CUT}
     while can_shrink and sum(widths) + 2 * (len(widths) - 1) > room:
         n = max(can_shrink, key=widths.__getitem__)
         width = min(widths[n] - 1, room)
@@ -89,7 +91,7 @@ def _fitted(grid: Grid, room: int) -> Grid:
 
 
 def as_brief_text(view: View) -> str:
-    room = shutil.get_terminal_size().columns
+    room = shutil.get_terminal_size((_SCREEN_COLUMNS, _SCREEN_LINES)).columns
     return as_text(_fitted(part, room) if isinstance(part, Grid) else part for part in view.brief)
 
 

@@ -6,7 +6,8 @@ from ..text.vocabulary import plain_header
 
 STEP_HEADERS = (
     *("step", "global_step", "training_step", "train_step", "epoch", "checkpoint", "ckpt"),
-    *("iteration", "iter", "iter_num", "num_updates"),
+    *("iteration", "iter", "iter_num", "num_updates", "training_iteration", "timestep"),
+    *("tokens_seen", "samples_seen", "examples_seen", "num_input_tokens_seen"),
 )
 STEP_WORD = r"(?<![a-z])(?:checkpoint|ckpt|step|epoch|iteration|iter)[-_= ]?"
 """What stands before the number of a step in a name."""

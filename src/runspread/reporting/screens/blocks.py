@@ -1,9 +1,12 @@
 """What the views of an analysis share: the frame around its blocks, and the table of a brief view."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from ...analysis.results import Analysis, Block
 from ...stats.samples import Sample
+from ..names import listed, short_names
 from ..views import Part, table
 from ..words.reading import reading
 
@@ -84,3 +87,20 @@ def brief_table(header: Sequence[str], rows: Rows, which: str) -> list[Part]:
         return []
     rest = f"These are {MOST_ROWS} of {len(rows):,} rows, {which}." if len(rows) > MOST_ROWS else ""
     return [table(*without_empty_columns(header, rows[:MOST_ROWS])), rest]
+
+
+def with_short_names(parts: list[Part], analysis: Analysis) -> list[Part]:
+    """Systems of several factors are called as on the page: a list of their full names is unreadable."""
+    design = analysis.design
+    names = short_names(design) if len(design.system) > 1 else {}
+    names = {name: short for name, short in names.items() if name != short}
+    if not names:
+        return parts
+    any_name = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+
+    def shortened(part: Part) -> Part:
+        if isinstance(part, str):
+            return any_name.sub(lambda found: names[found[0]], part)
+        return replace(part, rows=[[names.get(cell, cell) for cell in row] for row in part.rows])
+
+    return [*map(shortened, parts), f"A system's name gives its {listed(design.system, 8)}."]

@@ -14,7 +14,7 @@ from ..words.lacks import obstacle, pair_lacks
 from ..words.reading import reading
 from ..words.tests import scope, test_described
 from ..words.verdicts import dependence_verdict, level_name, verdict
-from .blocks import amounts, every_block, first_sentences, score_header, title
+from .blocks import amounts, every_block, first_sentences, score_header, title, with_short_names
 from .differences import (
     Difference,
     Labels,
@@ -176,7 +176,8 @@ def comparison_view(analysis: Analysis) -> View:
     worse = [each for each in ordered if each.verdict == "worse"]
     return View(
         parts,
-        brief=[] if request.depends_on else brief,  # what was asked for by name is not hidden
+        # What was asked for by name is not hidden.
+        brief=[] if request.depends_on else with_short_names(brief, analysis),
         comment=[gate, headline, *difference_table(analysis, worse)],
         chart=difference_chart(analysis),
     )

@@ -23,6 +23,7 @@ from .blocks import (
     place,
     score_header,
     title,
+    with_short_names,
 )
 
 _MOST_TASK_COLUMNS = 6
@@ -170,4 +171,5 @@ def leaderboard_view(analysis: Analysis) -> View:
             "rank: the range that tests of all pairs leave, with Holm's correction. Two systems can differ "
             "although their intervals overlap. The first system's interval allows for its having been picked."
         )
-    return View(every_block(analysis, _standings, notes), _brief(analysis), chart=_chart(analysis))
+    brief = with_short_names(_brief(analysis), analysis)
+    return View(every_block(analysis, _standings, notes), brief, chart=_chart(analysis))

@@ -18,6 +18,7 @@ from .blocks import (
     first_sentences,
     of_first_metric,
     place,
+    with_short_names,
     without_empty_columns,
 )
 
@@ -86,6 +87,5 @@ def power_view(analysis: Analysis) -> View:
     summaries = [summary for block in analysis.blocks for summary in block.systems.values() if summary.n > 1]
     chosen = " or ".join(dict.fromkeys(summary.best_chosen_on for summary in summaries))
     notes = [f"best of n: the expected score of the best of n runs, chosen on {chosen} data."]
-    return View(
-        every_block(analysis, _plans, notes if summaries else []), _brief(analysis), chart=_chart(analysis)
-    )
+    brief = with_short_names(_brief(analysis), analysis)
+    return View(every_block(analysis, _plans, notes if summaries else []), brief, chart=_chart(analysis))
