@@ -247,6 +247,46 @@ def test_a_run_of_many_items_can_still_have_crashed():
     assert (result["runs"], result["failed"]) == (2, 1)
 
 
+@pytest.mark.parametrize("words", [("yes", "no"), ("PASS", "Fail"), ("correct", "incorrect")])
+def test_words_for_right_and_wrong_are_scores(words):
+    table = items(runs=1, count=40).rename(columns={"item": "task_id"})
+    right = table["score"] > 50
+    table = table[["system", "task_id"]].assign(correct=np.where(right, *words))
+    (result,) = compare(table, fixed=True)
+    assert result["mean"] == approx(right[table["system"] == "new"].mean())
+    assert "for new items" in result["verdict"]
+
+
+@pytest.mark.parametrize("name", ["Average", "all", "GLUE avg."])
+def test_the_total_of_the_tasks_is_not_one_more(name):
+    table = stacked(runs(), "task", ["mnli", "all_nli", "rte", "qqp"])
+    total = table.groupby(["system", "seed"], as_index=False)["score"].mean().round(2).assign(task=name)
+    (clean,), (result,) = (
+        compare(t, over="task", claim="new-tasks") for t in (table, pd.concat([total, table]))
+    )
+    assert (result["tasks"], result["p"]) == (4, approx(clean["p"]))
+
+
+def test_the_total_of_the_items_is_not_one_more():
+    table = items()
+    total = table.groupby(["system", "seed"], as_index=False)["score"].sum().assign(item="all")
+    assert compare(pd.concat([total, table]))[0]["p"] == approx(compare(table)[0]["p"])
+
+
+def test_the_first_result_is_on_test_data_unless_the_user_chose_an_order():
+    wide = runs(val_acc=OLD + NEW, test_acc=NEW + OLD).rename(columns={"score": "train_acc"})
+    assert [result["metric"] for result in compare(wide)] == ["test_acc", "val_acc", "train_acc"]
+    assert compare(wide, metric=["train_acc", "test_acc"])[0]["metric"] == "train_acc"
+    assert compare(stacked(runs(), "split", ["train", "test"]))[0]["levels"] == {"split": "test"}
+
+
+@pytest.mark.parametrize(
+    ("header", "higher"), [("Accuracy (%)", True), ("WER %", False), ("Speed ↑", True), ("Cost (↓)", False)]
+)
+def test_a_papers_header_gives_the_direction(header, higher):
+    assert compare(runs().rename(columns={"score": header}))[0]["higher_is_better"] is higher
+
+
 def test_a_column_of_numbers_may_be_the_steps():
     with pytest.raises(runspread.InputError, match="how far a training has come: step='hours'"):
         compare(stacked(runs().query("seed == 1").drop(columns="seed"), "hours", [2, 4, 6]))

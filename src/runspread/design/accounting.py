@@ -17,7 +17,7 @@ from ..tables.table import Table
 from ..text.vocabulary import HEADERS
 from .axes import ITEM, PROMPT, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
 from .draft import Draft
-from .headers import is_an_id, kind_of, known_columns, names_scores, run_id_column
+from .headers import is_an_id, kind_of, known_columns, may_name_items, names_scores, run_id_column
 from .labels import unlabelled
 from .request import ROW, Request
 from .states import without_unfinished
@@ -132,7 +132,8 @@ def _do_not_apply_to_all(draft: Draft, columns: list[str]) -> bool:
 def _offers(draft: Draft, columns: list[str]) -> list[Offer]:
     table, offers = draft.table, []
     shared = _are_shared(draft, columns)
-    if len(columns) == 1 and shared and table.is_numeric(columns[0]) and not draft.of_kind(STEP):
+    may_be_steps = shared and table.is_numeric(columns[0]) and not may_name_items(columns[0])
+    if len(columns) == 1 and may_be_steps and not draft.of_kind(STEP):
         offers.append(Offer("If it counts how far a training has come", flags("--step", columns)))
     if len(columns) == 1 and kind_of(columns[0]) not in (STEP, TASK):
         if not draft.run:

@@ -16,7 +16,8 @@ _HIGHER = _words(
     "score scores value acc accuracy acc_norm exact_match em f1 f1_score fscore f_score f_measure precision "
     "recall correct is_correct auc auroc roc_auc mcc matthews_correlation pearson spearman pearsonr "
     "spearmanr r2 bleu sacrebleu chrf chrf++ sari meteor comet bleurt bertscore rouge rouge1 rouge2 rougel "
-    "rougelsum rouge_1 rouge_2 rouge_l cider ndcg mrr map uas las reward win_rate success_rate pass_rate pass"
+    "rougelsum rouge_1 rouge_2 rouge_l cider ndcg mrr map uas las reward win_rate success_rate pass_rate "
+    "pass passed resolved solved success"
 )
 _LOWER = _words(
     "loss nll ppl perplexity cross_entropy bpc bpb bits_per_byte bits_per_character wer cer per der ter "
@@ -49,6 +50,10 @@ def without_direction(name: str) -> tuple[str, bool | None]:
 
 
 def _by_name(name: str) -> bool | None:
+    """A paper's header may add an arrow, or a percent sign."""
+    if ("↑" in name) != ("↓" in name):
+        return "↑" in name
+    name = re.sub(r"\s*[(\[]?%[)\]]?$", "", name)
     words = [
         word
         for word in re.split(r"[_./]", re.split("[,@]", plain_header(name))[0])

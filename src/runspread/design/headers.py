@@ -17,7 +17,7 @@ REPEATS = ("repeat", "repeats", "repetition", "rep")
 _EXIT_CODES = ("exit_code", "exitcode", "exit_status", "return_code", "returncode")
 _SYSTEMS = (*HEADERS["system"], "implementation", "toolkit", "architecture", "variant")
 _SCORE_WORD = re.compile(
-    r"(?:^|[\W_])(?:acc|accuracy|f1|loss|precision|recall|ppl|perplexity|score|correct)(?:_epoch)?$"
+    r"(?:^|[\W_])(?:acc|accuracy|f1|loss|precision|recall|ppl|perplexity|score|correct|passed|resolved)(?:_epoch)?$"
 )
 _SETTING_WORD = re.compile(
     r"(?:^|[\W_])(?:lr|rate|dropout|batch|epochs?|steps?|size|decay|warmup|layers|beam|temperature|length|"
@@ -26,7 +26,11 @@ _SETTING_WORD = re.compile(
 _ID_WORD = re.compile(
     r"(?:^|[\W_])(?:ids?|idx|index|uid|qid|uuid|timestamp)$|^(?:row|no\.?|nr|#|unnamed:_0)$"
 )
-_PLAIN_IDS = ("id", "idx", "index", "uid", "doc_id", "prompt_id", "line", "line_number", "question")
+_PLAIN_IDS = (
+    *("id", "idx", "index", "uid", "uuid", "doc_id", "prompt_id", "task_id"),
+    *("line", "line_number", "question", "problem", "query"),
+)
+_NO_SENTENCES = re.compile(r"question|qid|query|instance|problem|task|prompt|sample|example")
 _TRACKED_SETTINGS = ("params.", "tags.", "config.")
 
 
@@ -105,6 +109,20 @@ def is_an_id(table: Table, column: str) -> bool:
 def may_name_items(column: str) -> bool:
     """Whether it is an id that names the items, if it recurs in the systems."""
     return plain_header(column) in _PLAIN_IDS
+
+
+def names_other_items(column: str) -> bool:
+    """Whether it shows that the items are not sentences."""
+    return bool(_NO_SENTENCES.search(plain_header(column)))
+
+
+def distance_from_test(name: str, beside: Sequence[str]) -> int:
+    """Of a split's or a metric's name: 2 for training data, 1 for dev data beside test data, and else 0."""
+    words = set(re.split(r"[\W_]", plain_header(name)))
+    if words & {"train", "training"}:
+        return 2
+    is_dev = bool(words & {"dev", "val", "valid", "validation"})
+    return int(is_dev and any("test" in other.lower() for other in beside))
 
 
 def is_exit_code(table: Table, column: str) -> bool:

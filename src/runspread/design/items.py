@@ -1,9 +1,11 @@
 """The resolver's part for test items: their tasks and their documents."""
 
+import re
+
 import numpy as np
 
-from ..errors import AmbiguityError, InputError, Offer
-from ..tables.rows import varies_within
+from ..errors import AmbiguityError, InputError, Offer, WarningKind, warn
+from ..tables.rows import codes_of, varies_within
 from ..tables.table import Table
 from ..text.inputs import one_text
 from .axes import DOCUMENT, FOLD, ITEM, TASK, Axis
@@ -12,6 +14,7 @@ from .headers import may_name_items
 from .labels import refuse_unlabelled, unlabelled
 
 _LABELS = "(document)"  # the column that a file of labels fills
+_TOTAL = re.compile(r"(?<![a-z])(?:avg|average|mean|overall|total|all)(?![a-z])", re.IGNORECASE)
 
 
 def line_numbers(table: Table, item: str, lines: int, what: str, fix: str) -> np.ndarray:
@@ -38,6 +41,35 @@ def add_tasks(draft: Draft, typed: str) -> None:
     is_part = ~np.isin(draft.table.levels(column).text(), list(draft.scores.groups))
     if is_part.any():  # a group's items are in its parts already
         draft.table = draft.table.take(is_part)
+
+
+def _is_mean_of_others(draft: Draft, column: str, own: np.ndarray) -> bool:
+    """To the digits that a table may be rounded to, in every run."""
+    runs = codes_of(draft.table, [key for key in draft.keys if key != column])
+    scores, others = draft.table.numbers(draft.columns.score), ~own & draft.has_score
+    sums, counts = (np.bincount(runs, weights) for weights in (np.where(others, scores, 0), others))
+    means = (sums / np.maximum(counts, 1))[runs[own]]
+    return bool(np.allclose(scores[own], means, rtol=1e-3, atol=0))
+
+
+def set_totals_aside(draft: Draft) -> None:
+    """A level such as "avg" or "all" sums up the tasks or items, and is not one more of them."""
+    for column in draft.of_kind(TASK, ITEM):
+        codes, names = draft.table.levels(column)
+        if column in draft.of_kind(TASK):
+            totals = [
+                code
+                for code, name in enumerate(names)
+                if _TOTAL.fullmatch(name)
+                or (_TOTAL.search(name) and _is_mean_of_others(draft, column, codes == code))
+            ]
+        else:  # items may be words
+            totals = [code for code, name in enumerate(names) if name.isalpha()]
+            totals = totals if all(_TOTAL.fullmatch(names[code]) for code in totals) else []
+        if totals and len(names) - len(totals) > 1:
+            listed = ", ".join(f"'{names[code]}'" for code in totals)
+            warn(f"{draft.table.name}: set aside as a total, in '{column}': {listed}.", WarningKind.REMARK)
+            draft.table = draft.table.take(~np.isin(codes, totals))
 
 
 def add_plain_ids(draft: Draft) -> None:

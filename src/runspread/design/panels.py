@@ -21,7 +21,7 @@ from .cells import Cells, cells_of, item_columns
 from .design import Design
 from .dev import DevScores, dev_scores, run_levels, without_dev
 from .directions import Direction, direction_of
-from .headers import known_metric
+from .headers import distance_from_test, known_metric
 from .likeness import refuse_other_tasks, refuse_two_scales
 from .scored import HumanLabels, RatedCells
 from .steps import step_number
@@ -285,13 +285,25 @@ class Panel:
         return by_system
 
 
+def _test_data_first(design: Design, table: Table) -> list[tuple[dict[str, str], np.ndarray]]:
+    """A headline rests on the first panel. An order that the user chose, by flags or in a study, stays."""
+    request = design.request
+    typed = [*table.found(request.by), *([design.columns.metric] if request.metric else [])]
+    columns = [] if design.compared.is_study else [c for c in design.apart if c not in typed]
+
+    def distance(part: tuple[dict[str, str], np.ndarray]) -> list[int]:
+        return [distance_from_test(part[0][column], table.levels(column).names) for column in columns]
+
+    return sorted(split(table, design.apart), key=distance)
+
+
 def panels(design: Design) -> Iterator[Panel]:
     table, held_out = without_dev(design)
     if np.isnan(table.numbers(design.columns.score)).all():
         raise InputError(
             f"{table.name}: the column '{design.columns.score}' holds no scores. Name another with --score."
         )
-    for levels, rows in split(table, design.apart):
+    for levels, rows in _test_data_first(design, table):
         part = table if len(rows) == len(table) else table.take(rows)
         yield Panel(
             design, replace(design.compared, table=part), levels, dev_scores(part, design, levels, held_out)

@@ -28,7 +28,16 @@ from .axes import (
 )
 from .design import Design
 from .draft import Draft
-from .headers import REPEATS, is_seed, kind_of, known_columns, names_scores, names_splits, run_id_column
+from .headers import (
+    REPEATS,
+    is_seed,
+    kind_of,
+    known_columns,
+    names_other_items,
+    names_scores,
+    names_splits,
+    run_id_column,
+)
 from .labels import (
     refuse_mixed_variants,
     refuse_two_spellings,
@@ -255,6 +264,7 @@ def _complete(draft: Draft) -> None:
         items.add_plain_ids(draft)
     if draft.scores.is_table:
         accounting.heed_states(draft)
+        items.set_totals_aside(draft)
     if request.document is None and request.resamples_items:
         items.add_documents_by_name(draft)
     _add_settings(draft)
@@ -322,7 +332,8 @@ def resolve(scores: Scores, request: Request) -> Design:
         repeats.as_item_scores(draft, repeats.asked_for(scores.table, request.metric))
     scorers.settle_raters(draft)
     scorers.check_human(draft)
-    if scores.is_table and _scores_given_outputs(draft):
+    has_other_items = any(map(names_other_items, draft.of_kind(ITEM)))
+    if scores.is_table and (_scores_given_outputs(draft) or has_other_items):
         draft.scores = replace(draft.scores, unit="items")
     _check_options(draft)
     has_baseline = request.baseline is not None or (scores.is_study and draft.system)

@@ -11,7 +11,7 @@ from ..errors import AmbiguityError, InputError, Offer, flags
 from ..tables import patterns
 from ..tables.rows import varies_within
 from ..tables.table import Table
-from ..text.numerals import is_number
+from ..text.numerals import is_number, word_for_right
 from ..text.vocabulary import HEADERS, plain_header
 from .headers import is_an_id, is_exit_code, kind_of, names_a_setting, names_scores
 from .request import ROW, Request
@@ -31,6 +31,10 @@ def _holds_labels(table: Table, column: str) -> bool:
     return has_kind or column in table.found(HEADERS["system"])
 
 
+def _holds_right_and_wrong(table: Table, column: str) -> bool:
+    return names_scores(column) and word_for_right(table.levels(column).names) is not None
+
+
 def score_columns(table: Table, taken: Sequence[str]) -> list[str]:
     """The numeric columns that could hold scores. A header that is itself a fraction may be a row of data."""
     headed = any(map(table.role, HEADERS))
@@ -39,7 +43,7 @@ def score_columns(table: Table, taken: Sequence[str]) -> list[str]:
         for column in table.columns
         if column not in taken
         and (headed or not is_number(column) or column.isdigit())
-        and table.holds_scores(table.column(column))
+        and (table.holds_scores(table.column(column)) or _holds_right_and_wrong(table, column))
         and not _holds_labels(table, column)
     ]
 

@@ -168,6 +168,8 @@ class Table:
         if (plain := self._plain_numbers(column)) is not None:
             return numerals.check_finite(plain, lambda row: self.place(row, column))
         codes, names = self.levels(column)
+        if right := numerals.word_for_right(names):
+            names = ["" if numerals.is_missing(name) else str(int(name.lower() == right)) for name in names]
         values = numerals.parse_numbers(
             names, self.decimal_comma, lambda code: self.place(int(np.argmax(codes == code)), column)
         )

@@ -12,6 +12,10 @@ MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "none", "null", "-", "--", "–", "—", "?", ".", "#n/a"]
 )
 _TRUTH = {"true": "1", "false": "0"}
+_RIGHT_AND_WRONG = [
+    *(("yes", "no"), ("y", "n"), ("pass", "fail"), ("passed", "failed")),
+    *(("correct", "incorrect"), ("correct", "wrong"), ("right", "wrong")),
+]
 _SPACES = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))|\s+(?=%)")
 _NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}%?")
@@ -42,6 +46,13 @@ def is_number(text: str) -> bool:
 
 def is_missing(text: str) -> bool:
     return text.lower() in MISSING
+
+
+def word_for_right(cells: Sequence[str]) -> str | None:
+    """Of a column that has only words such as yes and no. Headers and labels have them too, so they are
+    no numbers by themselves."""
+    words = {cell.strip().lower() for cell in cells if not is_missing(cell)}
+    return next((pair[0] for pair in _RIGHT_AND_WRONG if words == set(pair)), None)
 
 
 def _decimal_mark(texts: dict[int, str], comma_expected: bool, place: Callable[[int], str]) -> str:
