@@ -59,6 +59,17 @@ def test_each_file_holds_a_runs_scores(tmp_path, name):
     assert compare(pattern(tmp_path, name), metric="accuracy")["p"] == WELCH
 
 
+def test_a_star_stands_for_a_date_and_never_chooses_between_two_files(tmp_path):
+    for number, (system, seed, score) in enumerate(RUNS):
+        save(tmp_path / system / f"seed{seed}/day{number}/metrics.json", json.dumps({"accuracy": score}))
+    (tmp_path / "old/seed0/latest").symlink_to("day0")
+    given = f"{tmp_path}/{{system}}/seed{{run}}/*/metrics.json"
+    assert compare(given)["p"] == WELCH
+    save(tmp_path / "old/seed0/day9/metrics.json", '{"accuracy": 0.1}')
+    with pytest.raises(runspread.InputError, match=r"only the \* tells .*day0.* from .*day9"):
+        compare(given)
+
+
 def test_a_score_may_be_named_in_any_way(tmp_path):
     given = pattern(tmp_path, "metrics.json")
     for suffix, options in [
@@ -161,6 +172,13 @@ def test_a_trainings_batch_size_makes_another_system(tmp_path):
             tmp_path, number, score, batch_size=16 if system == "old" else 64, seed=seed, num_workers=number
         )
     assert compare(tmp_path, "batch_size=16")["p"] == WELCH
+
+
+def test_where_a_training_writes_makes_no_system_but_where_it_starts_from_does(tmp_path):
+    for number, (system, seed, score) in enumerate(RUNS):
+        written = {"out": f"runs/{number}", "results_file": f"{number}.json"}
+        hydra(tmp_path, number, score, seed=seed, start=f"models/{system}", **written)
+    assert [row["runs"] for row in runspread.leaderboard(tmp_path)] == [3, 3]
 
 
 def test_a_seed_that_was_run_twice_is_not_two_runs(tmp_path):

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,12 +32,16 @@ def natural_key(text: str) -> list[tuple[int, str]]:
     return [(int(part), part) if i % 2 else (-1, part) for i, part in enumerate(parts)]
 
 
+def _escaped(text: str, escape: Callable[[str], str], star: str) -> str:
+    return star.join(map(escape, text.split("*")))
+
+
 def _expression(parts: list[str]) -> re.Pattern[str]:
     groups: dict[str, int] = {}
     pieces = []
     for i, part in enumerate(parts):
         if i % 2 == 0:
-            pieces.append(re.escape(part))
+            pieces.append(_escaped(part, re.escape, "[^/]*"))
         elif part in groups:
             pieces.append(f"(?P=g{groups[part]})")
         else:
@@ -54,8 +59,8 @@ def read_levels(pattern: str, text: str) -> dict[str, str] | None:
 def match(pattern: str | os.PathLike[str], root: Path | None = None, of_folders: bool = False) -> list[Match]:
     """The files, or the folders, that fit, in natural order. A relative pattern starts at ``root`` or here.
 
-    A field matches within one folder or file name, and all else is literal. Where a name splits in two
-    ways, earlier fields take the longer part: ``{system}.{run}`` reads ``t5.v1.3`` as ``t5.v1`` and ``3``.
+    A field or a star matches within one folder or file name, and all else is literal. Where a name splits in
+    two ways, earlier fields take the longer part: ``{system}.{run}`` reads ``t5.v1.3`` as ``t5.v1``, ``3``.
     """
     typed = os.fspath(pattern)
     parts = _FIELD.split(Path(os.path.expanduser(typed)).as_posix())
@@ -67,20 +72,26 @@ def match(pattern: str | os.PathLike[str], root: Path | None = None, of_folders:
         raise InputError(
             f"{typed}: two fields touch, so names cannot be split. Put a separator between them."
         )
-    wildcard = "".join("*" if i % 2 else glob.escape(part) for i, part in enumerate(parts))
+    wildcard = "".join("*" if i % 2 else _escaped(part, glob.escape, "*") for i, part in enumerate(parts))
     expression = _expression(parts)
-    found = []
+    found: dict[tuple[str, ...], Match] = {}
     for name in sorted(glob.glob(wildcard, root_dir=root), key=natural_key):
         path = Path(root or "", name)
         if (fit := expression.fullmatch(Path(name).as_posix())) and (
             path.is_dir() if of_folders else path.is_file()
         ):
-            found.append(Match(path, dict(zip(fields(typed), fit.groups(), strict=True))))
+            own = Match(path, dict(zip(fields(typed), fit.groups(), strict=True)))
+            first = found.setdefault(fit.groups(), own)
+            if not of_folders and not path.samefile(first.path):
+                raise InputError(
+                    f"{typed}: only the * tells {first.path} from {path}. Move away the one that is out of "
+                    "date, or put a field in braces in its place."
+                )
     if not found:
         raise InputError(
             f"{typed}: no file fits this pattern. {_nearby(Path(root or '', parts[0] + 'x').parent)}"
         )
-    return found
+    return list(found.values())
 
 
 def _nearby(folder: Path) -> str:

@@ -43,6 +43,7 @@ _ONLY_DESCRIBES_TRAINING = re.compile(
     r"(run|exp|experiment|job)_?(name|id)|(run|exp|experiment|root|default_root|ckpt|checkpoint|results?|out)_dir"
     r"|dirpath|loggers?|wandb\w*|hydra|tags|notes|version|pin_memory|enable_progress_bar|accelerator"
 )
+_WHERE_IT_WRITES = re.compile(r"(out|outputs?|save|results?|logs?)(_?(dir|folder|path|file|to))?")
 _DEFAULTS = (("revision", "main"), ("dtype", "auto"))
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # as in <function f at 0x7f…>
 _DECIMAL = re.compile(r"-?\d+\.\d*")
@@ -62,6 +63,8 @@ def _matters(name: str, value: str) -> bool:
 
 def of_training(name: str, value: str) -> bool:
     """Whether a training's setting matters. Its batch size does, and its seed names the run."""
+    if (place := _WHERE_IT_WRITES.fullmatch(name.lower())) and (place[2] or "/" in value):
+        return False
     if _CHANGES_TRAINING.fullmatch(name.lower()):
         return True
     return _matters(name, value) and not _ONLY_DESCRIBES_TRAINING.fullmatch(name.lower())
