@@ -98,6 +98,11 @@ AMBIGUOUS = {
     "no runs": (runs().drop(columns="seed"), [], 2),
     "unnamed runs": (runs().rename(columns={"seed": "attempt"}), [], 5),
     "unnamed items": (items().rename(columns={"item": "example"}), [], 5),
+    "unnamed raters": (
+        items().rename(columns={"seed": "who"}).replace({"who": dict(enumerate("abc"))}),
+        [],
+        4,
+    ),
     "repeated items": (items().drop(columns="seed"), [], 2),
     "a rerun": (pd.concat([runs(), runs(score=1.5 * np.array(OLD + NEW))]), [], 2),
     "other settings": (stacked(runs(), "lr", [1, 2]).eval("lr = lr + 5 * (system == 'new')"), [], 2),
@@ -285,6 +290,16 @@ def test_the_first_result_is_on_test_data_unless_the_user_chose_an_order():
 )
 def test_a_papers_header_gives_the_direction(header, higher):
     assert compare(runs().rename(columns={"score": header}))[0]["higher_is_better"] is higher
+
+
+def test_ratings_give_one_answer_however_the_raters_are_laid_out():
+    table = items().rename(columns={"seed": "rater"}).eval("score = score // 4")
+    wide = table.pivot(index=["system", "item"], columns="rater", values="score").add_prefix("Annotator ")
+    two_criteria = table.rename(columns={"score": "fluency"}).assign(adequacy=table["score"] % 3)
+    (expected,) = compare(table)
+    for other in (table.rename(columns={"rater": "judge_model"}), wide.reset_index(), two_criteria):
+        result = compare(other)[0]
+        assert (result["raters"], result["p"]) == (3, approx(expected["p"]))
 
 
 def test_a_column_of_numbers_may_be_the_steps():

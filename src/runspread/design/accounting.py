@@ -15,7 +15,7 @@ from ..tables.rows import codes_of, varies_within
 from ..tables.scores import Scores
 from ..tables.table import Table
 from ..text.vocabulary import HEADERS
-from .axes import ITEM, PROMPT, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
+from .axes import ITEM, PROMPT, RATER, RATER_OF_ITEMS, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
 from .draft import Draft
 from .headers import is_an_id, kind_of, known_columns, may_name_items, names_scores, run_id_column
 from .labels import unlabelled
@@ -135,6 +135,8 @@ def _offers(draft: Draft, columns: list[str]) -> list[Offer]:
     may_be_steps = shared and table.is_numeric(columns[0]) and not may_name_items(columns[0])
     if len(columns) == 1 and may_be_steps and not draft.of_kind(STEP):
         offers.append(Offer("If it counts how far a training has come", flags("--step", columns)))
+    if len(columns) == 1 and draft.of_kind(ITEM) and not draft.of_kind(RATER, RATER_OF_ITEMS):
+        offers.append(Offer("If it says who gave each score", flags("--rater", columns)))
     if len(columns) == 1 and kind_of(columns[0]) not in (STEP, TASK):
         if not draft.run:
             offers.append(Offer("If each of its levels is a training of its own", flags("--run", columns)))

@@ -28,7 +28,15 @@ PROMPT = Kind(
     (*with_ids("prompt", "template"), "prompt_name", "prompt_template", "instruction"),
     Pairing.SAME_LEVELS,
 )
-RATER = Kind("rater", with_ids("rater", "annotator", "worker", "judge", "evaluator"), Pairing.SAME_LEVELS)
+RATER_WORDS = (
+    *("rater", "annotator", "worker", "judge", "evaluator"),
+    *("assessor", "grader", "labeler", "labeller"),
+)
+RATER = Kind(
+    "rater",
+    (*with_ids(*RATER_WORDS), *(f"{word}_name" for word in RATER_WORDS), "judge_model", "grader_model"),
+    Pairing.SAME_LEVELS,
+)
 RATER_OF_ITEMS = Kind("rater")
 """Where there are items, raters tell no runs apart: an output's ratings are averaged."""
 ANSWER = Kind(

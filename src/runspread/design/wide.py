@@ -13,11 +13,13 @@ from ..tables.rows import varies_within
 from ..tables.table import Table
 from ..text.numerals import is_number, word_for_right
 from ..text.vocabulary import HEADERS, plain_header
+from .axes import RATER, RATER_WORDS
 from .headers import is_an_id, is_exit_code, kind_of, names_a_setting, names_scores
 from .request import ROW, Request
 
 _RUN_WORD = "(?:seed|run|rep|trial)"
 _RUN_HEADER = re.compile(rf"(?:(?P<system>.+?)[\s_./-]+)?{_RUN_WORD}[\s_.=#-]*(?P<run>\d+)", re.IGNORECASE)
+_RATER_HEADER = re.compile(rf"(?:{'|'.join(RATER_WORDS)})_?(?:\d+|[a-f])")
 _SPREADS = ("sd", "std", "stdev", "stderr", "se", "sem", "var", "variance", "ci", "n", "count", "n_segments")
 _MOST_FACTOR_LEVELS = 50
 
@@ -138,17 +140,29 @@ def _by_system_headers(table: Table, request: Request, taken: Sequence[str]) -> 
     return by_pattern(table, "system", taken)
 
 
+def _by_rater_headers(table: Table, taken: Sequence[str]) -> Table | None:
+    """Headers such as ``rater 1`` and ``annotator_B``, where no other column holds scores."""
+    columns = score_columns(table, taken)
+    if len(columns) < 2 or not all(_RATER_HEADER.fullmatch(plain_header(column)) for column in columns):
+        return None
+    return melt(table, {column: {"rater": column} for column in columns})
+
+
 def _likely_scores(table: Table, candidates: list[str], item: str | None) -> list[str]:
     """Tells the scores from settings such as a learning rate, and from what describes the items."""
     if len(candidates) == 1:
         is_setting = names_a_setting(candidates[0]) and recurs(table, candidates[0])
         return [] if is_setting else candidates
+    labels = [column for column in table.columns if column not in candidates and table.has_one(column)]
+    is_rated = item is not None and any(kind_of(column) is RATER for column in labels)
+    marks_may_recur = is_rated and table.count(labels) == len(table)
     scores = []
     for column in candidates:
         table.numbers(column)  # a bad cell is the likelier reason why there is a choice
         is_spread = re.split(r"[\W_]", plain_header(column))[-1] in _SPREADS
         describes_items = item is not None and not varies_within(table, column, [item])
-        is_setting = names_a_setting(column) or describes_items or recurs(table, column)
+        is_setting = names_a_setting(column) or describes_items
+        is_setting = is_setting or (recurs(table, column) and not marks_may_recur)
         if not is_spread and (names_scores(column) or not is_setting):
             scores.append(column)
     return scores
@@ -172,7 +186,8 @@ def with_one_score(table: Table, request: Request) -> tuple[Table, str]:
     if column := table.role("score", request.score):
         return table, column
     taken = table.found(request.labels)
-    if melted := by_run_headers(table, taken) or _by_system_headers(table, request, taken):
+    melted = by_run_headers(table, taken) or _by_rater_headers(table, taken)
+    if melted := melted or _by_system_headers(table, request, taken):
         return melted, "score"
     item = None if request.item == ROW and not table.find(ROW) else table.role("item", request.item)
     scores = _likely_scores(table, score_columns(table, taken), item)
