@@ -83,11 +83,30 @@ LAYOUTS = {
         ["python", "t.py"],
         {"t.py": "import subprocess\nsubprocess.run(['python', 'u.py'])", "u.py": "import a", "a.py": ""},
     ),
+    "settings that the code names": (
+        ["python", "src/t.py"],
+        {
+            "src/t.py": "import a\nopen('train.yaml')\nopen(join(HERE, 'conf', 'b.toml'))\n"
+            "open(out / 'study.yaml', 'w')\nopen('data.txt')",
+            "src/a.py": "PATH = Path(__file__).parent / 'conf' / 'params.json'",
+            "train.yaml": "",
+            "src/conf/b.toml": "",
+            "src/conf/params.json": "",
+        },
+    ),
+    "Hydra": (
+        ["python", "src/t.py"],
+        {
+            "src/t.py": "@hydra.main(config_path='../conf', config_name='all')\ndef main(settings): pass",
+            "conf/all.yaml": "",
+            "conf/model/lstm.yaml": "",
+        },
+    ),
     "Python 2": (["python2", "t.py"], {"t.py": b"import a\nprint 'caf\xe9'", "a.py": ""}),
     "R": (["Rscript", "t.R"], {"t.R": 'source("lib/a.R")', "lib/a.R": ""}),
     "make": (["make", "model"], {"Makefile": "model:\n\tpython t.py", "t.py": ""}),
 }
-UNUSED = {"unused.py": "", "data.txt": "", ".venv/pyvenv.cfg": "", ".venv/bin/python": ""}
+UNUSED = {"study.yaml": "", "unused.py": "", "data.txt": "", ".venv/pyvenv.cfg": "", ".venv/bin/python": ""}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -56,7 +56,7 @@ class Study:
         self._settings: dict[tuple[str, Cell, type], Any] = {}
         self.file_states: dict[str, list[list[int]]] = {}  # of declared files, as they were when hashed
         self._digests: dict[Path, str] = {}
-        self.code = Code(self.path.parent)
+        self.code = Code(self.path.parent, self.path.name)
         self._environments: dict[tuple[str, ...], Environment] = {}
         self.held_out = self.settings("split", self.cells[0], Split).test_share
         self.splitting = self._splitting()

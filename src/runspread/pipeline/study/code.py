@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .imports import Imports, is_installed, plain, project_roots
+from .imports import Imports, Source, is_installed, plain, project_roots
 
 _SHELL = (".sh", ".bash", ".zsh", ".sbatch", ".slurm", ".mk")
 _OTHER_LANGUAGES = (".r", ".pl", ".pm", ".perl", ".jl", ".js", ".mjs", ".ts", ".lua", ".rb", ".m", ".awk")
@@ -76,11 +76,26 @@ class _Shell:
         return [path for entry in entries for path in self.paths(entry)]
 
 
-class Code:
-    """Finds the files of a study's commands. `base` is the folder in which they run."""
+def _settings_files(source: Source, module: Path, folder: Path) -> list[Path]:
+    """Hydra may read any file in its folder. Where that has the script too, it has outputs as well."""
+    found = [plain(top / name) for name in source.settings for top in (folder, module.parent)]
+    for name in source.hydra_folders:
+        top = plain(module.parent / name)
+        if os.path.isdir(top):
+            found += top.glob("*.yaml") if module.is_relative_to(top) else top.rglob("*.yaml")
+    return [
+        path
+        for path in found
+        if os.path.isfile(path) and os.access(path, os.R_OK) and path.name != "pyproject.toml"
+    ]
 
-    def __init__(self, base: Path) -> None:
+
+class Code:
+    """Finds the files of a study's commands. `base` is the folder in which they run, and has the study."""
+
+    def __init__(self, base: Path, study_name: str = "study.yaml") -> None:
         self._base = plain(base.absolute())
+        self._study = self._base / study_name
         self._processes: dict[tuple[object, ...], Imports] = {}
 
     def of_command(self, words: Sequence[str], listed: Iterable[Path] = ()) -> list[str]:
@@ -154,6 +169,7 @@ class Code:
         fresh = {path: source for path, source in self._processes[memo].sources.items() if path not in files}
         files.update(fresh)
         for path, source in fresh.items():
+            files.update(set(_settings_files(source, path, folder)) - {self._study})
             for words in source.commands:
                 inner = shell.inner(scripts_only=True)
                 inner.folders = [*shell.folders, path.parent]

@@ -1,4 +1,4 @@
-"""The local modules that Python code imports, found by reading it. None of it is run.
+"""The local modules that Python code imports and the settings that it names, found by reading it.
 
 Where the code computes a module's name or place, every local file that could be meant is taken.
 """
@@ -19,6 +19,9 @@ _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
 _IMPORTS_BY_NAME = ("import_module", "__import__", "run_module")
 _STARTS_SCRIPTS = re.compile(rb"subprocess|os\.(system|exec|popen)|run_path|from_file_location|\bexec\b")
 _CHANGES_PATH = re.compile(rb"sys\.path|addsitedir|from sys import .*path")
+_SETTINGS = re.compile(
+    r"[\w./-]*(\.(ya?ml|toml|ini|cfg|gin|jsonnet)|(conf|param|setting)[\w./-]*\.json)", re.IGNORECASE
+)
 _LEVELS_UP = 3  # from a file that changes sys.path, as with Path(__file__).parents[2]
 _LONGEST_NAME = 200
 
@@ -31,6 +34,8 @@ class Source:
     imports_by_name: bool = False  # from a variable, which may hold one of the command's words
     path_entries: list[str] = field(default_factory=list)  # texts that may name a folder for sys.path
     commands: list[list[str]] = field(default_factory=list)  # the words of what it may start
+    settings: list[str] = field(default_factory=list)  # texts that may name a file of settings
+    hydra_folders: list[str] = field(default_factory=list)
 
 
 def _tree(code: bytes) -> ast.Module:
@@ -63,11 +68,28 @@ def _note_import_by_name(call: ast.Call, source: Source) -> None:
         source.modules.append(f"{package}.*")
 
 
+def _names_settings(node: ast.AST) -> bool:
+    if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+        return False
+    return len(node.value) <= _LONGEST_NAME and bool(_SETTINGS.fullmatch(node.value))
+
+
+def _note_settings(node: ast.AST, source: Source) -> None:
+    """As in "conf.yaml", join(HERE, "conf", "a.yaml") and HERE / "conf" / "a.yaml"."""
+    if _names_settings(node):
+        source.settings += _texts(node)
+    elif isinstance(node, ast.Call | ast.BinOp) and any(map(_names_settings, ast.iter_child_nodes(node))):
+        source.settings.append("/".join(_texts(node)).lstrip("/"))
+    elif isinstance(node, ast.keyword) and node.arg == "config_path":
+        source.hydra_folders += _texts(node.value)
+
+
 @lru_cache(maxsize=4096)
 def read_source(code: bytes) -> Source:
     source, tree = Source(), _tree(code)
     starts_scripts, changes_path = _STARTS_SCRIPTS.search(code), _CHANGES_PATH.search(code)
     for node in ast.walk(tree):
+        _note_settings(node, source)
         if isinstance(node, ast.Import):
             source.modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
