@@ -302,6 +302,19 @@ def test_ratings_give_one_answer_however_the_raters_are_laid_out():
         assert (result["raters"], result["p"]) == (3, approx(expected["p"]))
 
 
+def test_systems_of_another_release_of_a_benchmark_are_left_out_of_the_ranking_by_name(tmp_path):
+    table = items()
+    earlier = table.query("system == 'old' and item < 10").assign(system="early").eval("item = item + 100")
+    board = runspread.leaderboard(pd.concat([earlier, table]))
+    assert {row["system"]: row["mean"] for row in board} == approx(dict(table.groupby("system").score.mean()))
+    assert "The ranking leaves out early" in str(board)
+    page = runspread.report(pd.concat([earlier, table]), baseline="old", output=tmp_path / "r.html")
+    assert "The ranking leaves out" in page.read_text()
+    for command in (runspread.leaderboard, lambda rows: runspread.report(rows, output=tmp_path / "r.html")):
+        with pytest.raises(runspread.InputError, match="no item has a score of every system"):
+            command(pd.concat([earlier, table.query("system == 'new'")]))
+
+
 def test_a_column_of_numbers_may_be_the_steps():
     with pytest.raises(runspread.InputError, match="how far a training has come: step='hours'"):
         compare(stacked(runs().query("seed == 1").drop(columns="seed"), "hours", [2, 4, 6]))

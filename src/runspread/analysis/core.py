@@ -14,7 +14,7 @@ from .baseline import add_comparisons, decide_to_stop
 from .families import correct
 from .notes import Note, Noted, missing_scores
 from .results import Analysis, Block
-from .standings import add_pairs, add_standings
+from .standings import add_pairs, add_standings, keep_those_with_common_items
 
 
 def _decides(design: Design, panel: Panel) -> bool:
@@ -108,8 +108,9 @@ def _notes(design: Design, blocks: list[Block]) -> Iterator[Note]:
 def analyse(design: Design, *, against_baseline: bool = False, all_pairs: bool = False) -> Analysis:
     """Each system's samples, and the pairs that are asked for, with their p corrected."""
     blocks = [_block(design, panel) for panel in panels(design)]
-    if all_pairs and not design.has_baseline:
-        for block in blocks:
+    for block in blocks if all_pairs else ():
+        keep_those_with_common_items(block)
+        if not design.has_baseline:
             _take_single_runs_as_fixed(block)
     analysis = Analysis(design, [block for block in blocks if block.samples], list(_notes(design, blocks)))
     analysis.empty_blocks.extend(block for block in blocks if not block.samples)

@@ -113,6 +113,8 @@ class Block:
     """Whether the systems count as fixed since each has one run."""
     absent: list[str] = field(default_factory=list)
     """The systems that have no score here."""
+    on_other_items: list[str] = field(default_factory=list)
+    """The systems that are left out of a ranking, since no item would have the scores of all."""
     faults: list[InputError | MismatchError] = field(default_factory=list)
     """Why something that was asked for is missing. A command stops at one, and a report goes on."""
     comparisons: list[Comparison] = field(default_factory=list)

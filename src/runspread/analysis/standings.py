@@ -4,7 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..stats.alignment import Lack, MismatchError
+from ..design.likeness import no_common_items
+from ..stats.alignment import MismatchError
 from ..stats.pairs import Interval, Pair, samples_items
 from ..stats.samples import Pairing, Sample
 from ..stats.standing import mean_and_interval, own_estimate
@@ -28,6 +29,27 @@ def _on_common_levels(samples: list[Sample]) -> list[Sample]:
     return samples
 
 
+def keep_those_with_common_items(block: Block) -> None:
+    """Where no item has every system's score, as when a benchmark's questions were replaced, the ranking is
+    of those who have one system's items. That system is chosen to keep the most scores."""
+    if not any(sample.gaps for sample in block.samples.values()):
+        return
+    names, scored = list(block.samples), np.array([sample.scored for sample in block.samples.values()])
+    if scored.all(axis=0).any():
+        return
+    groups = [scored[:, items].all(axis=1) for items in scored]
+    baseline = block.design.baseline
+    kept_scores = [
+        int(group.sum() * items.sum()) if baseline not in names or group[names.index(baseline)] else 0
+        for group, items in zip(groups, scored, strict=True)
+    ]
+    usable = [place for place, group in enumerate(groups) if group.sum() > 1 and kept_scores[place]]
+    if usable:
+        group = groups[max(usable, key=kept_scores.__getitem__)]
+        block.on_other_items = [name for name, is_kept in zip(names, group, strict=True) if not is_kept]
+        block.samples = {name: block.samples[name] for name in names if name not in block.on_other_items}
+
+
 def _on_common_ground(block: Block) -> dict[str, Sample]:
     """Means are set beside each other, so all must be of the same items and shared levels."""
     samples = _on_common_levels(list(block.samples.values()))
@@ -35,7 +57,7 @@ def _on_common_ground(block: Block) -> dict[str, Sample]:
         scored = np.array([sample.scored for sample in samples])
         common = np.logical_and.reduce(scored)
         if not common.any():
-            raise MismatchError(Lack.COMMON_ITEMS, *samples)
+            raise no_common_items(block.panel.scores.table)
         block.items_not_ranked = int(scored.any(axis=0).sum() - common.sum())
         samples = [sample.on(common) for sample in samples]
     return {sample.name: sample for sample in samples}

@@ -36,6 +36,13 @@ def refuse_other_tasks(table: Table, design: Design) -> None:
             )
 
 
+def no_common_items(table: Table) -> InputError:
+    return InputError(
+        f"{table.name}: no item has a score of every system, so they cannot be ranked. Give an item the same "
+        "id under each system, name another column with --item, or choose systems with --where."
+    )
+
+
 def _fraction_and_percent(scores: np.ndarray, factor: float) -> tuple[int, int] | None:
     """A score below 1 and one above, with none between, where the first times 100 is within this factor of
     the second."""

@@ -160,6 +160,9 @@ def block_lacks(block: Block, names: dict[str, str] | None = None) -> list[str]:
     said = lost_runs(block.samples.values(), names)
     if block.items_not_ranked:
         said.append(f"The means leave out {_items(block.items_not_ranked, block)} that some system lacks.")
+    if block.on_other_items:
+        left_out = listed([(names or {}).get(name, name) for name in block.on_other_items])
+        said.append(f"The ranking leaves out {left_out}, since no item has the scores of all systems.")
     if block.failed:
         said.append(
             f"Every run of {listed([(names or {}).get(name, name) for name in block.failed])} lacks a score."
