@@ -315,6 +315,17 @@ def test_systems_of_another_release_of_a_benchmark_are_left_out_of_the_ranking_b
             command(pd.concat([earlier, table.query("system == 'new'")]))
 
 
+def test_rated_runs_are_planned_against_a_real_rival():
+    table = pd.concat(items(seed=rater).assign(rater=rater) for rater in range(3))
+    alone, paired = sorted(runspread.power(table, baseline="old"), key=lambda plan: plan["system"] == "new")
+    assert alone["detectable"] is None and paired["detectable"] > 0
+
+
+def test_a_factor_has_no_effect_where_its_levels_share_no_item():
+    table = items().eval("item = item + 100 * (system == 'new')")
+    assert runspread.rank(table, factor="system")[0]["effects"] == []
+
+
 def test_a_column_of_numbers_may_be_the_steps():
     with pytest.raises(runspread.InputError, match="how far a training has come: step='hours'"):
         compare(stacked(runs().query("seed == 1").drop(columns="seed"), "hours", [2, 4, 6]))

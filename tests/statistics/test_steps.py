@@ -113,6 +113,8 @@ def dev_as_rows(column, names):
 def test_the_best_step_is_chosen_on_dev_data(table, options):
     result = compare(table, at="best", **options)
     assert (result["p"], result["at"]) == (welch(AT_BEST), "best") and "best epoch by" in result["verdict"]
+    board = runspread.leaderboard(table, at="best", **options)
+    assert sorted(row["mean"] for row in board) == approx(sorted(AT_BEST.mean(axis=1)))
 
 
 @pytest.mark.parametrize(

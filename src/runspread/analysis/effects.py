@@ -1,5 +1,6 @@
 """What each factor of a grid does: each level against the factor's baseline, averaged over the others."""
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -69,6 +70,8 @@ def _effect(
     shared = question.paired or (not matches[0][0].models and seeds_are_shared(sides))
     of_weights = partial(weighted_effect, matches, new_items=question.new_items, shared=shared)
     estimate = of_weights([1 / len(matches)] * len(matches))
+    if math.isnan(estimate.value):  # the cells have no items in common
+        return None
     is_idle = all(a.items is not None or len(a.runs) > 1 for a, _ in matches) and all(
         sorted(a.fingerprints) == sorted(b.fingerprints) for a, b in matches
     )

@@ -129,7 +129,7 @@ def plan_for(pair: Pair, request: Request, alpha: float) -> RunsNeeded:
 
 def _against_twin(sample: Sample, request: Request) -> RunsNeeded:
     """Against a system that varies as much, on this test set."""
-    if sample.fixed or sample.condition_count > 1:
+    if sample.fixed or sample.condition_count > 1 or sample.ratings or sample.judged:
         return RunsNeeded(sample.name, None, "new-items", request.difference, needs_a_rival=True)
     runs = replace(sample, items=None, item_set=ItemSet(), models=())
     pair = Pair(runs, runs, Question(new_items=False))

@@ -231,6 +231,7 @@ def leaderboard(
     higher_is_better: bool = False,
     lower_is_better: bool = False,
     alpha: float = 0.05,
+    dev: Any = None,
     max_runs: int | None = None,
     where: Where = None,
     wide: str | None = None,
