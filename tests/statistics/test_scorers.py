@@ -208,6 +208,13 @@ def test_votes_that_give_no_strengths_are_refused(tmp_path, more, message):
         runspread.leaderboard(tmp_path / "votes.csv")
 
 
+def test_the_command_for_the_other_systems_works_where_one_is_always_on_the_left(tmp_path, cli):
+    rows = ["left right winner", "a b left", "a b right", "a c left"]
+    (tmp_path / "votes.csv").write_text("\n".join(rows).replace(" ", ","))
+    offered = cli("leaderboard", tmp_path / "votes.csv").err.splitlines()[-1].split()[1:]
+    assert cli(*offered).status == 0
+
+
 @settings(max_examples=15)
 @given(st.integers(1, 8), st.sampled_from(["sample", "trial", "seed", None]), st.sampled_from([1, 100]))
 def test_pass_at_k_is_the_share_of_all_draws_of_k_answers(draw, k, column, top):

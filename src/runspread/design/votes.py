@@ -144,12 +144,17 @@ def _refuse_without_strengths(table: Table, columns: VoteColumns, won: np.ndarra
         group, cause = apart, "never met the others, even through a third system"
     if not len(group):
         return
-    rest = [name for code, name in enumerate(names) if code not in group]
-    without = flags("--where", [f"{side}={name}" for side in columns.sides for name in rest])
+    sides = table.levels(SYSTEM).codes.reshape(2, -1)
+    rest = sides[:, ~np.isin(sides, group).any(axis=0)]
+    kept = [
+        f"{side}={names[code]}"
+        for side, codes in zip(columns.sides, rest, strict=True)
+        for code in np.unique(codes)
+    ]
     raise AmbiguityError(
         f"{table.name}: {', '.join(names[code] for code in group[:6])} {cause}. Add votes, or "
         "remove their rows.",
-        [Offer("For the others", without)] if 1 < len(rest) <= 6 else [],
+        [Offer("For the others", flags("--where", kept))] if 0 < len(kept) <= 12 else [],
     )
 
 
