@@ -326,6 +326,20 @@ def test_a_factor_has_no_effect_where_its_levels_share_no_item():
     assert runspread.rank(table, factor="system")[0]["effects"] == []
 
 
+def test_runs_that_get_everything_right_are_no_copies():
+    table = items(count=40)
+    table = table.assign(
+        score=np.where(table["system"] == "new", 1, np.random.default_rng(0).integers(2, size=240))
+    )
+    (result,) = compare(table)
+    assert (result["runs"], result["better"]) == (3, True)
+
+
+def test_a_failed_fold_gives_one_p_whichever_system_is_the_baseline():
+    table = runs(score=[*OLD[:3], None, *NEW]).rename(columns={"seed": "fold"})
+    assert compare(table)[0]["p"] == approx(runspread.compare(table, baseline="new")[0]["p"])
+
+
 def test_a_column_of_numbers_may_be_the_steps():
     with pytest.raises(runspread.InputError, match="how far a training has come: step='hours'"):
         compare(stacked(runs().query("seed == 1").drop(columns="seed"), "hours", [2, 4, 6]))

@@ -215,6 +215,11 @@ def test_the_command_for_the_other_systems_works_where_one_is_always_on_the_left
     assert cli(*offered).status == 0
 
 
+def test_human_labels_do_not_correct_pass_at_k(draw):
+    with pytest.raises(InputError, match="corrects a mean of scores"):
+        runspread.leaderboard(draw("answers").eval("people = score"), metric="pass@2", human="people")
+
+
 @settings(max_examples=15)
 @given(st.integers(1, 8), st.sampled_from(["sample", "trial", "seed", None]), st.sampled_from([1, 100]))
 def test_pass_at_k_is_the_share_of_all_draws_of_k_answers(draw, k, column, top):

@@ -114,6 +114,10 @@ def _unknown_factors(draft: Draft) -> list[str]:
             chosen.append(
                 max(candidates, key=lambda column: (counts[column], -len(table.levels(column).names)))
             )
+    for column in list(chosen):  # one that came first by chance, as a host may, is needless by now
+        others = [other for other in chosen if other != column]
+        if table.count([*keys, *others]) == table.count([*keys, *chosen]):
+            chosen = others
     return chosen
 
 

@@ -135,13 +135,15 @@ class Panel:
         )
         held_out = None
         if axis.kind is FOLD:
-            repeats = columns[1] if len(columns) > 1 else np.zeros(len(first))
-            held_out = self.scores.test_share or 1 / int(
-                pd.Series(columns[0]).groupby(repeats).nunique().max()
-            )
+            held_out = self.scores.test_share or 1 / self._fold_count(axis)
         if axis.drawn and held_out:
             held_out = max(held_out, self._drawn_share(axis))
         return RunAxis(axis.name, labels, axis.kind.pairing, held_out)
+
+    def _fold_count(self, axis: Axis) -> int:
+        """In one repetition, over all systems, since some may lack a fold."""
+        rows = first_rows(codes_of(self.table, axis.columns))
+        return int(np.bincount(codes_of(self.table, axis.columns[1:])[rows]).max())
 
     def _drawn_share(self, axis: Axis) -> float:
         """Of the data, what one random split tests on. Without items to show it, the usual fifth."""

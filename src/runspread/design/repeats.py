@@ -52,6 +52,8 @@ def stored_metrics(table: Table, typed: Sequence[str]) -> list[str]:
 def add_answers(draft: Draft) -> None:
     """Finds the items, and what numbers each one's answers. That may be a column called seed or trial."""
     table = draft.table
+    if draft.request.human:
+        raise InputError("--human corrects a mean of scores, and pass@K is none. Leave one of the two out.")
     if not draft.scores.is_table:
         return
     if not draft.of_kind(ITEM):

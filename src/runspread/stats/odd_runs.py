@@ -53,13 +53,13 @@ def repeated_runs(sample: Sample) -> list[int]:
 
 
 def _may_agree_by_chance(sample: Sample, others: Sequence[Sample]) -> bool:
-    """With scores such as right or wrong they may, unless some runs show that many answers vary."""
-    if sample.items is None or len(np.unique(sample.items)) > _FEW_VALUES:
+    """With scores such as right or wrong they may, unless some runs show that many answers vary. Runs that
+    get everything right always may."""
+    if sample.items is None or (values := len(np.unique(sample.items))) > _FEW_VALUES:
         return False
     tables = (other.items for other in others if other.items is not None)
-    return all(
-        (np.abs(np.diff(table, axis=0)) > 0).sum(axis=1).max(initial=0) < _MANY_DISAGREEMENTS
-        for table in tables
+    return values == 1 or all(
+        (np.abs(table - run) > 0).sum(axis=1).max() < _MANY_DISAGREEMENTS for table in tables for run in table
     )
 
 

@@ -75,11 +75,11 @@ def beside_others(
     room = sum(square.variance for square in with_items if square.axes == finest) / len(by_unit)
     found = []
     for square in (square for square in over_raters if ITEMS not in square.axes):
-        cells, rated = by_unit[square.sides], sides[square.sides[0]].ratings
-        assert rated is not None
+        cells = by_unit[square.sides]
+        overlap = max(_overlap(rated) for side in square.sides if (rated := sides[side].ratings))
         units = cells.df / square.df + 1
         noise = max(units * cells.variance - square.variance, 0) / (units - 1)
-        held = min(noise * _overlap(rated), room)
+        held = min(noise * overlap, room)
         if square.variance < noise:  # to subtract would leave too little of a square that is small by chance
             found.append(square._replace(variance=square.variance * held / noise))
         else:
