@@ -38,6 +38,7 @@ class Table:
     """For a table that was joined from files: the index at which each one's rows start, and its name."""
     _levels: dict[str, Levels] = field(default_factory=dict, init=False, repr=False)
     _numbers: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+    _plain: dict[str, np.ndarray | None] = field(default_factory=dict, init=False, repr=False)
     _counts: dict[frozenset[str], int] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -145,6 +146,11 @@ class Table:
         return bool((values % 1 != 0).any()) and values.nunique() > 0.9 * len(sample)
 
     def _plain_numbers(self, column: str) -> np.ndarray | None:
+        if column not in self._plain:
+            self._plain[column] = self._read_plainly(column)
+        return self._plain[column]
+
+    def _read_plainly(self, column: str) -> np.ndarray | None:
         """For a continuous column of text, since its levels would take much memory.
         None unless each cell is empty, or a number as a program writes it."""
         cells = self.frame[column]

@@ -113,7 +113,7 @@ def _log(
     """`stored` gives the samples, with the keys of their metadata that are asked for."""
     about, results = header["eval"], header.get("results") or {}
     settings = flat(about.get("model_generate_config")) | flat(about.get("model_args"))
-    log = Log(path, about["model"], [], settings, folders_of(path), fault=_fault(header))
+    log = Log(path, about["model"].strip(), [], settings, folders_of(path), fault=_fault(header))
     log.retry_id, log.created = about.get("task_id") or "", about.get("created") or ""
     if not log.fault:
         totals = list(totals_of(header))

@@ -128,6 +128,7 @@ def _totals(content: Json, task: str, blank: Evaluation) -> Iterator[Evaluation]
     """Version 0.3 has no filters, and so no commas."""
     scores = content["results"][task]
     count = (_section(content, "n-samples", task) or {}).get("effective")
+    count = None if count is None else int(count)
     for key, value in scores.items():
         metric, comma, kind = key.partition(",")
         if metric in _NOT_SCORES or "_stderr" in metric or (score := total(value)) is None:
