@@ -103,6 +103,7 @@ AMBIGUOUS = {
         [],
         4,
     ),
+    "one model, decoded often": (runs().rename(columns={"seed": "decoding_seed"}).assign(seed=1), [], 2),
     "repeated items": (items().drop(columns="seed"), [], 2),
     "a rerun": (pd.concat([runs(), runs(score=1.5 * np.array(OLD + NEW))]), [], 2),
     "other settings": (stacked(runs(), "lr", [1, 2]).eval("lr = lr + 5 * (system == 'new')"), [], 2),
@@ -338,6 +339,17 @@ def test_runs_that_get_everything_right_are_no_copies():
 def test_a_failed_fold_gives_one_p_whichever_system_is_the_baseline():
     table = runs(score=[*OLD[:3], None, *NEW]).rename(columns={"seed": "fold"})
     assert compare(table)[0]["p"] == approx(runspread.compare(table, baseline="new")[0]["p"])
+
+
+@pytest.mark.parametrize(("header", "fixed"), [("bootstrap_seed", None), ("bootstrap", True)])
+def test_resamples_of_a_test_set_are_no_runs(header, fixed):
+    with pytest.raises(runspread.InputError, match="resample one test set"):
+        compare(items(runs=1).drop(columns="seed").rename(columns={"item": header}), fixed=fixed)
+
+
+def test_systems_that_were_tested_on_other_data_are_not_compared():
+    with pytest.raises(runspread.InputError, match="on the same eval_set"):
+        compare(runs(eval_set=np.repeat(["test", "dev"], 4)))
 
 
 def test_a_column_of_numbers_may_be_the_steps():

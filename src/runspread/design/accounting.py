@@ -17,7 +17,14 @@ from ..tables.table import Table
 from ..text.vocabulary import HEADERS
 from .axes import ITEM, PROMPT, RATER, RATER_OF_ITEMS, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
 from .draft import Draft
-from .headers import is_an_id, kind_of, known_columns, may_name_items, names_scores, run_id_column
+from .headers import (
+    is_an_id,
+    kind_of,
+    known_columns,
+    may_name_items,
+    names_scores,
+    run_id_column,
+)
 from .labels import unlabelled
 from .request import ROW, Request
 from .states import without_unfinished

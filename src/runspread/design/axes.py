@@ -65,7 +65,12 @@ DOCUMENT = Kind(
     ),
 )
 TASK = Kind(
-    "task", ("task", "task_name", "subtask", "dataset", "dataset_name", "benchmark", "split", "testset")
+    "task",
+    (
+        *("task", "task_name", "subtask", "dataset", "dataset_name", "benchmark", "split", "testset"),
+        *("eval_set", "eval_dataset", "eval_split", "test_dataset", "test_split"),
+        *("language_pair", "lang_pair", "langpair"),
+    ),
 )
 STEP = Kind("step", STEP_HEADERS)
 SETTING = Kind("setting")

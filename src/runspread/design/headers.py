@@ -31,6 +31,7 @@ _PLAIN_IDS = (
     *("line", "line_number", "question", "problem", "query"),
 )
 _NO_SENTENCES = re.compile(r"question|qid|query|instance|problem|task|prompt|sample|example")
+_AFTER_TRAINING = re.compile(r"(?:^|_)(?:eval|test|decod|gen|infer|sampling|predict)[a-z]*_seed")
 _TRACKED_SETTINGS = ("params.", "tags.", "config.")
 
 
@@ -43,6 +44,15 @@ def is_seed(column: str) -> bool:
     """Whether each of its levels is a training of its own."""
     name = _last_part(column)
     return "seed" in name or name in (*SEED.headers, *REPEATS)
+
+
+def seeds_answers(column: str) -> bool:
+    """Whether it is a seed that is drawn once the model is trained, as decoding_seed is."""
+    return bool(_AFTER_TRAINING.search(_last_part(column)))
+
+
+def names_resamples(column: str) -> bool:
+    return _last_part(column).startswith("bootstrap")
 
 
 def kind_of(column: str) -> Kind | None:

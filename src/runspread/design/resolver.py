@@ -10,7 +10,7 @@ from ..stats.classes import at_baseline, names_by_class, task_factor
 from ..tables.rows import split, system_label, varies_within
 from ..tables.scores import Scores
 from ..text.vocabulary import HEADERS
-from . import accounting, items, repeats, scorers, step_choice, steps, votes, wide
+from . import accounting, false_runs, items, repeats, scorers, step_choice, steps, votes, wide
 from .axes import (
     CONDITION,
     DOCUMENT,
@@ -284,7 +284,9 @@ def _complete(draft: Draft) -> None:
     _check_labels(draft, _fixed(draft))
     asked = [column for column in draft.system if column == draft.columns.signature]
     refuse_mixed_variants(draft.table, draft.columns, [*draft.by, *draft.of_kind(SETTING, TASK), *asked])
+    false_runs.refuse_resamples(draft)
     accounting.account_for_the_rest(draft)
+    false_runs.refuse_seeds_of_one_model(draft)
 
 
 def _check_options(draft: Draft) -> None:
