@@ -37,7 +37,7 @@ def keep_those_with_common_items(block: Block) -> None:
     names, scored = list(block.samples), np.array([sample.scored for sample in block.samples.values()])
     if scored.all(axis=0).any():
         return
-    groups = [scored[:, items].all(axis=1) for items in scored]
+    groups = np.array([scored[:, items].all(axis=1) for items in scored])
     baseline = block.design.baseline
     kept_scores = [
         int(group.sum() * items.sum()) if baseline not in names or group[names.index(baseline)] else 0
