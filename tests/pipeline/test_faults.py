@@ -33,7 +33,12 @@ def progress(project):
 
 @pytest.mark.parametrize(
     ("jobs_too", "moments"),
-    [*((True, range(n, 20, 4)) for n in range(4)), (False, (0, 2, 4)), (False, (1, 3))],
+    [
+        (True, range(0, 20, 4)),
+        *(pytest.param(True, range(n, 20, 4), marks=pytest.mark.slow) for n in (1, 2, 3)),
+        (False, (0, 2, 4)),
+        (False, (1, 3)),
+    ],
 )
 def test_the_same_command_finishes_after_kills(toy, toy_reference, jobs_too, moments):
     toy.tell("dawdle")

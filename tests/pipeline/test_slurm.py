@@ -220,7 +220,7 @@ def in_partition(name):
 
 
 @pytest.mark.xdist_group("harsh")
-@pytest.mark.parametrize("mode", ["cancel", "requeue"])
+@pytest.mark.parametrize("mode", ["cancel", pytest.param("requeue", marks=pytest.mark.slow)])
 def test_a_preempted_training_goes_on_from_its_checkpoint(harsh, toy, toy_reference, mode):
     toy.tell("hold")
     command = harsh.attach(toy).start(

@@ -295,7 +295,7 @@ def test_a_real_difference_is_found_and_the_item_only_test_cries_wolf(simulation
     assert simulation["rejection_rate"]("bleu_share90", 50, test="item-only") > 0.3
 
 
-@pytest.mark.parametrize("metric", ["bleu", "sari"])
+@pytest.mark.parametrize("metric", ["bleu", pytest.param("sari", marks=pytest.mark.slow)])
 def test_corpus_metrics_hold_the_error_rate_on_real_outputs(shared, simulation, metric):
     rates = []
     for size in ("base", "large", "xl"):
