@@ -251,6 +251,10 @@ def test_a_run_of_many_items_can_still_have_crashed():
     crashed = (table["system"] == "new") & (table["seed"] == 2)
     (result,) = compare(table.assign(status=np.where(crashed, "crashed", "finished")))
     assert (result["runs"], result["failed"]) == (2, 1)
+    table = stacked(table, "prompt", "abc").reset_index(drop=True)
+    crashed = table.eval("system == 'new' and seed == 2 and prompt == 'c'")
+    (result,) = compare(table.assign(status=np.where(crashed, "crashed", "finished")))
+    assert (result["runs"], result["failed"]) == (8, 1)
 
 
 @pytest.mark.parametrize("words", [("yes", "no"), ("PASS", "Fail"), ("correct", "incorrect")])

@@ -17,14 +17,7 @@ from ..tables.table import Table
 from ..text.vocabulary import HEADERS
 from .axes import ITEM, PROMPT, RATER, RATER_OF_ITEMS, RUN_KINDS, SEED, SETTING, STEP, TASK, Axis
 from .draft import Draft
-from .headers import (
-    is_an_id,
-    kind_of,
-    known_columns,
-    may_name_items,
-    names_scores,
-    run_id_column,
-)
+from .headers import is_an_id, kind_of, known_columns, may_name_items, names_scores, run_id_column
 from .labels import unlabelled
 from .request import ROW, Request
 from .states import without_unfinished
@@ -67,7 +60,8 @@ def set_parents_aside(draft: Draft) -> None:
 def heed_states(draft: Draft) -> None:
     runs = None
     if items := draft.of_kind(ITEM):
-        runs = [column for column in draft.keys if column not in items]
+        further = [column for column in draft.spare if kind_of(column) in (SEED, PROMPT, STEP)]
+        runs = [column for column in [*draft.keys, *further] if column not in items]
     draft.table = without_unfinished(draft.table, draft.columns.score, runs)
 
 

@@ -10,7 +10,7 @@ from ..tables.table import Table
 from .headers import is_exit_code, state_column
 
 _UNFINISHED = re.compile(
-    r"crash|fail|kill|error|exception|abort|cancel|preempt|interrupt|diverge|prune|time[d_ -]*out"
+    r"crash|fail|kill|error|exception|abort|cancel|preempt|interrupt|diverge|(?-i:PRUNED)|time[d_ -]*out"
     r"|out[_ -]of[_ -]memory|\boom\b|incomplete|unfinished|not[_ -](?:finished|completed|started)"
     r"|running|scheduled|pending|queued",
     re.IGNORECASE,
