@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ..errors import AmbiguityError, InputError, Offer, WarningKind, warn
+from ..stats.arrays import means
 from ..tables.rows import codes_of, varies_within
 from ..tables.table import Table
 from ..text.inputs import one_text
@@ -46,10 +47,9 @@ def add_tasks(draft: Draft, typed: str) -> None:
 def _is_mean_of_others(draft: Draft, column: str, own: np.ndarray) -> bool:
     """To the digits that a table may be rounded to, in every run."""
     runs = codes_of(draft.table, [key for key in draft.keys if key != column])
-    scores, others = draft.table.numbers(draft.columns.score), ~own & draft.has_score
-    sums, counts = (np.bincount(runs, weights) for weights in (np.where(others, scores, 0), others))
-    means = (sums / np.maximum(counts, 1))[runs[own]]
-    return bool(np.allclose(scores[own], means, rtol=1e-3, atol=0))
+    scores = draft.table.numbers(draft.columns.score)
+    of_others = np.nan_to_num(means(runs[~own], scores[~own], runs.max() + 1))
+    return bool(np.allclose(scores[own], of_others[runs[own]], rtol=1e-3, atol=0))
 
 
 def set_totals_aside(draft: Draft) -> None:

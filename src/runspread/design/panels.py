@@ -135,13 +135,15 @@ class Panel:
         )
         held_out = None
         if axis.kind is FOLD:
-            held_out = self.scores.test_share or 1 / self._fold_count(axis)
+            held_out = self.scores.test_share or 1 / self._fold_count
         if axis.drawn and held_out:
             held_out = max(held_out, self._drawn_share(axis))
         return RunAxis(axis.name, labels, axis.kind.pairing, held_out)
 
-    def _fold_count(self, axis: Axis) -> int:
+    @cached_property
+    def _fold_count(self) -> int:
         """In one repetition, over all systems, since some may lack a fold."""
+        axis = next(axis for axis in self.design.axes if axis.kind is FOLD)
         rows = first_rows(codes_of(self.table, axis.columns))
         return int(np.bincount(codes_of(self.table, axis.columns[1:])[rows]).max())
 

@@ -131,18 +131,19 @@ def recurs(table: Table, column: str, most: float = _MOST_FACTOR_LEVELS) -> bool
     return names_a_setting(column) or not table.is_numeric(column) or np.bincount(codes[rows]).min() > 1
 
 
-def _by_system_headers(table: Table, request: Request, taken: Sequence[str]) -> Table | None:
+def _by_system_headers(
+    table: Table, request: Request, taken: Sequence[str], candidates: list[str]
+) -> Table | None:
     """A baseline that names a column shows that each system has one."""
     if request.baseline is None or request.system or table.role("system"):
         return None
-    if table.find(request.baseline) not in score_columns(table, taken):
+    if table.find(request.baseline) not in candidates:
         return None
     return by_pattern(table, "system", taken)
 
 
-def _by_rater_headers(table: Table, taken: Sequence[str]) -> Table | None:
+def _by_rater_headers(table: Table, columns: list[str]) -> Table | None:
     """Headers such as ``rater 1`` and ``annotator_B``, where no other column holds scores."""
-    columns = score_columns(table, taken)
     if len(columns) < 2 or not all(_RATER_HEADER.fullmatch(plain_header(column)) for column in columns):
         return None
     return melt(table, {column: {"rater": column} for column in columns})
@@ -186,11 +187,15 @@ def with_one_score(table: Table, request: Request) -> tuple[Table, str]:
     if column := table.role("score", request.score):
         return table, column
     taken = table.found(request.labels)
-    melted = by_run_headers(table, taken) or _by_rater_headers(table, taken)
-    if melted := melted or _by_system_headers(table, request, taken):
+    if melted := by_run_headers(table, taken):
+        return melted, "score"
+    candidates = score_columns(table, taken)
+    if melted := _by_rater_headers(table, candidates) or _by_system_headers(
+        table, request, taken, candidates
+    ):
         return melted, "score"
     item = None if request.item == ROW and not table.find(ROW) else table.role("item", request.item)
-    scores = _likely_scores(table, score_columns(table, taken), item)
+    scores = _likely_scores(table, candidates, item)
     if not scores:
         raise no_score_column(table, taken)
     return (table, scores[0]) if len(scores) == 1 else (by_metric(table, scores), "score")

@@ -53,8 +53,8 @@ def repeated_runs(sample: Sample) -> list[int]:
 
 
 def _may_agree_by_chance(sample: Sample, others: Sequence[Sample]) -> bool:
-    """With scores such as right or wrong they may, unless some runs show that many answers vary. Runs that
-    get everything right always may."""
+    """With scores such as right or wrong they may, unless some runs show that many answers vary. Runs with
+    one score throughout, as when everything is right, always may."""
     if sample.items is None or (values := len(np.unique(sample.items))) > _FEW_VALUES:
         return False
     tables = (other.items for other in others if other.items is not None)

@@ -82,7 +82,7 @@ def match(pattern: str | os.PathLike[str], root: Path | None = None, of_folders:
         ):
             own = Match(path, dict(zip(fields(typed), fit.groups(), strict=True)))
             first = found.setdefault(fit.groups(), own)
-            if not of_folders and not path.samefile(first.path):
+            if first is not own and not of_folders and not path.samefile(first.path):
                 raise InputError(
                     f"{typed}: only the * tells {first.path} from {path}. Move away the one that is out of "
                     "date, or put a field in braces in its place."

@@ -40,7 +40,7 @@ _CHANGES_TRAINING = re.compile(
     r"|log_(?!every|dir|folder|path|level|interval|steps?|freq|file|model|name)\w+"
 )
 _ONLY_DESCRIBES_TRAINING = re.compile(
-    r"(run|exp|experiment|job)_?(name|id)|(run|exp|experiment|root|default_root|ckpt|checkpoint|results?|out)_dir"
+    r"(run|exp|experiment|job)_?(name|id)|(run|exp|experiment|root|default_root|ckpt|checkpoint)_dir"
     r"|dirpath|loggers?|wandb\w*|hydra|tags|notes|version|pin_memory|enable_progress_bar|accelerator"
 )
 _WHERE_IT_WRITES = re.compile(r"(out|outputs?|save|results?|logs?)(_?(dir|folder|path|file|to))?")
